@@ -1,0 +1,76 @@
+"""The errors that bad data raises."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+StrPath = str | os.PathLike[str]
+
+
+class DataError(ValueError):
+    """The data, or the way it was described, is not what was expected."""
+
+
+class FormatError(DataError):
+    """A file cannot be read as its format; ``path`` and ``line`` (1-based) say where.
+
+    >>> print(FormatError("'x' is not a number.", path="a.csv", line=3))
+    a.csv, line 3: 'x' is not a number.
+    """
+
+    def __init__(self, reason: str, path: StrPath | None = None, line: int | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.path = None if path is None else os.fspath(path)
+        self.line = line
+
+    def __str__(self) -> str:
+        return _located(self.reason, self.path, self.line and f"line {self.line}")
+
+
+class SampleError(DataError):
+    """One sample cannot be loaded; the original exception is ``__cause__``.
+
+    ``index``, ``field``, ``path`` and ``origin`` (where the sample is listed) are ``None`` where unknown.
+
+    >>> print(SampleError("17.jpg does not exist.", index=17, field="mask", origin="Train.csv line 18"))
+    sample 17 (Train.csv line 18), field 'mask': 17.jpg does not exist.
+    """
+
+    def __init__(
+        self,
+        reason: str,
+        index: Any = None,
+        field: str | int | None = None,
+        path: StrPath | None = None,
+        origin: str | None = None,
+    ) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.index = index
+        self.field = field
+        self.path = None if path is None else os.fspath(path)
+        self.origin = origin
+
+    def __str__(self) -> str:
+        sample = None if self.index is None else f"sample {self.index}" + (f" ({self.origin})" if self.origin else "")
+        return _located(self.reason, sample, None if self.field is None else f"field {self.field!r}")
+
+
+def blame(cause: BaseException, index: Any, field: str | int | None = None) -> SampleError:
+    """Return the error that holds a sample to account for ``cause``."""
+    if isinstance(cause, SampleError):  # From an inner dataset, whose index means nothing to the caller.
+        error = SampleError(cause.reason, index, cause.field if field is None else field, cause.path, cause.origin)
+        error.__cause__ = cause.__cause__ or cause
+        return error
+    reason = str(cause) if isinstance(cause, DataError) else f"{type(cause).__name__}: {cause}".removesuffix(": ")
+    path = getattr(cause, "filename" if isinstance(cause, OSError) else "path", None)
+    error = SampleError(reason, index, field, path if isinstance(path, str | os.PathLike) else None)
+    error.__cause__ = cause
+    return error
+
+
+def _located(reason: str, *places: object) -> str:
+    where = ", ".join(str(place) for place in places if place)
+    return f"{where}: {reason}" if where else reason

@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public test sets and full-size data beside the checkout."""
+    if not SHARED.is_dir():
+        pytest.skip("there is no shared/ folder beside the checkout")
+    return SHARED
+
+
+@pytest.fixture
+def cache_dir(tmp_path_factory, monkeypatch):
+    """An empty cache, for tests that look into it."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("PADDLE_READERS_CACHE", os.fspath(folder))
+    return folder
