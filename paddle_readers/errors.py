@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 from typing import Any
 
@@ -58,6 +59,14 @@ class SampleError(DataError):
         return _located(self.reason, sample, None if self.field is None else f"field {self.field!r}")
 
 
+class WorkerError(DataError, RuntimeError):
+    """A worker died, or could not be started."""
+
+
+class WorkerTimeout(WorkerError, TimeoutError):
+    """A worker gave no result within the loader's ``timeout``."""
+
+
 def blame(cause: BaseException, index: Any, field: str | int | None = None) -> SampleError:
     """Return the error that holds a sample to account for ``cause``."""
     if isinstance(cause, SampleError):  # From an inner dataset, whose index means nothing to the caller.
@@ -69,6 +78,13 @@ def blame(cause: BaseException, index: Any, field: str | int | None = None) -> S
     error = SampleError(reason, index, field, path if isinstance(path, str | os.PathLike) else None)
     error.__cause__ = cause
     return error
+
+
+def whole_number(name: str, value: Any, minimum: int) -> int:
+    """Return an argument as an int; ``5e4`` is one, ``2.5`` is not."""
+    if isinstance(value, numbers.Real) and float(value).is_integer() and int(float(value)) >= minimum:
+        return int(value)  # type: ignore[call-overload, no-any-return]
+    raise DataError(f"{name} must be a whole number, {minimum} or more, not {value!r}.")
 
 
 def _located(reason: str, *places: object) -> str:

@@ -1,0 +1,7 @@
+"""Decoders: small frozen objects that turn raw values into arrays."""
+
+from paddle_readers.decoders.array import Array
+from paddle_readers.decoders.base import Decoder
+from paddle_readers.decoders.scalars import Label, Number, Text
+
+__all__ = ["Array", "Decoder", "Label", "Number", "Text"]

@@ -1,0 +1,151 @@
+"""Decoders of one value a sample: class labels, numbers and text."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddle_readers.decoders.base import Decoder
+from paddle_readers.decoders.casting import as_dtype, cast, describe, to_array
+from paddle_readers.errors import DataError
+from paddle_readers.formats.columns import Column, Values
+
+_INT64 = np.dtype("int64")
+
+
+@dataclass(frozen=True)
+class Label(Decoder):
+    """A class number, int64 of shape ``(1,)``.
+
+    Whole numbers are kept, however they are written. Names are numbered by their place in ``classes``, which a
+    dataset fills with its sorted names; give it to the validation set so that both agree.
+
+    >>> Label()("3"), Label(classes=["cat", "dog"])("dog")
+    (array([3]), array([1]))
+    """
+
+    classes: Sequence[Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.classes is None:
+            return
+        if isinstance(self.classes, str) or not np.iterable(self.classes):
+            raise DataError(f"classes must be a list of names, not {self.classes!r}.")
+        object.__setattr__(self, "classes", tuple(_plain(name) for name in self.classes))
+        if len(self._numbers) < len(self.classes):
+            raise DataError(f"classes names a class twice: {describe(self.classes)}.")
+
+    def __call__(self, raw: Any) -> NDArray[np.int64]:
+        value = _single(raw)
+        if self.classes is not None:
+            return np.array([self._number_of(value)], _INT64)
+        try:
+            return to_array(value, 1, _INT64)
+        except DataError:
+            raise DataError(
+                f"the label {describe(value)} is not a whole number. Use Label(classes=[...]) for names, "
+                "or Number() for a regression target."
+            ) from None
+
+    def decode_batch(self, raws: Values) -> Values:
+        if self.classes is not None:
+            return np.array([self._number_of(_single(raw)) for raw in raws], _INT64).reshape(-1, 1)
+        labels = cast(raws, _INT64) if isinstance(raws, np.ndarray) else to_array(raws, dtype=_INT64)
+        return labels.reshape(len(raws), 1)
+
+    def fitted(self, column: Column) -> Label:
+        if self.classes is not None or isinstance(values := column.take(np.arange(len(column))), np.ndarray):
+            return self
+        texts = {_plain(value) for value in values if isinstance(value, str) and value.strip()}
+        # A stray word among numbers is a bad sample, not a reason to renumber every class.
+        return replace(self, classes=sorted(texts)) if 2 * sum(map(_is_number, texts)) < len(texts) else self
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {_class_key(name): number for number, name in enumerate(self.classes or ())}
+
+    def _number_of(self, value: Any) -> int:
+        try:
+            return self._numbers[_class_key(value)]
+        except KeyError:
+            raise DataError(
+                f"{describe(value)} is not one of the classes {describe(self.classes)}. Mend it, or add it to classes=."
+            ) from None
+
+
+@dataclass(frozen=True)
+class Number(Decoder):
+    """A regression target of shape ``(1,)``, which is how Paddle's losses want it.
+
+    >>> Number()("72.5")
+    array([72.5], dtype=float32)
+    """
+
+    dtype: Any = "float32"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "dtype", as_dtype(self.dtype).name)
+
+    def __call__(self, raw: Any) -> NDArray[Any]:
+        return self._convert(_single(raw)).reshape(1)
+
+    def decode_batch(self, raws: Values) -> Values:
+        return self._convert(raws).reshape(len(raws), 1)
+
+    def _convert(self, raw: Any) -> NDArray[Any]:
+        dtype = np.dtype(self.dtype)
+        # By way of float64, since a large integer target may be rounded like any other measurement.
+        return cast(to_array(raw, dtype="float64" if dtype.kind == "f" else dtype), dtype)
+
+
+@dataclass(frozen=True)
+class Text(Decoder):
+    """A ``str``; bytes are decoded strictly, and a batch is a list.
+
+    >>> Text(encoding="gbk")(b"\\xc3\\xa8")
+    '猫'
+    """
+
+    encoding: str = "utf-8"
+
+    def __call__(self, raw: Any) -> str:
+        value = os.fspath(raw) if isinstance(raw, os.PathLike) else _plain(raw)
+        if isinstance(value, bytes):
+            try:
+                return value.decode(self.encoding)
+            except UnicodeDecodeError as error:
+                raise DataError(f"{describe(value)} is not {self.encoding}. Pass Text(encoding=...).") from error
+        if not isinstance(value, str | int):
+            raise DataError(f"expected text, found {describe(value)}. Fill the gap, or convert it with str().")
+        return str(value)
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _single(raw: Any) -> Any:
+    if isinstance(raw, str | int | float):
+        return raw
+    values = np.asarray(raw)
+    if values.size != 1:
+        raise DataError(f"expected one value, found {describe(raw)}. Use Array() for several, or argmax if one-hot.")
+    return values.item()
+
+
+def _class_key(value: Any) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True

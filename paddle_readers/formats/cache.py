@@ -1,0 +1,187 @@
+"""Parsed or decoded arrays, kept as memory-mapped ``.npy`` files."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+from paddle_readers.errors import StrPath
+from paddle_readers.formats.columns import ArrayColumn
+
+FORMAT_VERSION = 1
+_MANIFEST = "manifest.json"
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+def cache_root() -> Path:
+    """Return ``PADDLE_READERS_CACHE``, else our part of the user's cache folder."""
+    chosen = os.environ.get("PADDLE_READERS_CACHE")
+    return Path(chosen).expanduser().absolute() if chosen else user_cache_path("paddle_readers", appauthor=False)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a cache entry is made from, and how.
+
+    ``pieces`` yields rows to append to arrays of any names, and must be picklable. The ``repr`` of ``settings``
+    must cover everything but ``sources`` that the arrays depend on.
+    """
+
+    kind: str
+    sources: Sequence[StrPath]
+    settings: object
+    pieces: Callable[[], Iterable[Arrays]]
+
+
+class CacheEntry:
+    """The arrays of a recipe, built if they are missing, stale or damaged; pickled without its data."""
+
+    def __init__(self, recipe: Recipe, root: StrPath | None = None) -> None:
+        self._recipe = recipe
+        self._root = cache_root() if root is None else Path(root).expanduser().absolute()
+        self.arrays = _open_or_build(recipe, self._root)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CacheEntry, (self._recipe, self._root)
+
+
+class CachedColumn(ArrayColumn):
+    """One array of a cache entry."""
+
+    def __init__(self, entry: CacheEntry, name: str) -> None:
+        super().__init__(entry.arrays[name])
+        self._entry, self._name = entry, name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CachedColumn, (self._entry, self._name)
+
+
+class _SourceFailed(Exception):
+    """Carries an OSError of the source past the handler for those of the cache."""
+
+
+def _open_or_build(recipe: Recipe, root: Path) -> Arrays:
+    paths = [os.path.abspath(source) for source in recipe.sources]
+    family = f"{recipe.kind}-{_digest((paths, recipe.settings))}"
+    folder = root / f"{family}-{_digest((FORMAT_VERSION, [_stamp(path) for path in paths]))}"
+    if (arrays := _open(folder)) is not None:
+        return arrays
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        with FileLock(root / f"{family}.lock"):
+            if (arrays := _open(folder)) is None:  # Another process may have built it while we waited.
+                for stale in root.glob(f"{family}-*"):
+                    shutil.rmtree(stale, ignore_errors=True)
+                _build(folder, _read_pieces(recipe))
+                arrays = _map(folder)
+        return arrays
+    except _SourceFailed as failure:
+        raise failure.args[0] from None
+    except (OSError, NotImplementedError) as error:  # The latter from a file system without locks.
+        warnings.warn(
+            f"The cache in {root} cannot be written ({getattr(error, 'strerror', None) or error}), so the data is kept "
+            "in memory and read again next time. Set PADDLE_READERS_CACHE to a folder with room.",
+            stacklevel=2,
+        )
+    return _join_in_memory(recipe.pieces())
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode("utf-8", "backslashreplace")).hexdigest()[:24]
+
+
+def _stamp(path: StrPath) -> list[int]:
+    status = os.stat(path)
+    return [status.st_size, status.st_mtime_ns]
+
+
+def _read_pieces(recipe: Recipe) -> Iterator[Arrays]:
+    try:
+        yield from recipe.pieces()
+    except OSError as error:
+        raise _SourceFailed(error) from error
+
+
+def _open(folder: Path) -> Arrays | None:
+    try:
+        return _map(folder)
+    except (OSError, ValueError, TypeError, KeyError, EOFError):
+        return None
+
+
+def _map(folder: Path) -> Arrays:
+    arrays = {}
+    for number, (name, stamp) in enumerate(json.loads((folder / _MANIFEST).read_bytes())["arrays"]):
+        path = folder / f"{number}.npy"
+        if _stamp(path) != stamp:
+            raise OSError(f"{path} was changed")
+        arrays[name] = np.asarray(np.load(path, mmap_mode="r"))
+    return arrays
+
+
+def _build(folder: Path, pieces: Iterable[Arrays]) -> None:
+    partial = folder.with_suffix(".partial")
+    partial.mkdir()
+    try:
+        writers: dict[str, _NpyWriter] = {}
+        with ExitStack() as files:
+            for piece in pieces:
+                for name, rows in piece.items():
+                    if name not in writers:
+                        file = files.enter_context(open(partial / f"{len(writers)}.npy", "wb"))
+                        writers[name] = _NpyWriter(file, rows)
+                    writers[name].append(rows)
+            for writer in writers.values():
+                writer.finish()
+        stamps = [(name, _stamp(partial / f"{number}.npy")) for number, name in enumerate(writers)]
+        (partial / _MANIFEST).write_text(json.dumps({"arrays": stamps}), encoding="utf-8")
+        partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _join_in_memory(pieces: Iterable[Arrays]) -> Arrays:
+    parts = defaultdict(list)
+    for piece in pieces:
+        for name, rows in piece.items():
+            parts[name].append(rows)
+    return {name: np.concatenate(rows) for name, rows in parts.items()}
+
+
+class _NpyWriter:
+    """Writes an array whose length is known only at the end."""
+
+    def __init__(self, file: BinaryIO, like: NDArray[Any]) -> None:
+        self._file, self._dtype, self._row_shape, self._length = file, like.dtype, like.shape[1:], 0
+        self._write_header()
+
+    def append(self, rows: NDArray[Any]) -> None:
+        if (rows.dtype, rows.shape[1:]) != (self._dtype, self._row_shape) or rows.dtype.hasobject:
+            raise TypeError(f"cannot append {rows.dtype} {rows.shape[1:]} to {self._dtype} {self._row_shape}")
+        self._file.write(np.ascontiguousarray(rows).reshape(-1).view(np.uint8).data)
+        self._length += len(rows)
+
+    def finish(self) -> None:
+        self._file.seek(0)
+        self._write_header()  # numpy pads the header so that the first axis can grow in place.
+        self._file.flush()
+        os.fsync(self._file.fileno())
+
+    def _write_header(self) -> None:
+        header = {"descr": self._dtype.str, "fortran_order": False, "shape": (self._length, *self._row_shape)}
+        np.lib.format.write_array_header_1_0(self._file, header)
