@@ -1,0 +1,1 @@
+"""Samples to stacked arrays to tensors, and back."""

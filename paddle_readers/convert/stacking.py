@@ -1,0 +1,74 @@
+"""Stacking one field of several samples, with errors that name the sample."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddle_readers.decoders.casting import Shape, describe, is_text, reshape, to_array
+from paddle_readers.errors import SampleError, blame
+from paddle_readers.formats.columns import Values
+
+T = TypeVar("T")
+FieldName = str | int | None
+SampleIds = Sequence[Any] | NDArray[Any]
+"""What to call each sample of a batch in an error."""
+
+
+def sample_id(ids: SampleIds, position: int) -> Any:
+    """Return the plain Python index of the sample at a position."""
+    index = ids[position]
+    return index.item() if isinstance(index, np.generic) else index
+
+
+def for_each(function: Callable[[Any], T], values: Any, ids: SampleIds, field: FieldName = None) -> list[T]:
+    """Apply a function to each value, and blame its sample for any exception."""
+    results: list[T] = []
+    try:
+        for value in values:
+            results.append(function(value))
+    except Exception as error:
+        raise blame(error, sample_id(ids, len(results)), field)  # noqa: B904 (blame sets the cause)
+    return results
+
+
+def require_alike(traits: Sequence[Hashable], ids: SampleIds, field: FieldName, advice: str) -> None:
+    """Blame the first sample whose trait, a phrase such as ``shape (2, 3)``, is not the batch's commonest."""
+    [(usual, count)] = Counter(traits).most_common(1)
+    if count < len(traits):
+        odd = next(position for position, trait in enumerate(traits) if trait != usual)
+        other = sample_id(ids, traits.index(usual))
+        raise SampleError(f"it has {traits[odd]}, but sample {other} has {usual}. {advice}", sample_id(ids, odd), field)
+
+
+def require_one_shape(arrays: Sequence[NDArray[Any]], ids: SampleIds, field: FieldName) -> None:
+    """Blame the sample whose shape keeps a batch from being stacked."""
+    advice = "Resize them to one shape, or pad them with collate_fn=pr.pad_collate."
+    require_alike([f"shape {array.shape}" for array in arrays], ids, field, advice)
+
+
+def stack(
+    values: Sequence[Any], ids: SampleIds, field: FieldName, shape: Shape | None = None, dtype: Any = None
+) -> Values:
+    """Return a new array of one field's values, or a list if they are text."""
+    if dtype is None and len(values) and is_text(values[0]):
+        if not all(isinstance(value, str) for value in values):
+            traits = ["text" if is_text(value) or _is_empty(value) else describe(value) for value in values]
+            require_alike(traits, ids, field, "Give every sample the same kind of value.")
+        return list(values)
+    try:
+        array = to_array(values, dtype=dtype)
+        return array if shape is None else array.reshape(len(array), *reshape(array[0], shape).shape)
+    except (ValueError, TypeError):
+        pass  # One at a time, below, to find the sample at fault.
+    arrays = for_each(lambda value: to_array(value, shape, dtype), values, ids, field)
+    require_one_shape(arrays, ids, field)
+    return np.stack(arrays)
+
+
+def _is_empty(value: Any) -> bool:
+    return isinstance(value, list | tuple) and not value

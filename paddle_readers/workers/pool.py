@@ -1,0 +1,128 @@
+"""Several workers that take tasks in turn, so that results come in order."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import time
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent import futures
+from typing import Any
+
+from paddle_readers.errors import WorkerError, WorkerTimeout
+from paddle_readers.workers.processes import ProcessWorker
+from paddle_readers.workers.status import POSITION, Stopped
+from paddle_readers.workers.threads import Job, ThreadWorker
+
+Ticket = tuple[ThreadWorker, "futures.Future[Any]"]
+
+_POLL_SECONDS = 0.05
+_DEATH_GRACE_SECONDS = 0.4  # How long results that were due before a dead worker's are still waited for.
+_JOIN_SECONDS = 0.4
+
+
+class Pool:
+    """One thread or process for each job. It closes when it is told to, collected, or the program ends.
+
+    ``describe(task, position)`` says what a dead or stuck worker was doing.
+    """
+
+    def __init__(
+        self,
+        jobs: Sequence[Job],
+        *,
+        processes: bool = False,
+        timeout: float = 0,
+        describe: Callable[[Any, int], str] = lambda task, position: "",
+    ) -> None:
+        self._timeout, self._describe = timeout, describe
+        self._workers: list[ThreadWorker] = []
+        self.close = weakref.finalize(self, _close, self._workers, os.getpid())
+        for number, job in enumerate(jobs):
+            self._workers.append(ProcessWorker(job, number) if processes else ThreadWorker(job, number))
+        for worker in self._workers:  # Only now, so that no process is forked beside our threads.
+            worker.start()
+
+    def __len__(self) -> int:
+        return len(self._workers)
+
+    def __enter__(self) -> Pool:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def submit_all(self, tasks: Iterable[Any]) -> Iterator[Ticket]:
+        """Hand out one task for each ticket that is taken; take tickets ahead to prefetch."""
+        for worker, task in zip(itertools.cycle(self._workers), tasks):
+            yield worker, worker.submit(task)
+
+    def interleave(self, task: Any, depth: int) -> Iterator[Any]:
+        """Yield an item from each worker in turn until all have ended; the jobs are ``Puller`` objects."""
+        tickets = deque((worker, worker.submit(task)) for _ in range(depth) for worker in self._workers)
+        while tickets:
+            worker, _ = ticket = tickets.popleft()
+            if items := self.result(ticket):
+                tickets.append((worker, worker.submit(task)))
+                yield items[0]
+
+    def result(self, ticket: Ticket) -> Any:
+        """Wait for a ticket's result, or raise the reason why there will be none."""
+        worker, future = ticket
+        started = time.monotonic()
+        while True:
+            try:
+                error = future.exception(_POLL_SECONDS)
+            except futures.TimeoutError:
+                self._check(worker, time.monotonic() - started)
+                continue
+            if error is None:
+                return future.result()
+            raise self._obituary(worker) if error is worker.death else error
+
+    def _check(self, awaited: ThreadWorker, waited: float) -> None:
+        if not self.close.alive:
+            raise Stopped
+        for worker in self._workers:
+            worker.poll()
+            if worker.death is not None and waited > _DEATH_GRACE_SECONDS:
+                raise self._obituary(worker)
+        if self._timeout and waited > self._timeout:
+            raise WorkerTimeout(
+                f"Worker {awaited.number} timed out: it gave nothing for {self._timeout} s.{self._activity(awaited)} "
+                "Raise timeout if loading is merely slow."
+            )
+
+    def _obituary(self, worker: ThreadWorker) -> WorkerError:
+        return WorkerError(f"{worker.death}{self._activity(worker)}")
+
+    def _activity(self, worker: ThreadWorker) -> str:
+        activity = self._describe(worker.task, worker.status[POSITION])
+        return f" It was loading {activity}." if activity else ""
+
+
+class Puller:
+    """A job that gives the next item of ``make(task)`` as a 1-tuple, or ``()`` at the end; a new task starts anew."""
+
+    def __init__(self, make: Callable[[Any], Iterable[Any]]) -> None:
+        self._make = make
+        self._task: Any = None
+        self._items: Iterator[Any] | None = None
+
+    def __call__(self, task: Any) -> tuple[Any, ...]:
+        if self._items is None or task != self._task:
+            self._task, self._items = task, iter(())  # Stays empty if `make` raises.
+            self._items = iter(self._make(task))
+        return tuple(itertools.islice(self._items, 1))
+
+
+def _close(workers: list[ThreadWorker], owner: int) -> None:
+    if os.getpid() != owner:  # A forked child has a copy of the pool, but the workers are not its own.
+        return
+    for worker in workers:
+        worker.stop()
+    deadline = time.monotonic() + _JOIN_SECONDS
+    for worker in workers:
+        worker.join(max(deadline - time.monotonic(), 0))

@@ -1,0 +1,73 @@
+"""Taking items from an iterator before they are asked for. An error keeps its place in the order."""
+
+from __future__ import annotations
+
+import contextlib
+import queue
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Any, TypeVar
+
+from paddle_readers.errors import WorkerError
+from paddle_readers.workers.status import STOP, adopt
+
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.1  # On Windows, only a wait with a timeout lets Ctrl-C through.
+_JOIN_SECONDS = 0.4
+
+
+def ahead(items: Iterable[T], depth: int) -> Iterator[T]:
+    """Stay ``depth`` items ahead of the consumer, in its own thread."""
+    waiting: deque[T] = deque()
+    try:
+        for item in items:
+            waiting.append(item)
+            if len(waiting) > depth:
+                yield waiting.popleft()
+    except Exception:
+        yield from waiting
+        raise
+    while waiting:
+        yield waiting.popleft()
+
+
+def in_background(make: Callable[[], Iterable[T]], depth: int) -> Generator[T, None, None]:
+    """Stay up to ``depth`` items ahead (any number if 0) on a thread, which ends with this generator."""
+    waiting: queue.Queue[tuple[Any, BaseException | None]] = queue.Queue(depth)
+    status = [-1, 0]
+    thread = threading.Thread(target=_fill, args=(make, waiting, status), name="paddle-readers-ahead", daemon=True)
+    thread.start()
+    try:
+        while True:
+            try:
+                item, ending = waiting.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                continue
+            if isinstance(ending, GeneratorExit):
+                return
+            if ending is not None:
+                raise ending
+            yield item
+    finally:
+        status[STOP] = 1
+        with contextlib.suppress(queue.Empty):
+            waiting.get_nowait()  # Room for the one item that the thread may be holding.
+        if thread is not threading.current_thread():
+            thread.join(_JOIN_SECONDS)
+
+
+def _fill(make: Callable[[], Iterable[Any]], waiting: queue.Queue[Any], status: list[int]) -> None:
+    adopt(status)
+    ending: BaseException = GeneratorExit()
+    try:
+        for item in make():
+            waiting.put((item, None))
+            if status[STOP]:
+                return
+    except SystemExit as request:
+        ending = WorkerError(f"The reader called sys.exit({request.code!r}).")
+    except BaseException as error:
+        ending = error
+    waiting.put((None, ending))

@@ -1,0 +1,61 @@
+"""A worker thread."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Any
+
+from paddle_readers.errors import WorkerError
+from paddle_readers.workers.status import POSITION, STOP, adopt
+
+Job = Callable[[Any], Any]
+
+
+class ThreadWorker:
+    """Runs ``job`` on each task in turn. It is a daemon, since a stuck thread cannot be killed."""
+
+    def __init__(self, job: Job, number: int) -> None:
+        self.number = number
+        self.status: Any = [-1, 0]
+        self.task: Any = None
+        self.death: WorkerError | None = None
+        self._job = job
+        self._tasks: SimpleQueue[tuple[Future[Any], Any] | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._serve, name=f"paddle-readers-{number}", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def submit(self, task: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        self._tasks.put((future, task))
+        return future
+
+    def stop(self) -> None:
+        """Ask the worker to end; ``join`` waits for that."""
+        self.status[STOP] = 1
+        self._tasks.put(None)
+
+    def join(self, timeout: float) -> None:
+        if self._thread.is_alive() and self._thread is not threading.current_thread():
+            self._thread.join(timeout)
+
+    def poll(self) -> None:
+        """Check on a worker that is taking long."""
+
+    def _serve(self) -> None:
+        adopt(self.status)
+        while (entry := self._tasks.get()) is not None and not self.status[STOP] and self.death is None:
+            future, self.task = entry
+            self.status[POSITION] = -1
+            try:
+                future.set_result(self._job(self.task))
+            except SystemExit as request:  # Raised again in the caller, it would end the program in silence.
+                future.set_exception(WorkerError(f"Worker {self.number} called sys.exit({request.code!r})."))
+            except BaseException as error:
+                future.set_exception(error)
+            del entry, future  # A delivered batch should not outlive its user's interest.
+        del self._job

@@ -1,0 +1,113 @@
+"""Objects over a socket: arrays travel without a pickled copy, and exceptions with their causes.
+
+No shared memory is used, so none can run out or be left behind.
+"""
+
+from __future__ import annotations
+
+import io
+import pickle
+import socket
+import struct
+import traceback
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+_COUNT = struct.Struct("<Q")
+_INLINE_BYTES = 4096  # Smaller arrays are cheaper inside the pickle than in a system call of their own.
+_SEND_FLAGS = getattr(socket, "MSG_NOSIGNAL", 0)
+
+
+class WorkerTraceback(Exception):
+    """Shows where an exception was raised in a worker process."""
+
+
+def pack(message: Any) -> list[Any]:
+    """Return the pieces to send: a pickle, then the memory of its larger arrays."""
+    try:
+        return _pack(message, _Pickler)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return _pack(message, _CloudPickler)  # Slower, but it can carry a lambda or a notebook's class.
+
+
+def send(connection: socket.socket, pieces: list[Any]) -> None:
+    sizes = struct.pack(f"<{len(pieces) + 1}Q", len(pieces), *map(len, pieces))
+    for piece in (sizes + pieces[0], *pieces[1:]):
+        connection.sendall(piece, _SEND_FLAGS)
+
+
+def receive(connection: socket.socket) -> list[Any]:
+    """Return the pieces of one message; raises EOFError if the other end is gone."""
+    (count,) = _COUNT.unpack(_read(connection, _COUNT.size))
+    return [_read(connection, size) for size in struct.unpack(f"<{count}Q", _read(connection, _COUNT.size * count))]
+
+
+def unpack(pieces: list[Any]) -> Any:
+    return pickle.loads(pieces[0], buffers=pieces[1:])
+
+
+def _read(connection: socket.socket, size: int) -> memoryview:
+    buffer = np.empty(size, np.uint8).data
+    filled = 0
+    while filled < size:
+        if not (count := connection.recv_into(buffer[filled:], 0, socket.MSG_WAITALL)):
+            raise EOFError
+        filled += count
+    return buffer
+
+
+def _pack(message: Any, pickler: Any) -> list[Any]:
+    buffers = []
+
+    def keep_inline(buffer: pickle.PickleBuffer) -> bool:
+        if buffer.raw().nbytes < _INLINE_BYTES:
+            return True
+        buffers.append(buffer.raw())
+        return False
+
+    file = io.BytesIO()
+    pickler(file, protocol=5, buffer_callback=keep_inline).dump(message)
+    return [file.getvalue(), *buffers]
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        return _reduce_exception(value) if isinstance(value, BaseException) else NotImplemented
+
+
+class _CloudPickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        return _reduce_exception(value) if isinstance(value, BaseException) else super().reducer_override(value)
+
+
+def _reduce_exception(error: BaseException) -> Any:
+    """Keep an exception's type, message and cause, even if its constructor or its attributes defy pickle."""
+    cause = error.__cause__
+    if cause is None and error.__traceback__ is not None:
+        cause = WorkerTraceback("\n" + "".join(traceback.format_exception(error)).rstrip())
+    rebuild: Any = error.__reduce__()[1] if isinstance(error, OSError) else error.args
+    arguments = rebuild if _survives(rebuild) else (str(error),)
+    attributes = {name: value for name, value in vars(error).items() if _survives(value)}
+    return _revive, (type(error), arguments, attributes, cause)
+
+
+def _survives(value: Any) -> bool:
+    try:
+        pickle.loads(cloudpickle.dumps(value))
+    except Exception:
+        return False
+    return True
+
+
+def _revive(kind: type[BaseException], arguments: tuple[Any, ...], attributes: Any, cause: Any) -> BaseException:
+    builtin = next(base for base in kind.__mro__ if base.__module__ == "builtins")
+    error = kind.__new__(kind, *arguments)
+    try:
+        builtin.__init__(error, *arguments)  # type: ignore[misc]
+    except TypeError:
+        error.args = arguments
+    vars(error).update(attributes)
+    error.__cause__ = cause
+    return error
