@@ -1,0 +1,1 @@
+"""Fields, datasets and streams."""

@@ -1,0 +1,1 @@
+"""The DataLoader and its parts."""

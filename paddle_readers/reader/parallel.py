@@ -1,0 +1,75 @@
+"""The decorators that use threads or processes. An error comes in its place, and nothing outlives a pass."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+from paddle_readers.errors import DataError, whole_number
+from paddle_readers.randomness import derive, fresh_seed, seed_globals
+from paddle_readers.reader.protocol import Reader, read, require_readers
+from paddle_readers.workers.pool import Pool, Puller
+from paddle_readers.workers.prefetch import in_background
+
+_MOST_AHEAD = 1024  # Samples that one process of multiprocess_reader may be ahead.
+
+
+def buffered(reader: Reader, size: int) -> Reader:
+    """Return a reader that reads up to ``size`` samples ahead on a thread; 0 is no limit.
+
+    >>> list(buffered(lambda: range(3), 2)())
+    [0, 1, 2]
+    """
+    require_readers(reader)
+    return partial(in_background, partial(read, reader), max(int(size), 0))
+
+
+def xmap_readers(
+    mapper: Callable[[Any], Any], reader: Reader, process_num: int, buffer_size: int, order: bool = False
+) -> Reader:
+    """Return a reader of ``mapper(sample)``, computed by ``process_num`` threads, as in Paddle.
+
+    Results keep the reader's order whatever ``order`` is.
+
+    >>> list(xmap_readers(abs, lambda: [-1, -2], 2, 4)())
+    [1, 2]
+    """
+    require_readers(reader)
+    threads = whole_number("process_num", process_num, 1)
+    depth = max(int(buffer_size), threads)
+
+    def mapped() -> Iterator[Any]:
+        pool = Pool([mapper] * threads)
+        with closing(in_background(lambda: pool.submit_all(read(reader)), depth)) as tickets, pool:
+            for ticket in tickets:
+                yield pool.result(ticket)
+
+    return mapped
+
+
+def multiprocess_reader(readers: Sequence[Reader], use_pipe: bool = True, queue_size: int = 1000) -> Reader:
+    """Return a reader that runs each reader in a process, and takes a sample from each in turn.
+
+    Samples may be anything that can be pickled, whatever ``use_pipe`` is.
+
+    >>> list(multiprocess_reader([lambda: "ab", lambda: "xyz"])())
+    ['a', 'x', 'b', 'y', 'z']
+    """
+    if not isinstance(readers, list | tuple) or not readers:
+        raise DataError(f"readers must be a list of one or more readers, not {readers!r:.60}.")
+    require_readers(*readers)
+    depth = min(max(int(queue_size) // len(readers), 1), _MOST_AHEAD)
+
+    def interleaved() -> Iterator[Any]:
+        jobs = [Puller(partial(_read_seeded, reader, number)) for number, reader in enumerate(readers)]
+        with Pool(jobs, processes=True) as pool:
+            yield from pool.interleave(fresh_seed(), depth)
+
+    return interleaved
+
+
+def _read_seeded(reader: Reader, number: int, seed: int) -> Iterable[Any]:
+    seed_globals(derive(seed, number))  # Or each forked child would draw the same numbers, on every pass.
+    return read(reader)

@@ -1,0 +1,1 @@
+"""Small models and the loop that trains them."""
