@@ -1,0 +1,123 @@
+"""What a race is, and how one contender is measured in a process of its own."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import statistics
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+Epoch = Callable[[], Iterable[Sequence[Any]]]
+"""Returns the batches of one pass; a batch is a sequence of fields."""
+
+MEASURING_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Contender:
+    """``prepare(folder)`` is not timed, and returns the epoch that is.
+
+    ``needs`` are imported before memory is counted, and the contender sits out if one is missing.
+    """
+
+    name: str
+    prepare: Callable[[Path], Epoch]
+    needs: Sequence[str] = ("paddle",)
+    ours: bool = False
+    partial: bool = False  # A floor that does only part of the work, so that its data is not compared.
+    once: bool = False  # Its first pass is the one to time, or it is too slow to repeat.
+
+
+@dataclass(frozen=True)
+class Race:
+    """Contenders that give the same data from one workload. Ratios are against the first."""
+
+    title: str
+    workload: str
+    contenders: Sequence[Contender]
+    tolerance: float = 1e-4  # Of each field's mean and deviation, as a share of its root mean square.
+
+
+def measure(contender: Contender, folder: Path) -> dict[str, Any]:
+    """Return a contender's median seconds, its peak megabytes above the imports, and a summary of its data."""
+    for module in contender.needs:
+        importlib.import_module(module)
+    with PeakMemory() as memory:
+        epoch = contender.prepare(folder)
+        seconds = [_time(epoch)]
+    summary = summarise(epoch())
+    if not contender.once:  # The first pass warmed up, and shared the cores with the memory probe.
+        seconds = [_time(epoch) for _ in range(3)]
+        while sum(seconds) < MEASURING_SECONDS:
+            seconds.append(_time(epoch))
+    return {"seconds": statistics.median(seconds), "megabytes": memory.megabytes, **summary}
+
+
+def summarise(batches: Iterable[Sequence[Any]]) -> dict[str, Any]:
+    """Return the count of samples, and the sample shape, mean and deviation of each numeric field."""
+    samples, shapes, totals = 0, [], np.zeros(0)
+    for batch in batches:
+        arrays = [array for array in map(np.asarray, batch) if array.dtype.kind in "biuf"]
+        samples += len(arrays[0])
+        shapes = [[size for size in array.shape[1:] if size != 1] for array in arrays]
+        sums = np.array([[a.size, a.sum(dtype=float), np.square(a, dtype=float).sum()] for a in arrays])
+        totals = totals + sums if totals.size else sums
+    means = totals[:, 1] / totals[:, 0]
+    deviations = np.sqrt(np.maximum(totals[:, 2] / totals[:, 0] - means**2, 0))
+    return {"samples": samples, "shapes": shapes, "means": means.tolist(), "deviations": deviations.tolist()}
+
+
+class PeakMemory:
+    """Samples the memory of this process and its children, less mapped files, which the system can take back."""
+
+    def __enter__(self) -> PeakMemory:
+        self._start = self._peak = self._now()
+        self._done = threading.Event()
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._done.set()
+        self._thread.join()
+        self.megabytes = (max(self._peak, self._now()) - self._start) / 1e6
+
+    def _watch(self) -> None:
+        while not self._done.wait(0.05):
+            self._peak = max(self._peak, self._now())
+
+    @staticmethod
+    def _now() -> int:
+        this = psutil.Process()
+        info = this.memory_info()
+        total = info.rss - getattr(info, "shared", 0)
+        for child in this.children(recursive=True):
+            try:
+                total += child.memory_full_info().uss
+            except psutil.Error:
+                continue
+        return int(total)
+
+
+def _time(epoch: Epoch) -> float:
+    start = time.perf_counter()
+    deque(epoch(), maxlen=1)
+    return time.perf_counter() - start
+
+
+if __name__ == "__main__":
+    module_name, race_number, contender_number, data, result = sys.argv[1:]
+    chosen = importlib.import_module(module_name).RACES[int(race_number)].contenders[int(contender_number)]
+    Path(result).write_text(json.dumps(measure(chosen, Path(data))), encoding="utf-8")
+    os._exit(0)  # Stock loaders can hang on the way out.
