@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import Shape, as_dtype, cast, paddle_safe, reshape, to_array
 from paddle_readers.formats.columns import Values
+from paddle_readers.formats.contents import is_file_value
 from paddle_readers.formats.npy import read_npy
 
 
@@ -20,6 +20,7 @@ class Array(Decoder):
     """An array, from numbers or from a ``.npy`` file (its path or its bytes), which is never unpickled.
 
     ``shape`` is that of one sample. Without ``dtype`` an array keeps its own and Python's floats become float32.
+    A ``.npz`` file that holds one array is read too.
 
     >>> Array(shape=(2, 2), dtype="float32")([1, 2, 3, 4]).tolist()
     [[1.0, 2.0], [3.0, 4.0]]
@@ -35,7 +36,7 @@ class Array(Decoder):
             object.__setattr__(self, "dtype", as_dtype(self.dtype).name)
 
     def __call__(self, raw: Any) -> NDArray[Any]:
-        value = read_npy(raw) if isinstance(raw, str | bytes | os.PathLike) else raw
+        value = read_npy(raw) if is_file_value(raw) else raw
         array = to_array(value, self.shape, self.dtype)
         return array if self.dtype else paddle_safe(array)
 

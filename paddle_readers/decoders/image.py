@@ -1,0 +1,54 @@
+"""The decoder of images."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddle_readers.decoders.casting import as_dtype
+from paddle_readers.decoders.pixels import PixelDecoder, Size, require_choice
+
+
+@dataclass(frozen=True)
+class Image(PixelDecoder):
+    """The upright picture in a file (its path or its bytes), a Pillow image or an HWC array.
+
+    ``size`` is ``(height, width)``, reached by antialiased resizing; ``fit`` is ``"stretch"``, ``"crop"`` (the centre)
+    or ``"pad"`` (with black). ``mode`` is ``"RGB"`` or ``"L"``, one grey channel. float32 runs from 0 to 1 and uint8
+    from 0 to 255. Alpha is dropped, 16 bits become 8, and a file of over 150 million pixels is refused.
+
+    >>> white = np.full((40, 60, 3), 255, np.uint8)
+    >>> image = Image(size=(8, 12))(white)
+    >>> image.shape, float(image.max())
+    ((3, 8, 12), 1.0)
+    """
+
+    role: ClassVar[str] = "image"
+
+    size: Size | None = None
+    mode: str = "RGB"
+    _: KW_ONLY
+    fit: str = "stretch"
+    dtype: Any = "float32"
+    layout: str = "CHW"
+
+    def __post_init__(self) -> None:
+        self._check_geometry(self.size, self.fit)
+        object.__setattr__(self, "dtype", as_dtype(self.dtype).name)
+        require_choice("mode", self.mode, ("RGB", "L"))
+        require_choice("dtype", self.dtype, ("float32", "uint8"))
+        require_choice("layout", self.layout, ("CHW", "HWC"))
+
+    def expand(self, compacts: NDArray[Any]) -> NDArray[Any]:
+        if self.dtype == "uint8":
+            return compacts.copy()
+        scaled: NDArray[Any] = np.divide(compacts, np.float32(255), dtype=np.float32, order="C")
+        return scaled
+
+    def _compact(self, source: Any, name: str | None) -> NDArray[Any]:
+        from paddle_readers.decoders.photos import read_photo  # Brings OpenCV and Pillow.
+
+        return read_photo(source, name, self.mode == "L", self.size, self.fit, self.layout)

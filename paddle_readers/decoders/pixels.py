@@ -1,0 +1,104 @@
+"""What the decoders of images, masks and joint maps have in common."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddle_readers.decoders.base import Decoder
+from paddle_readers.errors import DataError, FormatError, whole_number
+from paddle_readers.formats.columns import Values
+from paddle_readers.formats.contents import is_file_value, read_contents
+
+Size = tuple[int, int]
+FITS = ("stretch", "crop", "pad")
+
+
+class PixelDecoder(Decoder):
+    """Decodes in two steps: the slow one gives a compact array, which is what a cache keeps."""
+
+    threaded: ClassVar[bool] = True
+
+    def __call__(self, raw: Any) -> NDArray[Any]:
+        decoded: NDArray[Any] = self.expand(self.compact(raw)[None])[0]
+        return decoded
+
+    def decode_batch(self, raws: Values) -> Values:
+        compacts = [self.compact(raw) for raw in raws]
+        if len({compact.shape for compact in compacts}) == 1:
+            return self.expand(np.stack(compacts))
+        return [self.expand(compact[None])[0] for compact in compacts]
+
+    def compact(self, raw: Any) -> NDArray[Any]:
+        """Return one sample at its final size, in a narrow dtype."""
+        source, name = read_contents(raw) if is_file_value(raw) else (raw, None)
+        try:
+            return self._compact(source, name)
+        except DataError as error:
+            if name is None or isinstance(error, FormatError):
+                raise
+            raise FormatError(str(error), name) from None
+
+    @abstractmethod
+    def expand(self, compacts: NDArray[Any]) -> NDArray[Any]:
+        """Return a new array of the final values of stacked compact samples."""
+
+    @abstractmethod
+    def _compact(self, source: Any, name: str | None) -> NDArray[Any]:
+        """``source`` is a file's bytes, or a value that was in memory."""
+
+    def _check_geometry(self, size: Any, fit: str) -> None:
+        require_choice("fit", fit, FITS)
+        if size is not None:
+            sides = list(size) if np.iterable(size) and not isinstance(size, str) else [size, size]
+            if len(sides) != 2:
+                raise DataError(f"size is (height, width), or one number for a square; got {size!r}.")
+            object.__setattr__(self, "size", tuple(whole_number("Each side of size", side, 1) for side in sides))
+
+
+def require_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
+    """Refuse an argument that is none of its choices."""
+    if value not in choices:
+        raise DataError(f"{name} is {value!r}, but must be one of {choices}.")
+
+
+@dataclass(frozen=True)
+class Span:
+    """Along one axis: the source from ``start`` to ``stop`` becomes ``length`` pixels, after ``margin`` of padding."""
+
+    start: float
+    stop: float
+    length: int
+    margin: int = 0
+
+    @property
+    def scale(self) -> float:
+        """Source pixels for each one of the result."""
+        return (self.stop - self.start) / self.length
+
+
+def place(shape: tuple[int, ...], size: Size, fit: str) -> tuple[Span, Span]:
+    """Return where the rows and columns of a picture go, the same for an image and its mask."""
+    scales = shape[0] / size[0], shape[1] / size[1]
+
+    def span(have: int, want: int) -> Span:
+        if fit == "crop":
+            spare = max(have - want * min(scales), 0) / 2
+            return Span(spare, have - spare, want)
+        length = max(round(have / max(scales)), 1) if fit == "pad" else want
+        return Span(0, have, length, (want - length) // 2)
+
+    return span(shape[0], size[0]), span(shape[1], size[1])
+
+
+def pad(pixels: NDArray[Any], rows: Span, columns: Span, size: Size) -> NDArray[Any]:
+    """Surround resized pixels with zeros, up to ``size``."""
+    if pixels.shape[:2] == size:
+        return pixels
+    padded = np.zeros((*size, *pixels.shape[2:]), pixels.dtype)
+    padded[rows.margin : rows.margin + rows.length, columns.margin : columns.margin + columns.length] = pixels
+    return padded

@@ -1,0 +1,94 @@
+"""Antialiased resizing that stays close to Pillow's bilinear filter, at a fraction of its cost.
+
+A light blur and plain interpolation of a JPEG decoded at reduced size differ from Pillow's result in proportion to the
+fine detail in the picture. So the detail is measured, and a picture with too much of it takes the exact way.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache
+
+import cv2
+import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+
+from paddle_readers.decoders.pixels import Span
+from paddle_readers.formats.pictures import Jpeg, Pixels
+
+_MOST_DETAIL = 9.0
+_WIDEST_BLUR = 3.0  # In source pixels for each of the result; past this, Pillow is the faster.
+_SAFE_SCALE = 3.0
+
+
+def resize_exactly(pixels: Pixels, rows: Span, columns: Span) -> Pixels:
+    """Return what Pillow's bilinear filter gives."""
+    box = (columns.start, rows.start, columns.stop, rows.stop)
+    image = PIL.Image.fromarray(pixels).resize((columns.length, rows.length), PIL.Image.Resampling.BILINEAR, box)
+    return np.asarray(image)
+
+
+def resize_jpeg(jpeg: Jpeg, grey: bool, rows: Span, columns: Span) -> Pixels:
+    """Decode no more of a JPEG than the result needs, and resize it."""
+    scale = min(rows.scale, columns.scale)
+    reduction = _reduction(scale)
+    pixels, spans = _decode(jpeg, grey, reduction, rows, columns)
+    if _detail(pixels) <= _MOST_DETAIL:
+        if max(span.scale for span in spans) <= _WIDEST_BLUR:
+            return _resize_quickly(pixels, *spans, reduction)
+    elif (finer := _reduction(scale / _SAFE_SCALE)) < reduction:
+        pixels, spans = _decode(jpeg, grey, finer, rows, columns)
+    return resize_exactly(pixels, *spans)
+
+
+def _reduction(scale: float) -> int:
+    return next((reduction for reduction in (8, 4, 2) if reduction <= scale), 1)
+
+
+def _decode(jpeg: Jpeg, grey: bool, reduction: int, rows: Span, columns: Span) -> tuple[Pixels, list[Span]]:
+    spans = []
+    for span, extent, step in zip((rows, columns), jpeg.shape, jpeg.turn[1:], strict=True):
+        lead = -extent % reduction if step < 0 else 0  # A flip brings the partly filled edge to the front.
+        spans.append(Span((span.start + lead) / reduction, (span.stop + lead) / reduction, span.length))
+    return jpeg.pixels(grey, reduction), spans
+
+
+def _detail(pixels: Pixels) -> float:
+    """The mean difference between neighbouring pixels."""
+    if min(pixels.shape[:2]) < 2:
+        return math.inf
+    down = cv2.norm(pixels[1:], pixels[:-1], cv2.NORM_L1)
+    along = cv2.norm(pixels[:, 1:], pixels[:, :-1], cv2.NORM_L1)
+    return float(down + along) / (2 * pixels.size)
+
+
+def _resize_quickly(pixels: Pixels, rows: Span, columns: Span, reduction: int) -> Pixels:
+    kernels = _blur(columns, reduction), _blur(rows, reduction)
+    blurred = cv2.sepFilter2D(pixels, -1, *kernels, borderType=cv2.BORDER_REPLICATE)
+    size = (columns.length, rows.length)
+    resized: Pixels
+    if (rows.start, columns.start, rows.stop, columns.stop) == (0, 0, *pixels.shape[:2]):
+        resized = cv2.resize(blurred, size)
+    else:
+        to_source = np.array([[columns.scale, 0, _first_centre(columns)], [0, rows.scale, _first_centre(rows)]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        resized = cv2.warpAffine(blurred, to_source, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return resized
+
+
+def _first_centre(span: Span) -> float:
+    return span.start + span.scale / 2 - 0.5
+
+
+@lru_cache(maxsize=256)
+def _blur(span: Span, reduction: int) -> NDArray[np.float32]:
+    """The kernel that brings the variance of reducing and interpolating up to that of Pillow's triangle."""
+    phases = (_first_centre(span) + span.scale * np.arange(span.length)) % 1
+    interpolating = float(np.mean(phases * (1 - phases)))
+    reducing = (1 - reduction**-2) / 12
+    variance = span.scale**2 / 6 - interpolating - reducing if span.scale * reduction > 1 else 0.0
+    far = max(variance - 0.5, 0) / 9
+    near = variance / 2 - 4 * far
+    kernel = np.array([far, near, 1 - 2 * (near + far), near, far], np.float32)
+    return kernel if far else kernel[1:-1]

@@ -1,0 +1,50 @@
+"""The bytes that a raw value stands for, wherever they are kept."""
+
+from __future__ import annotations
+
+import errno
+import glob
+import os
+from abc import ABC, abstractmethod
+from typing import Any
+
+from paddle_readers.errors import FormatError
+
+
+class StoredFile(ABC):
+    """A file that has no path of its own, such as a member of an archive; ``str`` names it."""
+
+    @property
+    @abstractmethod
+    def container(self) -> str:
+        """The path of the file on disk that holds this one."""
+
+    @abstractmethod
+    def read_bytes(self) -> bytes: ...
+
+
+def is_file_value(raw: Any) -> bool:
+    """Tell whether a raw value is a file: its path, its bytes or a member of an archive."""
+    return isinstance(raw, str | bytes | bytearray | memoryview | os.PathLike | StoredFile)
+
+
+def read_contents(raw: Any) -> tuple[bytes, str | None]:
+    """Return a file's bytes, and its name if it has one."""
+    if isinstance(raw, bytes | bytearray | memoryview):
+        return bytes(raw), None
+    if isinstance(raw, StoredFile):
+        return raw.read_bytes(), str(raw)
+    path = os.fsdecode(raw)
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(), path
+    except FileNotFoundError:
+        raise _missing(path) from None
+    except IsADirectoryError:
+        raise FormatError("this is a folder, not a file. Name a file in it.", path) from None
+
+
+def _missing(path: str) -> FileNotFoundError:
+    namesake = next(glob.iglob(f"{glob.escape(os.path.splitext(path)[0])}.*"), None)
+    hint = f" (but there is a {os.path.basename(namesake)})" if namesake else ""
+    return FileNotFoundError(errno.ENOENT, f"No such file{hint}", os.path.abspath(path))

@@ -1,0 +1,166 @@
+"""Image files to pixels: OpenCV decodes common JPEGs, which it does faster, and Pillow everything else."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import cv2
+import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+
+from paddle_readers.errors import DataError, FormatError
+from paddle_readers.formats.jpeg import read_jpeg_header
+
+MAX_PIXELS = 150_000_000
+
+Pixels = NDArray[Any]
+"""Of shape ``(H, W)``, or ``(H, W, 3)`` in RGB order."""
+
+# Pillow knows more, but it would run Ghostscript on one of them.
+_FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "TIFF", "GIF", "PPM", "JPEG2000", "AVIF", "HEIF")
+_ORIENTATION_TAG = 0x0112
+# For each EXIF orientation: whether rows and columns trade places, then the step down the rows and along them.
+_TURNS = {
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
+}
+_UNTURNED = (False, 1, 1)
+_REDUCTIONS = {
+    1: 0,
+    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
+    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
+}
+_CUT_SHORT = "the image is cut short. Copy or download it again, or leave it out."
+_TOO_LARGE = f"the image has more than {MAX_PIXELS:,} pixels, which is the limit. Shrink it, or cut it into tiles."
+
+
+class Jpeg:
+    """A common JPEG, which can be decoded at a half, a quarter or an eighth of its upright ``shape``."""
+
+    def __init__(self, data: bytes, name: str | None, shape: tuple[int, int], is_grey: bool, orientation: int) -> None:
+        self._data, self._name, self._orientation = data, name, orientation
+        self.is_grey = is_grey
+        self.turn = _TURNS.get(orientation, _UNTURNED)
+        self.shape = shape[::-1] if self.turn[0] else shape
+
+    def pixels(self, grey: bool, reduction: int = 1) -> Pixels:
+        """Return upright uint8 pixels. Reducing rounds the size up, so one edge may hold a part of a pixel."""
+        flags = _REDUCTIONS[reduction] | cv2.IMREAD_IGNORE_ORIENTATION | (0 if grey else cv2.IMREAD_COLOR)
+        pixels = cv2.imdecode(np.frombuffer(self._data, np.uint8), flags)
+        if pixels is None:
+            raise FormatError("the JPEG data is damaged. Copy or download it again, or leave it out.", self._name)
+        return _upright(pixels if grey else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, pixels), self._orientation)
+
+
+def open_picture(data: bytes, name: str | None) -> Jpeg | PIL.Image.Image:
+    """Return the upright picture in a file, whatever its extension says."""
+    if not data:
+        raise FormatError("the file is empty. Copy or download it again, or leave it out.", name)
+    header = read_jpeg_header(data)
+    if header is not None and header.height * header.width > MAX_PIXELS:
+        raise FormatError(_TOO_LARGE, name)
+    # Not left to Pillow, since any imported library may have told it to fill in what is missing.
+    if (header is not None and not header.is_whole) or (data.startswith(b"\x89PNG") and data.rfind(b"IEND") < 0):
+        raise FormatError(_CUT_SHORT, name)
+    with _naming_faults(data, name):
+        if header is not None and header.is_common:
+            orientation = _orientation(_open(data)) if header.has_metadata else 1
+            return Jpeg(data, name, (header.height, header.width), header.channels == 1, orientation)
+        image = _open(data)
+        if image.height * image.width > MAX_PIXELS:
+            raise FormatError(_TOO_LARGE, name)
+        image.load()
+        return image if image.format == "TIFF" else upright_image(image)  # Pillow turns a TIFF as it loads it.
+
+
+def upright_image(image: PIL.Image.Image) -> PIL.Image.Image:
+    """Return a Pillow image turned as its EXIF data asks."""
+    swaps, down, along = _TURNS.get(_orientation(image), _UNTURNED)
+    turns = PIL.Image.Transpose
+    for needed, turn in (
+        (swaps, turns.TRANSPOSE),
+        (down < 0, turns.FLIP_TOP_BOTTOM),
+        (along < 0, turns.FLIP_LEFT_RIGHT),
+    ):
+        if needed:
+            image = image.transpose(turn)
+    return image
+
+
+def eight_bit_pixels(image: PIL.Image.Image, grey: bool) -> Pixels:
+    """Return the uint8 pixels of a Pillow image of any mode, without alpha."""
+    if image.mode.startswith(("I", "F")):  # Pillow's own conversion would clip these at 255.
+        image = PIL.Image.fromarray(to_eight_bits(np.asarray(image)))
+    elif image.mode == "P" and "transparency" in image.info:
+        image = image.convert("RGBA")  # The direct way warns.
+    mode = "L" if grey else "RGB"
+    return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def to_eight_bits(values: NDArray[Any]) -> NDArray[np.uint8]:
+    """Scale floats from 0..1, and integers wider than a byte from 0..65535."""
+    if values.dtype == np.uint8:
+        return values
+    top = 1 if values.dtype.kind in "fb" else 65535
+    if not 0 <= values.min() <= values.max() <= top:
+        raise DataError(
+            f"its {values.dtype} pixels run from {values.min()} to {values.max()}, not within 0..{top}. "
+            "Scale them to uint8, or read them as they are with Array()."
+        )
+    scaled: NDArray[Any] = np.rint(values * np.float32(255)) if top == 1 else values >> 8
+    return scaled.astype(np.uint8)
+
+
+def _open(data: bytes) -> PIL.Image.Image:
+    _load_plugins()
+    return PIL.Image.open(io.BytesIO(data), formats=[name for name in _FORMATS if name in PIL.Image.OPEN])
+
+
+_load_plugins = cache(PIL.Image.init)
+
+
+def _orientation(image: PIL.Image.Image) -> int:
+    try:
+        return int(image.getexif().get(_ORIENTATION_TAG, 1))
+    except Exception:  # Broken metadata is common, and viewers show such a picture as it is stored.
+        return 1
+
+
+def _upright(pixels: Pixels, orientation: int) -> Pixels:
+    swaps, down, along = _TURNS.get(orientation, _UNTURNED)
+    if swaps:
+        pixels = cv2.transpose(pixels)
+    if down < 0 or along < 0:
+        pixels = cv2.flip(pixels, -1 if down == along else 0 if down < 0 else 1)
+    return pixels
+
+
+@contextmanager
+def _naming_faults(data: bytes, name: str | None) -> Iterator[None]:
+    try:
+        yield
+    except (FormatError, MemoryError):
+        raise
+    except (PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning) as error:
+        raise FormatError(_TOO_LARGE, name) from error
+    except PIL.UnidentifiedImageError as error:
+        raise FormatError(
+            f"not a whole JPEG, PNG, BMP, WebP, TIFF or GIF image: it starts with {data[:16]!r}. "
+            "Convert it, or leave it out.",
+            name,
+        ) from error
+    except Exception as error:  # Pillow's plugins raise all kinds.
+        raise FormatError(
+            f"the image is damaged or cut short ({error}). Copy it again, or leave it out.", name
+        ) from error
