@@ -1,0 +1,73 @@
+"""Which delimiter a table uses."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from paddle_readers.errors import FormatError
+from paddle_readers.formats.csv.numbers import is_number
+from paddle_readers.formats.csv.rows import WHITESPACE, Dialect, Row
+from paddle_readers.formats.text import Block, TextFile
+
+# Among equals the first wins: a tab is rarely part of a cell, and a comma often is.
+_NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", WHITESPACE: "spaces"}
+_TRIAL_ROWS = 100
+
+
+def sniff_delimiter(head: Block, quoted: bool, width: int | None = None) -> str:
+    """Return the delimiter that gives rows of one length, and then the most numbers; a comma if none does.
+
+    >>> sniff_delimiter(Block(b"1,5;2,5\\n3,5;4,0\\n", line=1), quoted=True)
+    ';'
+    """
+    trial = head.cut(len(head.data) - len(head.from_line(head.line + _TRIAL_ROWS).data))[0]
+    trial = trial if trial.data.strip() else head
+    merits = {delimiter: _merit(trial, Dialect(delimiter, quoted), width) for delimiter in _NAMES}
+    return max((name for name in merits if merits[name]), key=merits.__getitem__, default="\t" if width == 1 else ",")
+
+
+def common_width(rows: Sequence[Row]) -> int:
+    """Return how many columns the rows of the commonest length fill."""
+    usual = _usual_length(rows)
+    return max((row.extent for row in rows if len(row.cells) == usual), default=0)
+
+
+def refuse_wrong_delimiter(file: TextFile, head: Block, dialect: Dialect, rows: Sequence[Row]) -> None:
+    """Raise if the user's delimiter leaves one column where another gives a table."""
+    if not rows or _usual_length(rows) > 1:
+        return
+    found = Dialect(sniff_delimiter(head, dialect.quoted), dialect.quoted)
+    split = found.split(head, is_last=True)[0]
+    is_named_column = len(split[0].cells) == 1 and all(is_number(row.cells[0]) for row in rows[1:])
+    if _usual_length(split) > 1 and not is_named_column:
+        reason = (
+            f"field_delim={dialect.delimiter!r} does not split {rows[0].cells[0][:60]!r}; the file seems to use "
+            f"{_NAMES[found.delimiter]}. Pass field_delim={found.delimiter!r}, or leave it out. "
+            "If it has one column, say so with record_defaults."
+        )
+        raise FormatError(reason, file.path, rows[0].line)
+
+
+def _usual_length(rows: Sequence[Row]) -> int:
+    # Among equals the first wins, unless it is a single cell, as a title is.
+    counts = Counter(len(row.cells) for row in rows)
+    return max(counts, key=lambda length: (counts[length], length > 1), default=0)
+
+
+def _merit(trial: Block, dialect: Dialect, width: int | None) -> tuple[float, ...]:
+    """Return how well a delimiter fits, to be compared in order; nothing if it gives no table."""
+    rows = [row for row in dialect.split(trial, is_last=False)[0] if row.extent]
+    length = _usual_length(rows)
+    fitting = [row for row in rows if len(row.cells) == length and not row.fault]
+    if length < 2 or not fitting or (width == 1 and common_width(rows) > 1 and dialect.delimiter != ","):
+        return ()
+    cells = [cell for row in fitting[-10:] for cell in row.cells if cell.strip()]
+    numeric = sum(map(is_number, cells)) / len(cells)
+    # Spaces also separate words, so they delimit only where there is a column of numbers.
+    columns = zip(*(row.cells for row in fitting[len(fitting) // 2 :]), strict=True)
+    if dialect.delimiter == WHITESPACE and not any(all(map(is_number, column)) for column in columns):
+        return ()
+    is_split = sum(len(row.cells) > 1 for row in rows) / len(rows)
+    regular = len(fitting) / len(rows) if dialect.delimiter == WHITESPACE else (len(fitting) / len(rows) + is_split) / 2
+    return width is not None and common_width(rows) <= width <= length, regular, numeric
