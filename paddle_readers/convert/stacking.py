@@ -25,6 +25,12 @@ def sample_id(ids: SampleIds, position: int) -> Any:
     return index.item() if isinstance(index, np.generic) else index
 
 
+def name_samples(ids: SampleIds) -> str:
+    """Return a phrase such as ``samples 4, 5, 6``."""
+    listed = ", ".join(str(sample_id(ids, position)) for position in range(min(len(ids), 64)))
+    return f"sample{'' if len(ids) == 1 else 's'} {listed}{', ...' if len(ids) > 64 else ''}"
+
+
 def for_each(function: Callable[[Any], T], values: Any, ids: SampleIds, field: FieldName = None) -> list[T]:
     """Apply a function to each value, and blame its sample for any exception."""
     results: list[T] = []

@@ -119,6 +119,14 @@ class IterableDataset(paddle.io.IterableDataset):
         return self._source.users_code or any(step.users_code for step in self._steps)
 
     @property
+    def _threaded(self) -> bool:
+        return any(step.threaded for step in self._steps)
+
+    @property
+    def _has_costly_steps(self) -> bool:
+        return self._threaded or any(step.users_code for step in self._steps)
+
+    @property
     def _is_overridden(self) -> bool:
         return type(self).__iter__ is not IterableDataset.__iter__
 

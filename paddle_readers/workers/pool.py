@@ -7,7 +7,7 @@ import os
 import time
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent import futures
 from typing import Any
 
@@ -59,7 +59,7 @@ class Pool:
         for worker, task in zip(itertools.cycle(self._workers), tasks):
             yield worker, worker.submit(task)
 
-    def interleave(self, task: Any, depth: int) -> Iterator[Any]:
+    def interleave(self, task: Any, depth: int) -> Generator[Any, None, None]:
         """Yield an item from each worker in turn until all have ended; the jobs are ``Puller`` objects."""
         tickets = deque((worker, worker.submit(task)) for _ in range(depth) for worker in self._workers)
         while tickets:

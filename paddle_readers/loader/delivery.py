@@ -1,0 +1,48 @@
+"""Batches of arrays to what the caller gets: tensors, or the feeds of a static program."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from paddle_readers._paddle import paddle
+from paddle_readers.convert.tensors import CPU, share, tensor_ready
+from paddle_readers.errors import DataError
+from paddle_readers.loader.collate import map_arrays
+from paddle_readers.loader.device import to_device
+
+
+def converter(place: Any, feed_list: Sequence[Any] | None, return_list: bool) -> Callable[[Any], Any]:
+    """Return the function that makes a delivered batch of a loaded one, in Paddle's present mode."""
+    if paddle.in_dynamic_mode():
+        return _shared if place is CPU else partial(map_arrays, partial(to_device, place=place))
+    if return_list:
+        return partial(map_arrays, partial(_static_tensor, place=place))
+    return partial(_feed, [variable.name for variable in feed_list or ()], place)
+
+
+def _shared(batch: Any) -> Any:
+    if type(batch) is list:  # The usual batch, without the cost of recursion.
+        return [share(field) if type(field) is np.ndarray else map_arrays(_to_cpu, field) for field in batch]
+    return map_arrays(_to_cpu, batch)
+
+
+def _to_cpu(array: Any) -> Any:
+    return to_device(array, CPU)
+
+
+def _static_tensor(array: Any, place: Any) -> Any:
+    tensor = paddle.base.Tensor()
+    tensor.set(tensor_ready(array), place)
+    return tensor
+
+
+def _feed(names: list[str], place: Any, batch: Any) -> list[dict[str, Any]]:
+    tensors: list[Any] = []
+    map_arrays(lambda array: tensors.append(_static_tensor(array, place)), batch)
+    if len(tensors) != len(names):
+        raise DataError(f"A batch has {len(tensors)} arrays, but feed_list names {names}. Give a variable for each.")
+    return [dict(zip(names, tensors, strict=True))]
