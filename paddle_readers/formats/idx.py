@@ -1,0 +1,37 @@
+"""IDX, the format in which MNIST and its look-alikes are published."""
+
+from __future__ import annotations
+
+import math
+import struct
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddle_readers.errors import FormatError
+from paddle_readers.formats.inflating import MAX_BYTES, inflate
+
+
+def read_idx(path: Path, axes: int) -> NDArray[np.uint8]:
+    """Return the bytes of an IDX file, gzipped or not, that has ``axes`` axes."""
+    pieces = inflate(path, 1 << 20)
+    data = bytearray(next(pieces, b""))
+    header = struct.Struct(f">4s{axes}I")
+    if len(data) < header.size or not data.startswith(bytes([0, 0, 8, axes])):
+        raise FormatError(
+            f"expected an IDX file of bytes with {axes} axes, but it starts with {bytes(data[:16])!r}. "
+            "Download it again, and check its name.",
+            path,
+        )
+    shape = header.unpack_from(data)[1:]
+    expected = header.size + math.prod(shape)
+    while len(data) <= expected <= MAX_BYTES and (piece := next(pieces, b"")):
+        data += piece
+    if len(data) != expected:
+        fault = "past the size limit" if expected > MAX_BYTES else "truncated" if len(data) < expected else "too long"
+        raise FormatError(
+            f"the file is {fault}: its header gives shape {shape}, which takes {expected:,} bytes. Download it again.",
+            path,
+        )
+    return np.frombuffer(data, np.uint8, offset=header.size).reshape(shape)
