@@ -3,77 +3,159 @@
 Every name here is dotted and relative to `paddle.fluid`; the empty name is `paddle.fluid` itself.
 """
 
+import re
 from fnmatch import fnmatchcase
 
 # The names of each module, where Paddle 1.8.5 had them. `*other` stands for all the names of another module.
 _TABLE = {
-    "": """*param_attr *data_feeder CPUPlace CUDAPlace CUDAPinnedPlace Variable cpu_places cuda_places
-        default_main_program default_startup_program disable_dygraph enable_dygraph in_dygraph_mode
-        is_compiled_with_cuda load_dygraph name_scope one_hot require_version save_dygraph""",
+    "": """*data_feeder *dygraph.checkpoint *dygraph.layers *dygraph.nn *framework *input *param_attr CPUPlace
+        CUDAPinnedPlace CUDAPlace disable_dygraph disable_imperative enable_dygraph enable_imperative""",
     "clip": "GradientClipByGlobalNorm GradientClipByNorm GradientClipByValue",
     "contrib": "*contrib.reader",
-    "contrib.reader": "distributed_batch_reader",
-    "core": "CPUPlace CUDAPlace CUDAPinnedPlace EOFException VarBase VarDesc get_cuda_device_count is_compiled_with_cuda",
+    "contrib.reader": "*contrib.reader.distributed_reader",
+    "contrib.reader.distributed_reader": "distributed_batch_reader",
+    "core": """CPUPlace CUDAPinnedPlace CUDAPlace EOFException VarBase VarDesc get_cuda_device_count
+        is_compiled_with_cuda""",
     "data_feeder": "DataFeeder",
     "dygraph": """*dygraph.base *dygraph.checkpoint *dygraph.container *dygraph.layers *dygraph.learning_rate_scheduler
         *dygraph.nn DataParallel ParallelEnv prepare_context""",
-    "dygraph.base": "disable_dygraph enable_dygraph enabled grad guard no_grad to_variable",
+    "dygraph.base": """disable_dygraph disable_imperative enable_dygraph enable_imperative enabled grad guard no_grad
+        to_variable""",
     "dygraph.checkpoint": "load_dygraph save_dygraph",
     "dygraph.container": "LayerList ParameterList Sequential",
     "dygraph.layers": "Layer",
-    "dygraph.learning_rate_scheduler": """CosineDecay ExponentialDecay InverseTimeDecay LearningRateDecay LinearLrWarmup
-        NaturalExpDecay NoamDecay PiecewiseDecay PolynomialDecay""",
-    "dygraph.nn": """BatchNorm Conv2D Conv2DTranspose Conv3D Conv3DTranspose Dropout Embedding GRUUnit GroupNorm
-        InstanceNorm LayerNorm Linear PRelu Pool2D SpectralNorm""",
+    "dygraph.learning_rate_scheduler": """CosineDecay ExponentialDecay InverseTimeDecay LambdaDecay LearningRateDecay
+        LinearLrWarmup MultiStepDecay NaturalExpDecay NoamDecay PiecewiseDecay PolynomialDecay ReduceLROnPlateau
+        StepDecay""",
+    "dygraph.nn": """BCELoss BatchNorm Conv2D Conv2DTranspose Conv3D Conv3DTranspose Dropout Embedding GRUUnit GroupNorm
+        InstanceNorm L1Loss LayerNorm Linear MSELoss NLLLoss PRelu Pool2D SpectralNorm""",
     "dygraph.parallel": "DataParallel Env ParallelEnv prepare_context",
     "framework": """Variable cpu_places cuda_places default_main_program default_startup_program in_dygraph_mode
         is_compiled_with_cuda name_scope require_version""",
-    "initializer": """Constant ConstantInitializer MSRA MSRAInitializer Normal NormalInitializer NumpyArrayInitializer
-        TruncatedNormal TruncatedNormalInitializer Uniform UniformInitializer Xavier XavierInitializer""",
-    "io": "*reader batch buffered cache chain compose firstn map_readers shuffle xmap_readers",
-    "layers": """*layers.control_flow *layers.learning_rate_scheduler *layers.loss *layers.metric_op *layers.nn
-        *layers.ops *layers.tensor""",
-    "layers.control_flow": "equal greater_equal greater_than less_equal less_than not_equal",
+    "initializer": """Bilinear BilinearInitializer Constant ConstantInitializer MSRA MSRAInitializer Normal
+        NormalInitializer NumpyArrayInitializer TruncatedNormal TruncatedNormalInitializer Uniform UniformInitializer
+        Xavier XavierInitializer""",
+    "input": "one_hot",
+    "io": """*reader ComposeNotAligned batch buffered cache chain compose firstn map_readers multiprocess_reader shuffle
+        xmap_readers""",
+    "layer_helper": "LayerHelper",
+    "layers": """*layers.control_flow *layers.detection *layers.learning_rate_scheduler *layers.loss *layers.metric_op
+        *layers.nn *layers.ops *layers.sequence_lod *layers.tensor""",
+    "layers.control_flow": "equal greater_equal greater_than increment less_equal less_than not_equal",
+    "layers.detection": "yolo_box yolov3_loss",
     "layers.learning_rate_scheduler": """cosine_decay exponential_decay inverse_time_decay linear_lr_warmup
         natural_exp_decay noam_decay piecewise_decay polynomial_decay""",
-    "layers.loss": """cross_entropy huber_loss kldiv_loss mse_loss sigmoid_cross_entropy_with_logits
+    "layers.loss": """cross_entropy huber_loss kldiv_loss margin_rank_loss mse_loss sigmoid_cross_entropy_with_logits
         softmax_with_cross_entropy square_error_cost""",
     "layers.metric_op": "accuracy",
-    "layers.nn": """adaptive_pool2d clip cos_sim dropout elementwise_add elementwise_div elementwise_floordiv
-        elementwise_max elementwise_min elementwise_mod elementwise_mul elementwise_pow elementwise_sub elu expand
-        flatten gather gather_nd gaussian_random hard_sigmoid hard_swish image_resize interpolate l2_normalize
-        label_smooth leaky_relu log log_loss logical_and logical_not logical_or logical_xor matmul mean mul one_hot pad
-        pad2d pixel_shuffle pool2d pow reduce_all reduce_any reduce_max reduce_mean reduce_min reduce_prod reduce_sum
-        relu relu6 reshape resize_bilinear resize_nearest scale selu shape sign slice smooth_l1 softmax split squeeze
-        stack sum swish topk transpose uniform_random unsqueeze unstack where""",
+    "layers.nn": """adaptive_pool2d bmm brelu clip clip_by_norm cos_sim dice_loss dropout elementwise_add
+        elementwise_div elementwise_floordiv elementwise_max elementwise_min elementwise_mod elementwise_mul
+        elementwise_pow elementwise_sub elu expand expand_as flatten gather gather_nd gather_tree gaussian_random
+        grid_sampler hard_sigmoid hard_swish image_resize interpolate l2_normalize label_smooth leaky_relu log log_loss
+        log_softmax logical_and logical_not logical_or logical_xor lrn matmul mean mul one_hot pad pad2d pixel_shuffle
+        pool2d pow reduce_all reduce_any reduce_max reduce_mean reduce_min reduce_prod reduce_sum relu relu6 reshape
+        resize_bilinear resize_nearest scale scatter selu shape sign size slice smooth_l1 soft_relu softmax split
+        squeeze stack strided_slice sum swish topk transpose uniform_random unsqueeze unstack where""",
     "layers.ops": """abs acos asin atan ceil cos cumsum erf exp floor gelu logsigmoid reciprocal round rsqrt sigmoid sin
-        softplus softsign sqrt square tanh""",
-    "layers.tensor": """argmax argmin argsort assign cast concat create_parameter create_tensor eye fill_constant
-        fill_constant_batch_size_like linspace ones ones_like range reverse sums zeros zeros_like""",
-    "optimizer": """Adadelta AdadeltaOptimizer Adagrad AdagradOptimizer Adam AdamOptimizer Adamax AdamaxOptimizer Momentum
-        MomentumOptimizer RMSProp RMSPropOptimizer SGD SGDOptimizer""",
+        softplus softsign sqrt square tanh tanh_shrink""",
+    "layers.sequence_lod": "sequence_mask",
+    "layers.tensor": """argmax argmin argsort assign cast concat create_parameter create_tensor diag eye fill_constant
+        fill_constant_batch_size_like has_inf has_nan isfinite linspace ones ones_like range reverse sums zeros
+        zeros_like""",
+    "metrics": "Accuracy Auc Precision Recall",
+    "optimizer": """Adadelta AdadeltaOptimizer Adagrad AdagradOptimizer Adam AdamOptimizer Adamax AdamaxOptimizer
+        Momentum MomentumOptimizer Optimizer RMSProp RMSPropOptimizer SGD SGDOptimizer""",
     "param_attr": "ParamAttr",
     "reader": "DataLoader PyReader",
     "regularizer": "L1Decay L1DecayRegularizer L2Decay L2DecayRegularizer",
+    "unique_name": "generate guard switch",
 }
 
-# Names that exist only to build or run a static graph, as shell patterns.
-_STATIC = """Executor ParallelExecutor CompiledProgram Program BuildStrategy ExecutionStrategy Scope LoDTensor*
-    program_guard scope_guard global_scope data embedding gradients memory_optimize release_memory save load
-    create_lod_tensor create_random_int_lodtensor DistributeTranspiler* DatasetFactory
-    backward compiler executor parallel_executor transpiler nets layer_helper evaluator dataset incubate
-    framework.Program framework.program_guard io.save* io.load* io.set_program_state
-    layers.data layers.fc layers.conv* layers.*_norm layers.embedding layers.dynamic_* layers.sequence_* layers.lod_*
-    layers.py_reader layers.read_file layers.double_buffer layers.While layers.Switch layers.IfElse layers.*RNN
-    layers.array_* layers.create_array layers.create_global_var"""
+# Members that a name of the table lacks. These, and the old names below, are shell patterns.
+_MISSING_MEMBERS = """*DataLoader.from_dataset *DataLoader.__init__ *DataFeeder.feed_parallel layer_helper.LayerHelper.*
+    core.VarDesc.VarType.*_* core.VarDesc.VarType.RAW core.VarDesc.VarType.READER"""
+
+# Names that exist only to build or run a static graph.
+_STATIC = """*Executor *Program *[dn]Strategy *Scope *LoDTensor* Tensor core.Tensor *program_guard *scope_guard
+    *global_scope *device_guard data embedding input.embedding gradients memory_optimize release_memory save load
+    *_program_state create_*lod*tensor lod_tensor DistributeTranspiler* *Dataset *DatasetFactory *.from_dataset
+    *.feed_parallel backward compiler executor parallel_executor transpiler nets evaluator dataset incubate
+    framework.Block framework.Operator io.save* io.load* io.get_program_* clip.set_gradient_clip layer_helper.*
+    contrib.mixed_precision contrib.slim contrib.layers optimizer.ModelAverage optimizer.ExponentialMovingAverage
+    layers.io layers.data layers.fc layers.conv[23]d* layers.*_norm layers.embedding layers.prelu layers.nce
+    layers.dynamic_* layers.sequence_* layers.lod_* layers.lstm* layers.gru_unit layers.*crf* layers.beam_search*
+    layers.*py_reader* layers.read_file layers.double_buffer layers.While layers.Switch layers.IfElse layers.*RNN
+    layers.array_* layers.create_array layers.create_global_var layers.autoincreased_step_counter layers.auc"""
 
 _STATIC_ADVICE = "static-graph model code is out of scope; rewrite the model as a paddle.nn.Layer, or use paddle.static"
 
-# Today's counterparts of the names that the layer lacks.
-_COUNTERPARTS = {
-    "Executor": "paddle.static.Executor",
-    "layers.fc": "paddle.nn.Linear",
+# Today's modules, and the last parts of the old names that each has under the same spelling.
+_MOVED = {
+    "paddle": """addmm allclose arange cross diag_embed dist dot flip full full_like get_flags index_sample index_select
+        is_empty kron log1p logsumexp meshgrid multiplex nonzero randint randn randperm rank roll scatter_nd
+        scatter_nd_add set_flags shard_index stanh t trace tril triu unique crop""",
+    "paddle.nn": "BeamSearchDecoder GRUCell LSTMCell dynamic_decode",
+    "paddle.nn.functional": """affine_grid maxout mish npair_loss sigmoid_focal_loss softshrink temporal_shift
+        thresholded_relu unfold""",
+    "paddle.distribution": "Categorical",
+    "paddle.static": """CompiledProgram Executor ExponentialMovingAverage Print Program WeightNormParamAttr
+        append_backward create_global_var data global_scope gradients load load_inference_model program_guard py_func
+        save save_inference_model scope_guard""",
+    "paddle.static.nn": "case cond switch_case while_loop",
+    "paddle.vision.ops": """box_coder distribute_fpn_proposals generate_proposals matrix_nms prior_box psroi_pool
+        roi_align roi_pool""",
 }
+
+# The counterparts that are spelled differently, by the last part of the old name.
+_RENAMED = {
+    "BackwardStrategy": "loss.backward() with no argument",
+    "BilinearTensorProduct": "paddle.nn.Bilinear",
+    "DataLoader.__init__": "paddle_readers.DataLoader",
+    "FC": "fluid.dygraph.Linear(input_dim, output_dim) on a flattened input",
+    "Lamb*": "paddle.optimizer.Lamb",
+    "ParamBase": "paddle.Tensor",
+    "ProgramTranslator": "paddle.jit.enable_to_static",
+    "TracedLayer": "paddle.jit.save",
+    "auc": "paddle.metric.Auc",
+    "batch_norm": "paddle.nn.BatchNorm2D",
+    "clamp": "paddle.clip",
+    "conv2d": "paddle.nn.Conv2D",
+    "conv2d_transpose": "paddle.nn.Conv2DTranspose",
+    "conv3d": "paddle.nn.Conv3D",
+    "create_*lod*tensor": "paddle_readers.pad_collate",
+    "crop_tensor": "paddle.crop",
+    "dataloader": "paddle.io",
+    "declarative": "paddle.jit.to_static",
+    "deformable_conv": "paddle.vision.ops.deform_conv2d",
+    "dygraph_grad_clip": "the optimizer's grad_clip= with a class of fluid.clip",
+    "dygraph_to_static*": "paddle.jit.to_static",
+    "dynamic_gru": "paddle.nn.GRU",
+    "dynamic_lstm": "paddle.nn.LSTM",
+    "embedding": "paddle.nn.Embedding",
+    "fc": "paddle.nn.Linear",
+    "group_norm": "paddle.nn.GroupNorm",
+    "hard_shrink": "paddle.nn.functional.hardshrink",
+    "hsigmoid": "paddle.nn.HSigmoidLoss",
+    "install_check": "paddle.utils.run_check",
+    "instance_norm": "paddle.nn.InstanceNorm2D",
+    "jit": "paddle.jit",
+    "layer_norm": "paddle.nn.LayerNorm",
+    "load_persistables": "paddle.load",
+    "lstm": "paddle.nn.LSTM",
+    "mixed_precision": "paddle.amp",
+    "multiclass_nms": "paddle.vision.ops.nms",
+    "pool3d": "paddle.nn.functional.max_pool3d",
+    "prelu": "paddle.nn.PReLU",
+    "profiler": "paddle.profiler",
+    "*py_reader*": "paddle_readers.DataLoader",
+    "resize_trilinear": "paddle.nn.functional.interpolate",
+    "save_persistables": "paddle.save",
+    "set_gradient_clip": "the optimizer's grad_clip=",
+    "shuffle_channel": "paddle.nn.functional.channel_shuffle",
+    "warpctc": "paddle.nn.functional.ctc_loss",
+}
+
+COUNTERPARTS = _RENAMED | {name: f"{module}.{name}" for module, moved in _MOVED.items() for name in moved.split()}
 
 
 def _expand(module: str) -> frozenset[str]:
@@ -90,9 +172,11 @@ def is_supported(name: str) -> bool:
     >>> is_supported("dygraph.nn.Linear"), is_supported("layers"), is_supported("layers.fc")
     (True, True, False)
     """
-    return any(name == module for module in MODULES) or any(
-        attribute in MODULES.get(module, ()) for module, _, attribute in (p.rpartition(".") for p in _prefixes(name))
-    )
+    if name in MODULES:
+        return True
+    places = (prefix.rpartition(".") for prefix in _prefixes(name))
+    is_listed = any(attribute in MODULES.get(module, ()) for module, _, attribute in places)
+    return is_listed and not _matches(name, _MISSING_MEMBERS)
 
 
 def exported(module: str) -> frozenset[str]:
@@ -110,22 +194,41 @@ def is_static(name: str) -> bool:
     >>> is_static("layers.fc"), is_static("layers.relu")
     (True, False)
     """
-    patterns = _STATIC.split()
-    return not is_supported(name) and any(fnmatchcase(p, pattern) for p in _prefixes(name) for pattern in patterns)
+    in_layers = re.sub(r"^layers\.(nn|tensor|control_flow|rnn|sequence_lod)\.", "layers.", name)
+    return not is_supported(name) and not name.startswith("dygraph.") and _matches(in_layers, _STATIC)
 
 
 def advice(name: str) -> str:
     """Say what to use in place of a name that the layer lacks, as a clause without a full stop.
 
-    >>> advice("layers.no_such_op")
-    'it has no counterpart here; look for one in the API mapping table of the Paddle documentation'
+    >>> advice("layers.roll")
+    'use paddle.roll'
     """
-    counterpart = next((_COUNTERPARTS[p] for p in reversed(_prefixes(name)) if p in _COUNTERPARTS), None)
+    found = (
+        new
+        for prefix in _prefixes(name)[::-1]
+        for old, new in COUNTERPARTS.items()
+        if fnmatchcase(f".{prefix}", f"*.{old}")
+    )
+    counterpart = next(found, None)
     if is_static(name):
         return _STATIC_ADVICE + (f" (its counterpart is {counterpart})" if counterpart else "")
     if counterpart:
         return f"use {counterpart}"
     return "it has no counterpart here; look for one in the API mapping table of the Paddle documentation"
+
+
+def explain(name: str) -> str:
+    """Give the message of the error for a name that the layer lacks.
+
+    >>> explain("layers.clamp")
+    'fluid.layers.clamp is not in paddle_readers.fluid: use paddle.clip.'
+    """
+    return f"fluid.{name} is not in paddle_readers.fluid: {advice(name)}."
+
+
+def _matches(name: str, patterns: str) -> bool:
+    return any(fnmatchcase(prefix, pattern) for prefix in _prefixes(name) for pattern in patterns.split())
 
 
 def _prefixes(name: str) -> list[str]:

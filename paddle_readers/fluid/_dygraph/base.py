@@ -1,0 +1,77 @@
+"""Entering dygraph mode, making tensors, and switching gradients."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+import paddle
+from paddle import Tensor
+from paddle.utils import unique_name
+
+from paddle_readers.fluid._common import at_least_1d, mode
+
+enabled = paddle.in_dynamic_mode
+grad = paddle.grad
+
+
+def enable_dygraph(place: Any = None) -> None:
+    paddle.disable_static()
+    if isinstance(place, paddle.CUDAPlace):
+        paddle.set_device(f"gpu:{place.get_device_id()}")
+    elif isinstance(place, paddle.CPUPlace):
+        paddle.set_device("cpu")
+    elif place is not None:
+        raise TypeError(f"place must be fluid.CPUPlace() or fluid.CUDAPlace(n), not {place!r}.")
+
+
+def disable_dygraph() -> None:
+    paddle.enable_static()
+
+
+enable_imperative, disable_imperative = enable_dygraph, disable_dygraph
+
+
+@contextmanager
+def guard(place: Any = None) -> Iterator[None]:
+    """Run a block on `place` in training mode, with layers numbered from 0, as optimizer checkpoints expect."""
+    with ExitStack() as on_exit, unique_name.guard(), _training(True):
+        if not enabled():
+            on_exit.callback(disable_dygraph)
+        on_exit.callback(paddle.set_device, paddle.get_device())
+        enable_dygraph(place)
+        yield
+
+
+def no_grad(func: Callable[..., Any] | None = None) -> Any:
+    """Record no gradients, as a decorator or a context; `layers.dropout` acts as at inference meanwhile."""
+    return _inference() if func is None else _inference()(func)
+
+
+@contextmanager
+def _inference() -> Iterator[None]:
+    with paddle.no_grad(), _training(False):
+        yield
+
+
+@contextmanager
+def _training(training: bool) -> Iterator[None]:
+    before, mode.training = mode.training, training
+    try:
+        yield
+    finally:
+        mode.training = before
+
+
+def to_variable(value: Any, name: str | None = None, zero_copy: bool | None = None) -> Tensor:
+    """Make a tensor with the array's dtype; a tensor is returned as it is."""
+    if isinstance(value, Tensor):
+        return value
+    array = np.asarray(value)
+    if array.dtype.kind not in "biufc":
+        raise TypeError(f"to_variable needs an array of numbers, not of {array.dtype}.")
+    if array.dtype in (np.uint16, np.uint32):  # Paddle reads the first as bfloat16 and refuses the second.
+        array = array.astype(np.int64)
+    return at_least_1d(paddle.to_tensor(array))

@@ -1,0 +1,117 @@
+"""Functions that make a tensor, or copy one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import paddle
+from paddle import Tensor
+
+from paddle_readers.fluid import _framework
+from paddle_readers.fluid._common import deliver, ints
+from paddle_readers.fluid._dygraph.layer import Layer
+
+
+def _number(value: Any) -> Any:
+    return np.asarray(value).item()
+
+
+def create_tensor(dtype: Any, name: str | None = None, persistable: bool = False) -> Tensor:
+    """Make an empty tensor for `assign` to fill."""
+    return paddle.zeros([0], dtype)
+
+
+def create_parameter(
+    shape: Sequence[int],
+    dtype: Any,
+    name: str | None = None,
+    attr: Any = None,
+    is_bias: bool = False,
+    default_initializer: Any = None,
+) -> Tensor:
+    attr = paddle.ParamAttr(name=name) if attr is None else attr
+    return Layer("create_parameter").create_parameter(shape, attr, dtype, is_bias, default_initializer)
+
+
+def assign(input: Any, output: Tensor | None = None) -> Tensor:
+    return paddle.assign(paddle.to_tensor(input) if isinstance(input, np.ndarray) else input, output)
+
+
+def cast(x: Tensor, dtype: Any) -> Tensor:
+    return paddle.cast(x, np.dtype(dtype).name if isinstance(dtype, type) else dtype)
+
+
+def fill_constant(shape: Any, dtype: Any, value: Any, force_cpu: bool = False, out: Tensor | None = None) -> Tensor:
+    return deliver(paddle.full(ints(shape), _number(value), dtype), out)
+
+
+def fill_constant_batch_size_like(
+    input: Tensor,
+    shape: Sequence[int],
+    dtype: Any,
+    value: float,
+    input_dim_idx: int = 0,
+    output_dim_idx: int = 0,
+    force_cpu: bool = False,
+) -> Tensor:
+    sizes = ints(shape)
+    sizes[output_dim_idx] = input.shape[input_dim_idx]
+    return fill_constant(sizes, dtype, value)
+
+
+def ones(shape: Any, dtype: Any, force_cpu: bool = False) -> Tensor:
+    return fill_constant(shape, dtype, 1)
+
+
+def zeros(shape: Any, dtype: Any, force_cpu: bool = False) -> Tensor:
+    return fill_constant(shape, dtype, 0)
+
+
+def ones_like(x: Tensor, out: Tensor | None = None) -> Tensor:
+    return deliver(paddle.ones_like(x), out)
+
+
+def zeros_like(x: Tensor, out: Tensor | None = None) -> Tensor:
+    return deliver(paddle.zeros_like(x), out)
+
+
+def range(start: Any, end: Any, step: Any, dtype: Any) -> Tensor:
+    return paddle.arange(_number(start), _number(end), _number(step), dtype)
+
+
+def linspace(start: Any, stop: Any, num: Any, dtype: Any) -> Tensor:
+    return paddle.linspace(_number(start), _number(stop), _number(num), dtype)
+
+
+def eye(
+    num_rows: int, num_columns: int | None = None, batch_shape: Sequence[int] | None = None, dtype: Any = "float32"
+) -> Tensor:
+    matrix = paddle.eye(num_rows, num_columns, dtype)
+    return matrix if batch_shape is None else paddle.tile(matrix, [*batch_shape, 1, 1])
+
+
+def diag(diagonal: Any) -> Tensor:
+    return paddle.diag(assign(diagonal))
+
+
+def one_hot(input: Tensor, depth: int | Tensor, allow_out_of_range: bool = False) -> Tensor:
+    """Replace the last axis, whose size is 1, by one of size `depth`."""
+    if input.shape[-1] != 1:
+        raise ValueError(
+            f"layers.one_hot needs a last axis of size 1, not shape {list(input.shape)}; use fluid.one_hot."
+        )
+    return _framework.one_hot(input.squeeze(-1), depth, allow_out_of_range)
+
+
+def sequence_mask(x: Tensor, maxlen: Any = None, dtype: Any = "int64", name: str | None = None) -> Tensor:
+    return paddle.nn.functional.sequence_mask(x, None if maxlen is None else _number(maxlen), dtype)
+
+
+def uniform_random(shape: Any, dtype: Any = "float32", min: float = -1.0, max: float = 1.0, seed: int = 0) -> Tensor:
+    return paddle.uniform(ints(shape), dtype, float(min), float(max), seed)
+
+
+def gaussian_random(shape: Any, mean: float = 0.0, std: float = 1.0, seed: int = 0, dtype: Any = "float32") -> Tensor:
+    return paddle.randn(ints(shape), dtype) * std + mean

@@ -1,0 +1,115 @@
+"""Functions that rearrange, join and pick elements."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import paddle
+from paddle import Tensor
+
+from paddle_readers.fluid._common import at_least_1d, ints
+from paddle_readers.fluid._layers.activations import activate
+
+
+def _tensors(x: Tensor | Sequence[Tensor]) -> list[Tensor]:
+    return [at_least_1d(item) for item in (x if isinstance(x, Sequence) else [x])]
+
+
+def shape(input: Tensor) -> Tensor:
+    return paddle.to_tensor(list(at_least_1d(input).shape), "int32")
+
+
+def size(input: Tensor) -> Tensor:
+    return paddle.to_tensor([math.prod(input.shape)], "int64")
+
+
+def reshape(
+    x: Tensor,
+    shape: Any,
+    actual_shape: Tensor | None = None,
+    act: str | None = None,
+    inplace: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    return activate(paddle.reshape(x, ints(shape if actual_shape is None else actual_shape)), act)
+
+
+def flatten(x: Tensor, axis: int = 1, name: str | None = None) -> Tensor:
+    """Make a matrix, with the axes before `axis` as its rows."""
+    return x.reshape([math.prod(x.shape[:axis]), math.prod(x.shape[axis:])])
+
+
+def squeeze(input: Tensor, axes: Sequence[int], name: str | None = None) -> Tensor:
+    return at_least_1d(paddle.squeeze(input, ints(axes) or None))
+
+
+def unsqueeze(input: Tensor, axes: Any, name: str | None = None) -> Tensor:
+    return paddle.unsqueeze(at_least_1d(input), ints(axes))
+
+
+def transpose(x: Tensor, perm: Sequence[int], name: str | None = None) -> Tensor:
+    return paddle.transpose(x, ints(perm))
+
+
+def concat(input: Sequence[Tensor], axis: int | Tensor = 0, name: str | None = None) -> Tensor:
+    return paddle.concat(_tensors(input), *ints(axis))
+
+
+def stack(x: Sequence[Tensor], axis: int = 0) -> Tensor:
+    return paddle.stack(_tensors(x), axis)
+
+
+def split(input: Tensor, num_or_sections: Any, dim: int | Tensor = -1, name: str | None = None) -> list[Tensor]:
+    sections = ints(num_or_sections)
+    return list(paddle.split(input, sections if isinstance(num_or_sections, Sequence) else sections[0], *ints(dim)))
+
+
+def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
+    return _tensors(paddle.unstack(x, axis, num))
+
+
+def expand(x: Tensor, expand_times: Any, name: str | None = None) -> Tensor:
+    """Repeat each axis so many times, like today's `tile`."""
+    return paddle.tile(x, ints(expand_times))
+
+
+def expand_as(x: Tensor, target_tensor: Tensor, name: str | None = None) -> Tensor:
+    if x.ndim != target_tensor.ndim or any(
+        want % have for have, want in zip(x.shape, target_tensor.shape, strict=True)
+    ):
+        raise ValueError(f"Repeating shape {list(x.shape)} cannot give shape {list(target_tensor.shape)}.")
+    return expand(x, [want // have for have, want in zip(x.shape, target_tensor.shape, strict=True)])
+
+
+def slice(input: Tensor, axes: Sequence[int], starts: Any, ends: Any) -> Tensor:
+    return paddle.slice(input, ints(axes), ints(starts), ints(ends))
+
+
+def strided_slice(input: Tensor, axes: Sequence[int], starts: Any, ends: Any, strides: Any) -> Tensor:
+    return paddle.strided_slice(input, ints(axes), ints(starts), ints(ends), ints(strides))
+
+
+def reverse(x: Tensor, axis: int | Sequence[int]) -> Tensor:
+    return paddle.flip(x, ints(axis))
+
+
+def gather(input: Tensor, index: Tensor, overwrite: bool = True) -> Tensor:
+    return paddle.gather(input, index.reshape([-1]))
+
+
+def gather_nd(input: Tensor, index: Tensor, name: str | None = None) -> Tensor:
+    return at_least_1d(paddle.gather_nd(input, index))
+
+
+def gather_tree(ids: Tensor, parents: Tensor) -> Tensor:
+    return paddle.nn.functional.gather_tree(ids, parents)
+
+
+def scatter(input: Tensor, index: Tensor, updates: Tensor, name: str | None = None, overwrite: bool = True) -> Tensor:
+    return paddle.scatter(input, index, updates, overwrite)
+
+
+def pad(x: Tensor, paddings: Sequence[int], pad_value: float = 0.0, name: str | None = None) -> Tensor:
+    return paddle.nn.functional.pad(x, ints(paddings), value=float(pad_value))

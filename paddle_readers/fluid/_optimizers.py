@@ -1,0 +1,246 @@
+"""`fluid.optimizer`: today's optimizers behind the arguments and methods of Paddle 1.8."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import paddle
+from paddle import Tensor
+from paddle.utils import unique_name
+
+from paddle_readers.fluid._dygraph.decays import LearningRateDecay
+
+_Rate = float | LearningRateDecay
+_Parameters = Iterable[Tensor] | None
+_SCHEDULE, _STEP = "LR_Scheduler", "global_step"
+
+
+class Optimizer:
+    """What the optimizers share; a subclass names today's class and its settings."""
+
+    def __init__(
+        self,
+        modern: Any,
+        learning_rate: _Rate,
+        parameter_list: _Parameters,
+        regularization: Any,
+        grad_clip: Any,
+        name: str | None,
+        **settings: Any,
+    ) -> None:
+        if parameter_list is None:
+            raise ValueError(
+                f"{type(self).__name__} needs parameter_list=model.parameters(). "
+                "Without it this is static-graph model code, which is out of scope."
+            )
+        self._parameter_list = list(parameter_list)
+        self._learning_rate = learning_rate
+        self._last_rate: float | None = None
+        self._loaded: dict[str, Any] = {}
+        if need_clip := getattr(grad_clip, "need_clip", None):
+            for parameter in self._parameter_list:
+                parameter.need_clip = bool(need_clip(parameter))
+        self._modern = modern(
+            learning_rate=1.0,
+            parameters=self._parameter_list,
+            weight_decay=regularization,
+            grad_clip=grad_clip,
+            name=name,
+            **settings,
+        )
+
+    def minimize(
+        self, loss: Tensor, startup_program: Any = None, parameter_list: _Parameters = None, no_grad_set: Any = None
+    ) -> tuple[list[Any], list[tuple[Tensor, Tensor]]]:
+        """Take one step with the gradients that `loss.backward()` left, and advance the learning rate."""
+        gradients = [(p, grad) for p in self._parameter_list if p.trainable and (grad := p.grad) is not None]
+        rate = self._learning_rate
+        self._last_rate = _number(rate() if isinstance(rate, LearningRateDecay) else rate)
+        self._prepare(self._last_rate)
+        with unique_name.guard():  # Each moment's name then ends in _0, however many optimizers came before.
+            self._modern.step()
+        return [], gradients
+
+    def clear_gradients(self) -> None:
+        self._modern.clear_grad()
+
+    def current_step_lr(self) -> float:
+        """Give the learning rate of the last step; before any, that of the first."""
+        rate = self._learning_rate
+        if self._last_rate is not None:
+            return self._last_rate
+        return _number(rate.peek() if isinstance(rate, LearningRateDecay) else rate)
+
+    def state_dict(self) -> dict[str, Any]:
+        state = {**self._loaded, **self._modern.state_dict()}
+        if isinstance(self._learning_rate, LearningRateDecay):
+            state[_SCHEDULE] = self._learning_rate.state_dict()
+            if "step_num" in state[_SCHEDULE]:
+                state[_STEP] = paddle.to_tensor([state[_SCHEDULE]["step_num"]], "int32")
+        return state
+
+    def set_dict(self, state_dict: Mapping[str, Any] | None) -> None:
+        if state_dict is None:
+            raise ValueError("There is no optimizer state: save optimizer.state_dict() under the model's path too.")
+        moments = {re.sub(r"_\d+$", "_0", k): np.array(v) for k, v in state_dict.items() if k not in (_SCHEDULE, _STEP)}
+        owners = tuple(f"{parameter.name}_" for parameter in self._parameter_list)
+        if moments and not any(key.startswith(owners) for key in moments):
+            raise ValueError(
+                f"The optimizer state is for other parameters: it has {next(iter(moments))!r}, and this optimizer "
+                f"has {self._parameter_list[0].name!r}. Layers are numbered as they are made, so build the model "
+                "first thing in a new fluid.dygraph.guard()."
+            )
+        if isinstance(self._learning_rate, LearningRateDecay):
+            self._learning_rate.set_dict(_schedule_state(state_dict))
+        self._modern.set_state_dict(dict(moments))
+        self._loaded = moments
+
+    def _global_learning_rate(self) -> Tensor:
+        """Private in Paddle 1.8 too, but its own example models print it."""
+        return paddle.to_tensor([self.current_step_lr()], "float32")
+
+    def _prepare(self, rate: float) -> None:
+        self._modern.set_lr(rate)
+
+
+def _number(value: Any) -> float:
+    return float(np.asarray(value).item())
+
+
+def _schedule_state(state: Mapping[str, Any]) -> Mapping[str, Any]:
+    if _SCHEDULE in state:
+        return dict(state[_SCHEDULE])
+    return {"step_num": int(_number(state[_STEP]))} if _STEP in state else {}  # Earlier releases kept only the step.
+
+
+class SGD(Optimizer):
+    def __init__(
+        self,
+        learning_rate: _Rate,
+        parameter_list: _Parameters = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(paddle.optimizer.SGD, learning_rate, parameter_list, regularization, grad_clip, name)
+
+
+class Momentum(Optimizer):
+    def __init__(
+        self,
+        learning_rate: _Rate,
+        momentum: float,
+        parameter_list: _Parameters = None,
+        use_nesterov: bool = False,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+    ) -> None:
+        common = learning_rate, parameter_list, regularization, grad_clip, name
+        super().__init__(paddle.optimizer.Momentum, *common, momentum=momentum, use_nesterov=use_nesterov)
+
+
+class Adagrad(Optimizer):
+    def __init__(
+        self,
+        learning_rate: _Rate,
+        epsilon: float = 1e-6,
+        parameter_list: _Parameters = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+        initial_accumulator_value: float = 0.0,
+    ) -> None:
+        common = learning_rate, parameter_list, regularization, grad_clip, name
+        settings = {"epsilon": epsilon, "initial_accumulator_value": initial_accumulator_value}
+        super().__init__(paddle.optimizer.Adagrad, *common, **settings)
+
+
+class Adam(Optimizer):
+    def __init__(
+        self,
+        learning_rate: _Rate = 0.001,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-8,
+        parameter_list: _Parameters = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+        lazy_mode: bool = False,
+    ) -> None:
+        common = learning_rate, parameter_list, regularization, grad_clip, name
+        self._epsilon, self._beta2, self._beta2_power = epsilon, beta2, beta2
+        self._scaled_epsilon = paddle.to_tensor([epsilon], "float32", paddle.CPUPlace())
+        super().__init__(paddle.optimizer.Adam, *common, beta1=beta1, beta2=beta2, epsilon=self._scaled_epsilon)
+
+    def set_dict(self, state_dict: Mapping[str, Any] | None) -> None:
+        super().set_dict(state_dict)
+        powers = (_number(value) for key, value in self._loaded.items() if key.endswith("_beta2_pow_acc_0"))
+        self._beta2_power = min(powers, default=self._beta2)
+
+    def _prepare(self, rate: float) -> None:
+        super()._prepare(rate)
+        # Today's Adam multiplies epsilon by this root; that of Paddle 1.8 does not.
+        self._scaled_epsilon.fill_(self._epsilon / math.sqrt(1 - self._beta2_power))
+        self._beta2_power *= self._beta2
+
+
+class Adamax(Optimizer):
+    def __init__(
+        self,
+        learning_rate: _Rate = 0.001,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-8,
+        parameter_list: _Parameters = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+    ) -> None:
+        common = learning_rate, parameter_list, regularization, grad_clip, name
+        super().__init__(paddle.optimizer.Adamax, *common, beta1=beta1, beta2=beta2, epsilon=epsilon)
+
+
+class Adadelta(Optimizer):
+    def __init__(
+        self,
+        learning_rate: _Rate,
+        epsilon: float = 1e-6,
+        rho: float = 0.95,
+        parameter_list: _Parameters = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+    ) -> None:
+        common = learning_rate, parameter_list, regularization, grad_clip, name
+        super().__init__(paddle.optimizer.Adadelta, *common, epsilon=epsilon, rho=rho)
+
+    def _prepare(self, rate: float) -> None:
+        """Leave the rate at 1: the Adadelta of Paddle 1.8 ignores it."""
+
+
+class RMSProp(Optimizer):
+    def __init__(
+        self,
+        learning_rate: _Rate,
+        rho: float = 0.95,
+        epsilon: float = 1e-6,
+        momentum: float = 0.0,
+        centered: bool = False,
+        parameter_list: _Parameters = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+    ) -> None:
+        common = learning_rate, parameter_list, regularization, grad_clip, name
+        settings = {"rho": rho, "epsilon": epsilon, "momentum": momentum, "centered": centered}
+        super().__init__(paddle.optimizer.RMSProp, *common, **settings)
+
+
+SGDOptimizer, MomentumOptimizer, AdagradOptimizer, AdamOptimizer = SGD, Momentum, Adagrad, Adam
+AdamaxOptimizer, AdadeltaOptimizer, RMSPropOptimizer = Adamax, Adadelta, RMSProp

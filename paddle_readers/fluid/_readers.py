@@ -1,0 +1,152 @@
+"""The data side of `fluid.io`: the reader decorators, `DataLoader.from_generator` and `PyReader`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import paddle
+from numpy.typing import NDArray
+
+from paddle_readers import reader as decorators
+from paddle_readers.convert.arrays import split_fields
+from paddle_readers.convert.stacking import for_each, require_one_shape
+from paddle_readers.convert.tensors import resolve_place, to_place
+from paddle_readers.decoders.casting import paddle_safe
+from paddle_readers.errors import DataError, whole_number
+from paddle_readers.fluid._common import refuse
+from paddle_readers.fluid._feeder import DataFeeder
+from paddle_readers.reader.protocol import Reader, read, require_readers
+
+_Batch = Sequence[NDArray[Any]]
+
+
+class _GeneratorLoader:
+    """Reads `capacity` batches ahead on a thread; iterate it as `loader` or `loader()`."""
+
+    def __init__(
+        self, feed_list: Iterable[Any] | None, capacity: int | None, iterable: bool, return_list: bool
+    ) -> None:
+        self._capacity = whole_number("capacity", capacity, 1)
+        self._return_list = return_list
+        self._batches: Reader | None = None
+        self._feeder = None
+        if not paddle.in_dynamic_mode():
+            if not iterable:
+                refuse("layers.py_reader")
+            if feed_list is None:
+                raise DataError("In static-graph mode a loader needs feed_list, the results of paddle.static.data.")
+            self._feeder = DataFeeder(feed_list, paddle.CPUPlace())
+
+    def set_sample_generator(
+        self, reader: Reader, batch_size: int, drop_last: bool = True, places: Any = None
+    ) -> _GeneratorLoader:
+        return self.set_sample_list_generator(decorators.batch(reader, batch_size, drop_last), places)
+
+    def set_sample_list_generator(self, reader: Reader, places: Any = None) -> _GeneratorLoader:
+        require_readers(reader)
+        return self._set(self._feeder.decorate_reader(reader) if self._feeder else lambda: _stacked(reader), places)
+
+    def set_batch_generator(self, reader: Reader, places: Any = None) -> _GeneratorLoader:
+        return self._set(decorators.map_readers(self._copied, reader), places)
+
+    def __call__(self) -> _GeneratorLoader:
+        return self
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        if self._batches is None:
+            raise DataError(
+                "The loader has no data yet: call set_sample_generator, set_sample_list_generator or "
+                "set_batch_generator (decorate_... on a PyReader)."
+            )
+        return read(decorators.map_readers(self._delivered, decorators.buffered(self._batches, self._capacity)))
+
+    def _set(self, batches: Reader, places: Any) -> _GeneratorLoader:
+        self._batches = batches
+        self._place = places[0] if isinstance(places, list | tuple) else places
+        return self
+
+    def _copied(self, batch: Iterable[Any]) -> Any:
+        arrays = [_copy(values) for values in batch]
+        if self._feeder and len(arrays) != len(self._feeder.feed_names):
+            raise DataError(f"A batch has {len(arrays)} field(s), but feed_list has {self._feeder.feed_names}.")
+        return dict(zip(self._feeder.feed_names, arrays, strict=True)) if self._feeder else arrays
+
+    def _delivered(self, batch: Any) -> list[Any]:
+        if self._feeder:  # One entry for each device, as Executor.run takes it.
+            return [[batch[name] for name in self._feeder.feed_names] if self._return_list else batch]
+        return [to_place(np.atleast_1d(array), resolve_place(self._place)) for array in batch]
+
+
+def _copy(values: Any) -> NDArray[Any]:
+    """Copy with numpy's dtypes, since Paddle 1.8 does not cast: Python's floats stay float64."""
+    try:
+        return paddle_safe(np.array(values))
+    except DataError:
+        raise
+    except ValueError:
+        raise DataError("its rows differ in length. Pad them to one length.") from None
+
+
+def _stacked(reader: Reader) -> Iterator[_Batch]:
+    seen = 0
+    for samples in read(reader):
+        rows = [tuple(sample) if isinstance(sample, list | np.ndarray) else sample for sample in samples]
+        ids = range(seen, seen := seen + len(rows))
+        yield [_stack(values, ids, field) for field, values in split_fields(rows, ids)[1].items()] if rows else []
+
+
+def _stack(values: Sequence[Any], ids: range, field: int) -> NDArray[Any]:
+    try:
+        return _copy(values)
+    except DataError:  # Once more, a sample at a time, to name the one at fault.
+        require_one_shape(for_each(_copy, values, ids, field), ids, field)
+        raise
+
+
+class DataLoader:
+    """The loader of Paddle 1.8; `paddle_readers.DataLoader` is its successor.
+
+    >>> loader = DataLoader.from_generator(capacity=2).set_sample_generator(lambda: [(1, 2.5)] * 5, batch_size=2)
+    >>> [[field.tolist() for field in batch] for batch in loader()]
+    [[[1, 1], [2.5, 2.5]], [[1, 1], [2.5, 2.5]]]
+    """
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> DataLoader:
+        refuse("io.DataLoader.__init__")
+
+    @staticmethod
+    def from_generator(
+        feed_list: Iterable[Any] | None = None,
+        capacity: int | None = None,
+        use_double_buffer: bool = True,
+        iterable: bool = True,
+        return_list: bool = False,
+        use_multiprocess: bool = False,
+        drop_last: bool = True,
+    ) -> _GeneratorLoader:
+        """Make a loader of lists of tensors, or in static-graph mode of feeds for `Executor.run`."""
+        return _GeneratorLoader(feed_list, capacity, iterable, return_list)
+
+
+class PyReader(_GeneratorLoader):
+    """The older spelling of `DataLoader.from_generator`."""
+
+    def __init__(
+        self,
+        feed_list: Iterable[Any] | None = None,
+        capacity: int | None = None,
+        use_double_buffer: bool = True,
+        iterable: bool = True,
+        return_list: bool = False,
+    ) -> None:
+        super().__init__(feed_list, capacity, iterable, return_list)
+
+    def decorate_sample_generator(
+        self, sample_generator: Reader, batch_size: int, drop_last: bool = True, places: Any = None
+    ) -> None:
+        self.set_sample_generator(sample_generator, batch_size, drop_last, places)
+
+    decorate_sample_list_generator = _GeneratorLoader.set_sample_list_generator
+    decorate_batch_generator = _GeneratorLoader.set_batch_generator
