@@ -1,0 +1,34 @@
+"""Which names of a module other files may depend on, so that a rewrite does not change them under their feet."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+_IMPORT = re.compile(r"\b(?:from|import)[ \t]+([\w., \t]+)")
+
+
+def words(text: str) -> set[str]:
+    """Give everything in a text that may be a name."""
+    return set(re.findall(r"\w+", text))
+
+
+def names_used_elsewhere(sources: Mapping[Path, bytes]) -> dict[Path, set[str]]:
+    """Give, for each file, the words of the other files that seem to import it.
+
+    >>> names_used_elsewhere({Path("a.py"): b"x = 1", Path("b.py"): b"import a"})[Path("a.py")] == {"import", "a"}
+    True
+    """
+    # A notebook's JSON writes a line break as `\n`, which would stick to the next word.
+    texts = {path: data.decode(errors="replace").replace("\\n", "\n") for path, data in sources.items()}
+    stems = {path.stem for path in sources if path.suffix == ".py"}
+    importers: dict[str, dict[Path, set[str]]] = defaultdict(dict)
+    for path, text in texts.items():
+        if modules := stems & words(" ".join(_IMPORT.findall(text))):
+            used = words(text)
+            for module in modules:
+                importers[module][path] = used
+    return {
+        path: {word for other, used in importers[path.stem].items() if other != path for word in used}
+        for path in sources
+    }

@@ -1,0 +1,150 @@
+"""Finds what would still fail in rewritten code, and what is worth replacing though it runs."""
+
+import ast
+import builtins
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from paddle_readers.migrate import names, rules
+from paddle_readers.migrate.editor import Editor
+from paddle_readers.migrate.program import Program, fluid_name
+from paddle_readers.migrate.values import literal, method
+
+_PREDEFINED = {*dir(builtins), "__file__", "display", "get_ipython", "_", "In", "Out"}
+_MENTIONS_FLUID = re.compile(r"\bpaddle\.fluid\b|\bfluid\.\w|\bfrom paddle import fluid\b")
+_RUNS_TEXT = ("builtins.eval", "builtins.exec", "builtins.__import__", "importlib.import_module")
+
+
+class Remark(NamedTuple):
+    """Something to say about a node; `name` is what it is about."""
+
+    node: ast.AST
+    name: str
+    message: str
+
+
+def leftovers(editor: Editor) -> Iterator[Remark]:
+    """Give each place where the program would fail for a name that is gone, or where that cannot be ruled out."""
+    for node, dotted in _references(editor.program):
+        if remark := _missing(editor.program, node, dotted):
+            yield remark
+    yield from _lost_to_star_imports(editor.program)
+    for call in editor.program.find(ast.Call):
+        yield from _outdated_call(editor, call)
+
+
+def suggestions(editor: Editor) -> Iterator[Remark]:
+    """Give each place that runs as it is, but has a better replacement."""
+    for node, dotted in _references(editor.program):
+        module = dotted.removeprefix("paddle.dataset.").partition(".")[0]
+        if dotted.startswith("paddle.dataset.") and module in rules.DATASETS and not isinstance(node, ast.alias):
+            yield Remark(node, dotted, f"{dotted} is deprecated; use {rules.DATASETS[module]}")
+    for call in editor.program.find(ast.Call):
+        if editor.values.callee(call) in ("json.load", "json.loads") and _mentions_mnist(editor, call):
+            advice = 'pr.MNIST(path, mode="train") reads it faster, keeps a cache, and has .reader()'
+            yield Remark(call, "json.load", f"json.load parses the whole MNIST file on every run; {advice}")
+
+
+def mentions_fluid(text: str) -> bool:
+    """Tell whether text that is not read as Python names fluid."""
+    return bool(_MENTIONS_FLUID.search(text))
+
+
+def _references(program: Program) -> Iterator[tuple[ast.AST, str]]:
+    """Give every import, and every dotted name at its full length, with what it may stand for."""
+    for alias in program.find(ast.alias):
+        is_plain = isinstance(program.parent[alias], ast.Import)
+        yield alias, alias.name if is_plain else program.imported(alias).removesuffix(".*")
+    expressions: list[ast.Name | ast.Attribute] = [*program.find(ast.Name), *program.find(ast.Attribute)]
+    for node in expressions:
+        parent = program.parent[node]
+        goes_on = isinstance(parent, ast.Attribute) and isinstance(parent.ctx, ast.Load)
+        if isinstance(node.ctx, ast.Load) and not goes_on:
+            yield from ((node, dotted) for dotted in sorted(filter(None, program.meanings(node))))
+
+
+def _missing(program: Program, node: ast.AST, dotted: str) -> Remark | None:
+    for module, advice in rules.GONE.items():
+        if f"{dotted}.".startswith(f"{module}."):
+            return Remark(node, module, f"{module} is gone: {advice}")
+    name = fluid_name(dotted)
+    if name is None:
+        return None
+    shown = f"fluid.{name}".removesuffix(".")
+    if name in names.MODULES and isinstance(node, ast.expr):
+        return _module_as_value(program, node, name)
+    if not names.is_supported(name):
+        return _unsupported(node, name)
+    if dotted.startswith(f"{rules.OLD_FLUID}."):
+        return Remark(node, shown, f"paddle.{shown} could not be rewritten here; use paddle_readers.{shown}")
+    return None
+
+
+def _unsupported(node: ast.AST, name: str) -> Remark:
+    return Remark(node, f"fluid.{name}", f"fluid.{name} is not supported: {names.advice(name)}")
+
+
+def _module_as_value(program: Program, node: ast.expr, module: str) -> Remark | None:
+    """Judge a module that is not followed by a dot, after which its names may be out of sight."""
+    parent = program.parent[node]
+    while isinstance(parent, ast.IfExp):
+        parent = program.parent[parent]
+    if isinstance(parent, ast.Assign) and all(isinstance(target, ast.Name) for target in parent.targets):
+        return None
+    if isinstance(parent, ast.Attribute | ast.Expr | ast.Compare):
+        return None
+    callee = program.qualified(parent.func) if isinstance(parent, ast.Call) else None
+    if callee in ("builtins.hasattr", "builtins.dir", "builtins.help", "builtins.print"):
+        return None
+    given = parent.args if isinstance(parent, ast.Call) and callee == "builtins.getattr" else []
+    if len(given) > 1 and isinstance(attribute := literal(given[1]), str):
+        name = f"{module}.{attribute}".removeprefix(".")
+        return None if names.is_supported(name) or len(given) > 2 else _unsupported(node, name)
+    shown = f"fluid.{module}".removesuffix(".")
+    return Remark(node, shown, f"the names taken from {shown} here cannot be checked; write them out as {shown}.NAME")
+
+
+def _lost_to_star_imports(program: Program) -> Iterator[Remark]:
+    """Give the names that nothing binds, in a program that imports all the names of a fluid module."""
+    stars = [program.imported(alias).removesuffix(".*") for alias in program.find(ast.alias) if alias.name == "*"]
+    modules = [name for star in stars if (name := fluid_name(star)) is not None]
+    for node in program.find(ast.Name) if modules else ():
+        if node.id not in _PREDEFINED and node.id not in rules.CUSTOMARY_NAMES and not program.bindings(node.id, node):
+            candidates = [f"{module}.{node.id}".removeprefix(".") for module in modules]
+            if not any(map(names.is_supported, candidates)):
+                remark = _unsupported(node, next(filter(names.is_static, candidates), candidates[0]))
+                yield remark._replace(message=f"if {node.id} comes from fluid's `import *`, {remark.message}")
+
+
+def _outdated_call(editor: Editor, call: ast.Call) -> Iterator[Remark]:
+    callee = editor.values.callee(call)
+    layer = callee.rpartition(".")[2]
+    if callee.startswith("fluid.dygraph.") and layer in rules.ONCE_NAMED_LAYERS:
+        origins = editor.values.origins(call.args[0]) if call.args else []
+        is_named = any(
+            method(o, "full_name") or isinstance(o, ast.JoinedStr) or isinstance(literal(o), str) for o in origins
+        )
+        if is_named or any(keyword.arg == "name_scope" for keyword in call.keywords):
+            advice = "drop the name and give the sizes of its input, as Paddle 1.8 takes them"
+            yield Remark(call, callee, f"{layer} is called with a name, as in Paddle 1.6; {advice}")
+    if callee in _RUNS_TEXT:
+        texts = [str(node.value) for node in ast.walk(call) if isinstance(node, ast.Constant)]
+        if any(re.search(r"(?<!paddle_readers\.)\bfluid\.|paddle\.fluid", text) for text in texts):
+            yield Remark(call, "fluid", "fluid is named in a string here, which cannot be checked; write it as code")
+
+
+def _mentions_mnist(editor: Editor, call: ast.Call) -> bool:
+    """Tell whether the name of the MNIST file flows into a call."""
+    program = editor.program
+    pending: list[ast.AST] = [call]
+    seen = set()
+    while pending:
+        for node in ast.walk(pending.pop()):
+            if isinstance(node, ast.Constant) and re.search(r"mnist[^/\\]*\.json", str(node.value), re.IGNORECASE):
+                return True
+            for binding in program.definitions(node) if isinstance(node, ast.Name) else ():
+                if binding not in seen and isinstance(binding, ast.Name | ast.arg):
+                    seen.add(binding)
+                    pending.append(program.parent[binding])  # An assignment, a `with` item or the defaults.
+    return False

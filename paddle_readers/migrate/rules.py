@@ -1,0 +1,130 @@
+"""The rules of the rewriter, as data. The names of fluid itself are in `names`."""
+
+OLD_FLUID = "paddle.fluid"
+NEW_FLUID = "paddle_readers.fluid"
+
+# What these stand for where nothing binds them: after `from utils import *`, or a cell that does not parse.
+CUSTOMARY_NAMES = {"fluid": NEW_FLUID, "paddle": "paddle", "np": "numpy", "Image": "PIL.Image"}
+
+# The name under which a module is imported when a rewrite needs it.
+IMPORT_ALIASES = {"paddle_readers": "pr", "numpy": "np"}
+
+# Below, a name that starts with `fluid.` is one of Paddle's fluid or of ours.
+_DECORATORS = ("buffered", "cache", "chain", "compose", "firstn", "map_readers", "shuffle", "xmap_readers")
+
+# Names that are replaced wherever they stand.
+RENAMES = {
+    "paddle.batch": "paddle_readers.batch",
+    "paddle.batch.batch": "paddle_readers.batch",
+    "fluid.io.batch": "paddle_readers.batch",
+    **{
+        f"{module}.{name}": f"paddle_readers.reader.{name}"
+        for module in ("paddle.reader", "paddle.reader.decorator", "fluid.io")
+        for name in (*_DECORATORS, "multiprocess_reader")
+    },
+    **{f"numpy.{name}": f"builtins.{name}" for name in ("bool", "complex", "float", "int", "object", "str")},
+    "numpy.long": "builtins.int",
+    "numpy.unicode": "builtins.str",
+    "numpy.unicode_": "numpy.str_",
+    "numpy.string_": "numpy.bytes_",
+    "numpy.float_": "numpy.float64",
+    "numpy.complex_": "numpy.complex128",
+    "numpy.bool8": "numpy.bool_",
+    "numpy.int0": "numpy.intp",
+    **dict.fromkeys(("numpy.NaN", "numpy.NAN"), "numpy.nan"),
+    **dict.fromkeys(("numpy.Inf", "numpy.Infinity", "numpy.infty", "numpy.PINF"), "numpy.inf"),
+    "numpy.alltrue": "numpy.all",
+    "numpy.sometrue": "numpy.any",
+    "numpy.product": "numpy.prod",
+    "numpy.cumproduct": "numpy.cumprod",
+    "numpy.round_": "numpy.round",
+    "numpy.row_stack": "numpy.vstack",
+    "numpy.mat": "numpy.asmatrix",
+    "PIL.Image.ANTIALIAS": "PIL.Image.LANCZOS",
+    "PIL.Image.CUBIC": "PIL.Image.BICUBIC",
+    "PIL.Image.LINEAR": "PIL.Image.BILINEAR",
+    "time.clock": "time.perf_counter",
+    **{
+        f"collections.{name}": f"collections.abc.{name}"
+        for name in ("Callable", "Iterable", "Iterator", "Mapping", "MutableMapping", "MutableSequence", "Sequence")
+    },
+}
+
+# Functions whose first argument must be a sequence, not a generator.
+NEED_A_SEQUENCE = {
+    f"numpy.{name}"
+    for name in ("array", "asarray", "column_stack", "concatenate", "dstack", "hstack", "reshape", "stack", "vstack")
+}
+
+# Functions whose one argument numpy no longer converts from an array of one element.
+NEED_A_NUMBER = {
+    "builtins.float",
+    "builtins.int",
+    *(f"math.{name}" for name in ("exp", "isinf", "isnan", "log", "sqrt")),
+}
+
+TO_VARIABLE = {"fluid.dygraph.to_variable", "fluid.dygraph.base.to_variable"}
+
+# Loaders that get their reader later, with the order of their parameters.
+GENERATOR_LOADERS = {
+    f"fluid.{module}.{name}": ("feed_list", "capacity", "use_double_buffer", "iterable", "return_list")
+    for module in ("io", "reader")
+    for name in ("DataLoader.from_generator", "PyReader")
+}
+
+LOADERS = {"paddle_readers.DataLoader", *GENERATOR_LOADERS}
+
+# The methods that give such a loader its reader, and what that reader yields.
+READER_SETTERS = {
+    f"{verb}_{kind}_generator": kind for verb in ("set", "decorate") for kind in ("sample", "sample_list", "batch")
+}
+
+# Decorators that pass the samples of their first argument on as they are.
+TRANSPARENT_DECORATORS = {f"paddle_readers.reader.{name}" for name in ("buffered", "cache", "firstn", "shuffle")}
+
+# Paddle's own readers whose samples are an array and a label.
+PAIR_READERS = ("paddle.dataset.mnist.", "paddle.dataset.cifar.", "paddle.dataset.uci_housing.")
+
+# Casts that the loader does as numpy's `astype` would.
+LOADER_DTYPES = {"float32": "float32", "float64": "float64", "float": "float64", "int64": "int64", "int": "int64"}
+
+# Operations that give one number, and those that do unless they are given an axis.
+SCALAR_OPERATIONS = {"fluid.layers.mean", "fluid.layers.accuracy", "fluid.layers.mse_loss", "paddle.metric.accuracy"}
+REDUCTIONS = {
+    f"{prefix}{name}"
+    for prefix in ("fluid.layers.reduce_", "paddle.")
+    for name in ("max", "mean", "min", "prod", "sum")
+}
+
+# Modules of Paddle that are gone, with what to do.
+GONE = {
+    "paddle.v2": "this is the API before fluid; rewrite the model as a paddle.nn.Layer",
+    "paddle.trainer": "this is the API before fluid; rewrite the model as a paddle.nn.Layer",
+    "paddle.trainer_config_helpers": "this is the API before fluid; rewrite the model as a paddle.nn.Layer",
+    "paddle.compat": "use str, bytes and their encode and decode",
+    "paddle.imperative": "use paddle.to_tensor and paddle.nn",
+    "paddle.incubate.hapi": "use paddle.Model",
+    "paddle.utils.plot": "use matplotlib",
+    "paddle.dataset.mq2007": "download the data and write a reader of it",
+    "paddle.dataset.sentiment": "use paddle.text.Imdb",
+}
+
+# What replaces each of Paddle's downloading readers.
+DATASETS = {
+    "mnist": 'pr.MNIST(path, mode="train"), whose pixels are in [0, 1], not [-1, 1]',
+    "cifar": "paddle.vision.datasets.Cifar10 or Cifar100",
+    "flowers": "paddle.vision.datasets.Flowers",
+    "voc2012": "paddle.vision.datasets.VOC2012",
+    "conll05": "paddle.text.Conll05st",
+    "imdb": "paddle.text.Imdb",
+    "imikolov": "paddle.text.Imikolov",
+    "movielens": "paddle.text.Movielens",
+    "uci_housing": "paddle.text.UCIHousing",
+    "wmt14": "paddle.text.WMT14",
+    "wmt16": "paddle.text.WMT16",
+    "image": "pr.decoders.Image and pr.transforms",
+    "common": "paddle.utils.download",
+}
+
+# Layers that took a name first until Paddle 1.6, and have other parameters since.
+ONCE_NAMED_LAYERS = {"BatchNorm", "Conv2D", "Conv2DTranspose", "Embedding", "GRUUnit", "LayerNorm", "Pool2D"}
