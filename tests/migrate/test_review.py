@@ -1,0 +1,99 @@
+import pytest
+
+FLUID = "import paddle.fluid as fluid\n"
+
+
+def left(migration):
+    return [(finding.line, finding.name) for finding in migration.findings if finding.kind == "left"]
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        (FLUID + "fluid.layers.fc(x, 1)", "fluid.layers.fc"),
+        (FLUID + "fluid.layers.no_such_op", "fluid.layers.no_such_op"),
+        ("import paddle\npaddle.fluid.Executor(place).run()", "fluid.Executor"),
+        ("import paddle_readers as pr\npr.fluid.Executor", "fluid.Executor"),
+        ("from paddle.fluid import layers as L\nf'{L.fc}'", "fluid.layers.fc"),
+        (FLUID + "L = fluid.layers; L.fc", "fluid.layers.fc"),
+        (FLUID + "L = fluid.layers if old else other; L.fc", "fluid.layers.fc"),
+        (FLUID + "def f(layer=fluid.layers.fc): pass", "fluid.layers.fc"),
+        (FLUID + "class A(fluid.Program): fluid = 1", "fluid.Program"),
+        (FLUID + "getattr(fluid.layers, 'fc')", "fluid.layers.fc"),
+        (FLUID + "getattr(fluid.layers, name)", "fluid.layers"),
+        (FLUID + "self.ops = fluid.layers", "fluid.layers"),
+        (FLUID + "eval('fluid.layers.' + name)", "fluid"),
+        (FLUID + "fluid.dygraph.Conv2D(self.full_name(), 20, 5)", "fluid.dygraph.Conv2D"),
+        ("from paddle.fluid.layers import *\nrelu(fc(1))", "fluid.layers.fc"),
+        ("from utils import *\nfluid.Executor", "fluid.Executor"),
+        ("from utils import fluid\nfluid.Executor", "fluid.Executor"),
+        ("\nimport paddle.v2 as paddle", "paddle.v2"),
+    ],
+)
+def test_a_name_that_may_fail_is_reported_however_it_is_reached(migrated, source, name):
+    assert left(migrated(source.encode())) == [(2, name)]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        FLUID + "getattr(fluid.layers, 'relu'), getattr(fluid, 'Executor', None), hasattr(fluid, 'x')",
+        FLUID + "def f(fluid): return fluid.viscosity",
+        FLUID + "fluid.default_main_program().random_seed = 1",
+        "try:\n    import paddle.fluid as fluid\nexcept ImportError:\n    fluid = None\nfluid.CPUPlace()",
+        "from paddle.fluid.dygraph import *\nwith guard(): print(Linear(1, 1), nn.Conv2D)",
+    ],
+)
+def test_names_that_work_are_not_reported(migrated, source):
+    assert left(migrated(source)) == []
+
+
+def test_lines_are_those_of_the_file_as_it_was_given(migrated):
+    source = """
+        import paddle
+        from paddle.fluid import Program
+        reader = paddle.batch(r, 2)
+        cost = (1 +
+                paddle.fluid.layers.fc(x))
+    """
+    assert left(migrated(source)) == [(5, "fluid.layers.fc")]
+
+
+@pytest.mark.parametrize(
+    ("before", "statement"),
+    [
+        ("if a:\n", "    y = (1,\n    fluid.layers.fc(x), fluid.layers.fc(y))\n"),
+        ("", "if a: b = 1; fluid.layers.fc(x)\n"),
+        ("", "if a: \\\n    fluid.layers.fc(x)\n"),
+        ("", "a = '''\n'''; fluid.layers.fc(x)\n"),
+        ("", "@decorator\ndef f(a=fluid.layers.fc): pass\n"),
+        ("if a:\n    pass\n", "elif fluid.layers.fc(x):\n    pass\n"),
+    ],
+)
+def test_one_comment_with_the_advice_goes_above_the_logical_line(migrated, before, statement):
+    text = migrated(FLUID + before + statement).after.decode()
+    comment = text.removeprefix("import paddle_readers.fluid as fluid\n" + before).removesuffix(statement)
+    assert comment.lstrip().startswith("# TODO(migrate): fluid.layers.fc is not supported: static-graph")
+    assert comment.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "replacement"),
+    [
+        ("import json, gzip\npath = './work/mnist.json.gz'\njson.load(gzip.open(path))", "pr.MNIST"),
+        ("import json\nwith open('mnist.json') as f:\n    json.loads(f.read())", "pr.MNIST"),
+        ("import json\ndef load(path='mnist.json'):\n    json.load(open(path))", "pr.MNIST"),
+        ("import paddle\n\npaddle.dataset.mnist.train()", "pr.MNIST"),
+        ("from paddle.dataset import cifar\n\ncifar.train10()", "paddle.vision.datasets.Cifar10"),
+    ],
+)
+def test_slow_and_deprecated_loading_gets_a_note_that_leaves_nothing_undone(migrated, source, replacement):
+    migration = migrated(source)
+    (note,) = migration.findings
+    assert (note.kind, note.line) == ("note", 3)
+    assert replacement in note.message
+    assert migration.complete
+
+
+def test_other_json_files_get_no_note(migrated):
+    assert migrated("import json\nname = 'mnist.json'\njson.load(open('config.json'))").findings == []

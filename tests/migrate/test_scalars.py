@@ -1,0 +1,60 @@
+import pytest
+
+HEADER = "import math\nimport numpy as np\nimport paddle\nimport paddle_readers.fluid as fluid\n"
+
+
+@pytest.mark.filterwarnings("error:Conversion of an array")  # What numpy 2.4 refuses, earlier ones warn of.
+@pytest.mark.parametrize("shape", [[], [1]])
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("loss.numpy()[0]", 2.5),
+        ("loss.numpy() [ 0 ].round()", 2.0),
+        ("float(loss.numpy())", 2.5),
+        ("float(loss)", 2.5),
+        ("np.float(t.numpy())", 2.5),
+        ("int(t.numpy()[0])", 2),
+        ("math.exp(t.numpy() - 2.5)", 1.0),
+        ("'%d%% of %s: %.2f' % (t.numpy(), 'all', t.numpy()[0])", "2% of all: 2.50"),
+        ("'%.1f' % (total / 2)", "2.5"),
+        ("f'{t.numpy()[0]:.2f}'", "2.50"),
+        ("paddle.mean(t).numpy()[0]", 2.5),
+        ("t.sum().numpy()[0]", 2.5),
+        ("fluid.layers.mean(t).numpy()[0]", 2.5),
+        ("float(fluid.layers.mean(t) * 2)", 5.0),
+    ],
+)
+def test_a_number_comes_out_of_a_scalar_with_or_without_an_axis(rewrite, execute, shape, code, expected):
+    # The decorator hides what the model returns, as a model in another file would.
+    setup = f"from copy import copy\n@copy\ndef model(): return paddle.full({shape}, 2.5)\nt = loss = model()\n"
+    setup += "total = 0\nfor _ in range(2): total += t.numpy()\n"
+    assert execute(rewrite(f"{HEADER}{setup}result = {code}"))["result"] == expected
+
+
+@pytest.mark.filterwarnings("error:Conversion of an array")
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("loss.numpy()[0].tolist()", [1.0]),
+        ("float(loss.numpy()[0])", 1.0),
+        ("int(loss.numpy()[1])", 2),
+        ("[int(row) for row in loss.numpy()]", [1, 2]),
+        ("loss[:, 0][1].numpy()[0]", 2.0),
+    ],
+)
+def test_indexing_a_larger_tensor_keeps_its_meaning(rewrite, execute, code, expected):
+    source = f"{HEADER}loss = paddle.to_tensor([[1.0], [2.0]])\nresult = {code}"
+    assert execute(rewrite(source))["result"] == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("m = fluid.layers.mean(x)\nm.numpy()[0]", "m = fluid.layers.mean(x)\nm.item()"),
+        ("float(acc.numpy())", "float(acc.item())"),
+        ("image.numpy()[0], loss.numpy()[0][1], loss.numpy()[1]", None),
+        ("'%s' % loss.numpy(), float(text), int(line.split()[0])", None),
+    ],
+)
+def test_the_plainest_form_is_chosen_and_arrays_are_left_alone(rewrite, old, new):
+    assert rewrite(HEADER + old) == HEADER + (new or old)
