@@ -65,6 +65,11 @@ class Dataset(paddle.io.Dataset):
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self)} samples of {', '.join(map(str, self.field_names))}>"
 
+    def _repr_html_(self) -> str:
+        from paddle_readers.diagnose.show import fields_table
+
+        return fields_table(self)
+
     @property
     def field_names(self) -> tuple[str, ...]:
         """The names of the fields, in order; after a whole-sample ``map``, finding them loads one sample."""
@@ -137,8 +142,15 @@ class Dataset(paddle.io.Dataset):
         return self._with(_steps=(*self._steps, step))
 
     def cache(self: View, dir: StrPath | None = None) -> View:
-        """Keep the built-in decoders' output in memory-mapped files; maps and transforms still run every time."""
-        raise NotImplementedError
+        """Keep the built-in decoders' output in memory-mapped files; maps and transforms still run every time.
+
+        Images, masks, joint maps and ``.npy`` files are decoded now, unless an earlier run did so and their files have
+        not changed since. ``dir`` is by default ``PADDLE_READERS_CACHE``, else the user's cache folder.
+        """
+        from paddle_readers.core.caching import cached_fields
+
+        rows = np.arange(self._length, dtype=np.int64) if self._rows is None else self._rows
+        return self._with(_fields=cached_fields(self._fields, rows, dir))
 
     def show(self, n: int = 16) -> Any:
         """Return a matplotlib figure of the first ``n`` samples."""

@@ -44,7 +44,7 @@ class Image(PixelDecoder):
 
     def expand(self, compacts: NDArray[Any]) -> NDArray[Any]:
         if self.dtype == "uint8":
-            return compacts.copy()
+            return np.require(compacts, requirements=["C", "W", "O"])
         scaled: NDArray[Any] = np.divide(compacts, np.float32(255), dtype=np.float32, order="C")
         return scaled
 

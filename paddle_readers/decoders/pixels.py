@@ -28,7 +28,12 @@ class PixelDecoder(Decoder):
         return decoded
 
     def decode_batch(self, raws: Values) -> Values:
-        compacts = [self.compact(raw) for raw in raws]
+        return self.expand_batch([self.compact(raw) for raw in raws])
+
+    def expand_batch(self, compacts: Values) -> Values:
+        """Return the final values of compact samples: stacked, or a list if they differ in size."""
+        if isinstance(compacts, np.ndarray):
+            return self.expand(compacts)
         if len({compact.shape for compact in compacts}) == 1:
             return self.expand(np.stack(compacts))
         return [self.expand(compact[None])[0] for compact in compacts]
@@ -45,7 +50,7 @@ class PixelDecoder(Decoder):
 
     @abstractmethod
     def expand(self, compacts: NDArray[Any]) -> NDArray[Any]:
-        """Return a new array of the final values of stacked compact samples."""
+        """Return the final values of stacked compact samples, which are copied unless they own their memory."""
 
     @abstractmethod
     def _compact(self, source: Any, name: str | None) -> NDArray[Any]:

@@ -36,7 +36,7 @@ def resize_jpeg(jpeg: Jpeg, grey: bool, rows: Span, columns: Span) -> Pixels:
     pixels, spans = _decode(jpeg, grey, reduction, rows, columns)
     if _detail(pixels) <= _MOST_DETAIL:
         if max(span.scale for span in spans) <= _WIDEST_BLUR:
-            return _resize_quickly(pixels, *spans, reduction)
+            return _resize_quickly(pixels, reduction, *spans)
     elif (finer := _reduction(scale / _SAFE_SCALE)) < reduction:
         pixels, spans = _decode(jpeg, grey, finer, rows, columns)
     return resize_exactly(pixels, *spans)
@@ -63,7 +63,7 @@ def _detail(pixels: Pixels) -> float:
     return float(down + along) / (2 * pixels.size)
 
 
-def _resize_quickly(pixels: Pixels, rows: Span, columns: Span, reduction: int) -> Pixels:
+def _resize_quickly(pixels: Pixels, reduction: int, rows: Span, columns: Span) -> Pixels:
     kernels = _blur(columns, reduction), _blur(rows, reduction)
     blurred = cv2.sepFilter2D(pixels, -1, *kernels, borderType=cv2.BORDER_REPLICATE)
     size = (columns.length, rows.length)

@@ -46,6 +46,11 @@ class Recipe:
     sources: Sequence[StrPath]
     settings: object
     pieces: Callable[[], Iterable[Arrays]]
+    fits_in_memory: bool = True
+
+
+class Unwritable(OSError):
+    """The cache cannot be written, and the recipe's arrays are too large to be kept in memory instead."""
 
 
 class CacheEntry:
@@ -78,7 +83,7 @@ class _SourceFailed(Exception):
 def _open_or_build(recipe: Recipe, root: Path) -> Arrays:
     paths = [os.path.abspath(source) for source in recipe.sources]
     family = f"{recipe.kind}-{_digest((paths, recipe.settings))}"
-    folder = root / f"{family}-{_digest((FORMAT_VERSION, [_stamp(path) for path in paths]))}"
+    folder = root / f"{family}-{_digest((FORMAT_VERSION, [_source_stamp(path) for path in paths]))}"
     if (arrays := _open(folder)) is not None:
         return arrays
     try:
@@ -93,9 +98,12 @@ def _open_or_build(recipe: Recipe, root: Path) -> Arrays:
     except _SourceFailed as failure:
         raise failure.args[0] from None
     except (OSError, NotImplementedError) as error:  # The latter from a file system without locks.
+        problem = f"The cache in {root} cannot be written ({getattr(error, 'strerror', None) or error})"
+        if not recipe.fits_in_memory:
+            raise Unwritable(problem) from error
         warnings.warn(
-            f"The cache in {root} cannot be written ({getattr(error, 'strerror', None) or error}), so the data is kept "
-            "in memory and read again next time. Set PADDLE_READERS_CACHE to a folder with room.",
+            f"{problem}, so the data is kept in memory and read again next time. "
+            "Set PADDLE_READERS_CACHE to a folder with room.",
             stacklevel=2,
         )
     return _join_in_memory(recipe.pieces())
@@ -108,6 +116,13 @@ def _digest(value: object) -> str:
 def _stamp(path: StrPath) -> list[int]:
     status = os.stat(path)
     return [status.st_size, status.st_mtime_ns]
+
+
+def _source_stamp(path: str) -> list[int] | None:
+    try:
+        return _stamp(path)
+    except (OSError, ValueError):  # Reading it will say what is wrong, and its return will change the key.
+        return None
 
 
 def _read_pieces(recipe: Recipe) -> Iterator[Arrays]:

@@ -8,7 +8,20 @@ import os
 from abc import ABC, abstractmethod
 from typing import Any
 
-from paddle_readers.errors import FormatError
+from paddle_readers.errors import DataError, FormatError
+
+
+class MissingFile(FileNotFoundError, DataError):
+    """A sample's file is not there; ``strerror`` is the whole message."""
+
+    @classmethod
+    def at(cls, path: str, namesake: str | None = None, advice: str = "Restore it, or mend its name.") -> MissingFile:
+        """Return the error for a path, beside which there may be a file with another suffix."""
+        hint = f"There is a {namesake}. " if namesake and namesake != os.path.basename(path) else ""
+        return cls(errno.ENOENT, f"{path} does not exist. {hint}{advice}", path)
+
+    def __str__(self) -> str:
+        return str(self.strerror)
 
 
 class StoredFile(ABC):
@@ -39,12 +52,12 @@ def read_contents(raw: Any) -> tuple[bytes, str | None]:
         with open(path, "rb", buffering=0) as file:
             return file.read(), path
     except FileNotFoundError:
-        raise _missing(path) from None
+        raise MissingFile.at(os.path.abspath(path), namesake(path)) from None
     except IsADirectoryError:
         raise FormatError("this is a folder, not a file. Name a file in it.", path) from None
 
 
-def _missing(path: str) -> FileNotFoundError:
-    namesake = next(glob.iglob(f"{glob.escape(os.path.splitext(path)[0])}.*"), None)
-    hint = f" (but there is a {os.path.basename(namesake)})" if namesake else ""
-    return FileNotFoundError(errno.ENOENT, f"No such file{hint}", os.path.abspath(path))
+def namesake(path: str) -> str | None:
+    """Return the name of a file that differs from a path only in its suffix."""
+    found = next(glob.iglob(f"{glob.escape(os.path.splitext(path)[0])}.*"), None)
+    return found and os.path.basename(found)

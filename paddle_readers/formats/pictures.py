@@ -118,7 +118,7 @@ def to_eight_bits(values: NDArray[Any]) -> NDArray[np.uint8]:
             f"its {values.dtype} pixels run from {values.min()} to {values.max()}, not within 0..{top}. "
             "Scale them to uint8, or read them as they are with Array()."
         )
-    scaled: NDArray[Any] = np.rint(values * np.float32(255)) if top == 1 else values >> 8
+    scaled: NDArray[Any] = np.rint(values * np.float32(255 / top))
     return scaled.astype(np.uint8)
 
 

@@ -1,0 +1,156 @@
+"""Fields whose decoded values are gathered from the cache."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import warnings
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm.auto import tqdm
+
+from paddle_readers.core.field import Field, is_users_code
+from paddle_readers.decoders.array import Array
+from paddle_readers.decoders.base import Decoder
+from paddle_readers.decoders.pixels import PixelDecoder
+from paddle_readers.errors import StrPath
+from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe, Unwritable
+from paddle_readers.formats.columns import Column, Values
+from paddle_readers.formats.contents import StoredFile, is_file_value
+from paddle_readers.formats.ragged import RaggedRows, pack_rows
+from paddle_readers.randomness import Indices
+
+_MOST_THREADS = 8
+_RUN_BYTES = 8 << 20  # About this much is decoded before it is written.
+
+
+def cached_fields(fields: Mapping[str, Field], rows: Indices, root: StrPath | None) -> dict[str, Field]:
+    """Return the fields with some rows cached, where decoding costs more than a gather."""
+    result, rows = dict(fields), np.unique(rows)
+    for name, field in fields.items():
+        if not len(rows) or not _is_worth_caching(field, rows):
+            continue
+        try:
+            result[name] = cached = CachedField(field, name, rows, root)
+        except Unwritable as error:
+            warnings.warn(
+                f"{error}, so the files are decoded every time. Pass cache() a folder with room.", stacklevel=3
+            )
+            break
+        if len(bad := cached.bad_rows):
+            first = field.column.origin(int(bad[0])) or _raw(field.column, int(bad[0]))
+            warnings.warn(
+                f"Field {name!r} cannot be decoded for {len(bad)} of {len(rows)} samples (first: {first!s:.200}), "
+                "which will fail when they are loaded. pr.check(dataset) lists every bad sample.",
+                stacklevel=3,
+            )
+    return result
+
+
+class CachedField(Field):
+    """A field that keeps its column and decoder, but turns to them only for a bad sample, to raise its error."""
+
+    def __init__(self, field: Field, name: str, rows: Indices, root: StrPath | None) -> None:
+        self.column, self.decoder, self.role = field.column, field.decoder, field.role
+        sources, contents = _identify(self.column, rows)
+        decoding = _Decoding(self.column, self.decoder, rows, name)
+        recipe = Recipe("decoded", sources, (self.decoder, contents), decoding.pieces, fits_in_memory=False)
+        self._rows, self._compacts = rows, RaggedRows(CacheEntry(recipe, root))
+
+    @property
+    def bad_rows(self) -> Indices:
+        return self._rows[self._compacts.gaps()]
+
+    def _load(self, rows: Indices, ids: Indices, name: str) -> Values:
+        compacts = self._compacts.take(np.searchsorted(self._rows, rows))
+        if compacts is None:
+            return super()._load(rows, ids, name)
+        return self.decoder.expand_batch(compacts) if isinstance(self.decoder, PixelDecoder) else compacts
+
+
+@dataclass(frozen=True, eq=False)
+class _Decoding:
+    column: Column
+    decoder: Decoder
+    rows: Indices
+    name: str
+
+    def pieces(self) -> Iterator[Arrays]:
+        return pack_rows(self._runs())
+
+    def _runs(self) -> Iterator[list[NDArray[Any] | None]]:
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        with (
+            tqdm(total=len(self.rows), desc=f"Caching {self.name}", unit="sample") as progress,
+            ThreadPoolExecutor(threads, "paddle-readers-cache") as pool,
+        ):
+            start, size = 0, threads
+            while start < len(self.rows):
+                run = list(pool.map(self._compact, self.rows[start : start + size].tolist()))
+                yield run
+                progress.update(len(run))
+                start += size
+                largest = max((compact.nbytes for compact in run if compact is not None), default=0)
+                size = min(max(_RUN_BYTES // (largest + 1), threads), 4 * size, 256)
+
+    def _compact(self, row: int) -> NDArray[Any] | None:
+        decode = self.decoder.compact if isinstance(self.decoder, PixelDecoder) else self.decoder
+        try:
+            return decode(self.column.take(np.array([row]))[0])
+        except Exception:  # Raised when the sample is loaded, where the loader can name or skip it.
+            return None
+
+
+def _is_worth_caching(field: Field, rows: Indices) -> bool:
+    if is_users_code(field.decoder):
+        return False
+    if isinstance(field.decoder, Array):
+        first = _raw(field.column, int(rows[0]))
+        return first is None or is_file_value(first)
+    return isinstance(field.decoder, PixelDecoder)
+
+
+def _raw(column: Column, row: int) -> Any:
+    try:
+        return column.take(np.array([row]))[0]
+    except FileNotFoundError:
+        return None
+
+
+def _identify(column: Column, rows: Indices) -> tuple[list[str], str]:
+    """Return the files on disk that some rows come from, and a digest of what each row is."""
+    sources: dict[str, None] = {}
+    digest = hashlib.sha256()
+    for row in rows.tolist():
+        raw = _raw(column, row)
+        if isinstance(raw, StoredFile):
+            sources[raw.container] = None
+            parts = [ascii(str(raw)).encode()]
+        elif isinstance(raw, str | os.PathLike):
+            sources[path := os.path.abspath(raw)] = None
+            parts = [ascii(path).encode()]
+        else:
+            parts = _contents(raw)
+        for part in parts:
+            digest.update(b"%d:" % len(part))
+            digest.update(part)
+    return list(sources), digest.hexdigest()
+
+
+def _contents(raw: Any) -> list[bytes]:
+    if is_file_value(raw):
+        return [b"bytes", bytes(raw)]
+    if hasattr(raw, "getpalette"):  # A Pillow image.
+        return [repr((raw.mode, raw.size, raw.getpalette(), dict(raw.getexif()))).encode(), raw.tobytes()]
+    try:
+        array = np.asarray(raw)
+    except ValueError:
+        array = np.asarray(None)
+    return (
+        [b"bad"] if array.dtype.hasobject else [repr((type(raw), array.dtype, array.shape)).encode(), array.tobytes()]
+    )

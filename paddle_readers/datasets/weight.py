@@ -1,0 +1,187 @@
+"""Photos of people with their masks, joints and body weights."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import os
+import posixpath
+import re
+import warnings
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddle_readers.core.dataset import Dataset
+from paddle_readers.core.field import Field
+from paddle_readers.decoders import Image, Joints, Label, Mask, Number, Text
+from paddle_readers.decoders.pixels import Size
+from paddle_readers.errors import DataError, FormatError, StrPath
+from paddle_readers.formats.archives import Member
+from paddle_readers.formats.contents import MissingFile
+from paddle_readers.formats.lists import is_image_name, portable
+from paddle_readers.formats.roots import FileColumn, Listing, Root, local_file, open_root
+from paddle_readers.formats.table import Table, read_table
+from paddle_readers.formats.text import TextFile
+
+_CELL_GAP = re.compile(r'[,;\t"]')
+
+
+class WeightDataset(Dataset):
+    """The layout of the Reddit body-weight data (Altinigne, Thanou and Achanta, ICASSP 2020).
+
+    The fields are ``name`` (the image's path), ``image``, ``mask`` (one-hot, background first), ``joints`` (a map of
+    joint numbers) and ``weight``: kg / ``normalize``, or with ``classify`` one of 16 classes, 9 kg wide from 41 kg on.
+    A folder left out leaves its field out; any of them may be a zip or a tar. A mask has its image's name, or its stem
+    and ``mask_suffix``; joints have the stem and ``.npy``. Columns are given by number or by name.
+
+    >>> import paddle_readers as pr
+    >>> folder = pr.sample_data("weight")
+    >>> people = WeightDataset(folder / "Train.csv", folder / "images", folder / "masks", folder / "joints")
+    >>> [value.shape for value in people[0][1:]]
+    [(3, 128, 128), (2, 128, 128), (128, 128), (1,)]
+    """
+
+    def __init__(
+        self,
+        csv: StrPath,
+        image_dir: StrPath,
+        mask_dir: StrPath | None = None,
+        joint_dir: StrPath | None = None,
+        *,
+        size: Size | None = (128, 128),
+        normalize: float = 100,
+        classify: bool = False,
+        name_column: int | str = 6,
+        weight_column: int | str = 5,
+        mask_threshold: float = 100,
+        mask_suffix: str | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        if not isinstance(normalize, numbers.Real) or not 0 < float(normalize) < math.inf:
+            raise DataError(f"normalize divides the weight, so it must be a number above 0, not {normalize!r}.")
+        images = open_root(image_dir)
+        with local_file(csv) as (readable, shown, _):
+            table = _read_people(readable, encoding, images, name_column, weight_column)
+            names = _names(table, name_column)
+            self._kg = _weights(table, weight_column)
+        self.encoding = table.encoding
+        listing = Listing(shown.name, np.array(table.lines, np.int64))
+        fields = {
+            "name": Field(_Paths(images, names, listing), Text()),
+            "image": Field(FileColumn(images, names, listing), Image(size)),
+        }
+        if mask_dir is not None:
+            masks = _Masks(open_root(mask_dir), _renamed(names, mask_suffix), listing)
+            fields["mask"] = Field(masks, Mask(size, mask_threshold, one_hot=2))
+        if joint_dir is not None:
+            joints = FileColumn(open_root(joint_dir), _renamed(names, ".npy"), listing)
+            fields["joints"] = Field(joints, Joints(size))
+        fields["weight"] = Field(_classes(self._kg), Label()) if classify else Field(self._kg / normalize, Number())
+        super().__init__(fields)
+
+    @property
+    def mean(self) -> float:
+        """The mean weight in kg; that of a subset is its own."""
+        return float(self._own_kg.mean()) if len(self) else math.nan
+
+    @property
+    def std(self) -> float:
+        """The sample standard deviation (ddof 1) of the weights in kg."""
+        return float(self._own_kg.std(ddof=1)) if len(self) > 1 else math.nan
+
+    @property
+    def _own_kg(self) -> NDArray[np.float64]:
+        return self._kg if self._rows is None else self._kg[self._rows]
+
+
+def open_weight_folder(root: Root, csv: str | None = None, **options: Any) -> WeightDataset | None:
+    """Return the dataset in a root with ``Train.csv``, ``images`` and perhaps ``masks`` and ``joints``."""
+    folders = {name.lower(): name for name in root.folders()}
+    csv = csv or next(filter(root.has, ("Train.csv", "train.csv")), None)
+    if csv is None or "images" not in folders:
+        return None
+    if "masks" in folders and "mask_suffix" not in options:
+        ours, theirs = (_suffixes(root.child(folders[name])) for name in ("masks", "images"))
+        options["mask_suffix"] = ours.pop() if len(ours) == 1 and ours != theirs else None
+    masks, joints = (root.path / folders[name] if name in folders else None for name in ("masks", "joints"))
+    return WeightDataset(root.path / csv, root.path / folders["images"], masks, joints, **options)
+
+
+class _Paths(FileColumn):
+    def _value(self, name: str) -> str:
+        return self._root.path_of(name)
+
+
+class _Masks(FileColumn):
+    def _value(self, name: str) -> str | Member:
+        if not self._root.has(name) and (namesake := self._root.namesake(name)):
+            advice = f'There is a {namesake}: pass mask_suffix="{posixpath.splitext(namesake)[1]}".'
+            raise MissingFile.at(self._root.path_of(name), advice=advice)
+        return self._root.file(name)
+
+
+def _suffixes(root: Root) -> set[str]:
+    return {posixpath.splitext(name)[1] for name in root.files() if is_image_name(name)}
+
+
+def _read_people(path: Path, encoding: str | None, images: Root, name: int | str, weight: int | str) -> Table:
+    named = {column for column in (name, weight) if isinstance(column, str)}
+
+    def read(chosen: str) -> Table:
+        table = read_table(path, encoding=chosen)
+        if named:
+            return table if table.header else read_table(path, encoding=chosen, header=True)
+        # A first row with a word for its weight looks like a header, but it names an image.
+        is_sample = table.header is not None and any(map(is_image_name, table.header))
+        return read_table(path, encoding=chosen, header=False) if is_sample else table
+
+    def count_found(lines: list[str]) -> int:
+        cells = [portable(cell) for line in lines[:50] for cell in _CELL_GAP.split(line) if not cell.isascii()]
+        return sum(cell in named or (is_image_name(cell) and images.has(cell)) for cell in cells)
+
+    if encoding is not None:
+        return read(encoding)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # What doubt is left is about columns that are not used.
+        likeliest = TextFile(path, prefer=count_found).encoding
+    try:
+        return read(likeliest)
+    except FormatError as error:
+        try:
+            return read("latin-1")  # Scraped titles mix encodings, and this one, the data's own, takes any byte.
+        except FormatError:
+            raise error from None
+
+
+def _names(table: Table, column: int | str) -> list[str]:
+    if not len(table):
+        raise FormatError("it has no rows. Expected one for each photo.", table.layout.file.path)
+    names = list(map(portable, table.texts(column)))
+    if "" in names:
+        raise table.error(names.index(""), column, "the cell is empty, but needs an image's name. Mend the row.")
+    return names
+
+
+def _weights(table: Table, column: int | str) -> NDArray[np.float64]:
+    kg = table.numbers(column)
+    if kg.min() < 0:
+        row = int(np.argmax(kg < 0))
+        raise table.error(row, column, f"a weight cannot be {kg[row]:g} kg. Mend or remove the row.")
+    return kg
+
+
+def _classes(kg: NDArray[np.float64]) -> NDArray[np.int64]:
+    classes: NDArray[np.float64] = np.clip((np.rint(kg) - 41) // 9 + 1, 0, 15)
+    return classes.astype(np.int64)
+
+
+def _renamed(names: Sequence[str], suffix: str | None) -> list[str]:
+    """The names of the images' companions; a full path would lead back to the image itself."""
+    names = [posixpath.basename(name) if PureWindowsPath(name).root or "../" in name else name for name in names]
+    if suffix is None:
+        return names
+    return [os.path.splitext(name)[0] + (suffix if "." in suffix else f".{suffix}") for name in names]

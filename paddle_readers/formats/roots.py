@@ -1,0 +1,223 @@
+"""Where a dataset's files are: a folder, an archive, or a folder in an archive."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddle_readers.errors import FormatError, StrPath
+from paddle_readers.formats.archives import Member, normalise, read_index
+from paddle_readers.formats.columns import Column, Values, object_array
+from paddle_readers.formats.contents import MissingFile, namesake, read_contents
+from paddle_readers.formats.paths import existing
+from paddle_readers.randomness import Indices
+
+_LITTER = frozenset(("__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"))
+
+
+class Root(ABC):
+    """Files by their names below ``path``, with ``/`` between the parts.
+
+    Listings are sorted, and leave out what systems and notebooks scatter about, such as ``.ipynb_checkpoints``.
+    """
+
+    path: Path
+
+    @abstractmethod
+    def folders(self) -> list[str]:
+        """Return the folders directly in this one."""
+
+    @abstractmethod
+    def files(self) -> list[str]:
+        """Return the files at any depth."""
+
+    @abstractmethod
+    def child(self, folder: str) -> Root: ...
+
+    @abstractmethod
+    def has(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def file(self, name: str) -> str | Member:
+        """Return the raw value by which a decoder reads a file."""
+
+    @abstractmethod
+    def namesake(self, name: str) -> str | None:
+        """Return the last part of a name that differs from this one only in its suffix."""
+
+    def path_of(self, name: str) -> str:
+        """Return a file's full path, as it would be if an archive were a folder."""
+        return os.path.normpath(os.path.join(self.path, name))
+
+
+@dataclass(frozen=True)
+class Folder(Root):
+    path: Path
+
+    def folders(self) -> list[str]:
+        return [entry.name for entry in _entries(self.path) if entry.is_dir()]
+
+    def files(self) -> list[str]:
+        return sorted(_walk(os.fspath(self.path), "", ()))
+
+    def child(self, folder: str) -> Root:
+        return Folder(self.path / folder)
+
+    def has(self, name: str) -> bool:
+        return os.path.isfile(self.path_of(name))
+
+    def file(self, name: str) -> str:
+        return self.path_of(name)
+
+    def namesake(self, name: str) -> str | None:
+        return namesake(self.path_of(name))
+
+
+@dataclass(frozen=True, eq=False)
+class ArchiveFolder(Root):
+    path: Path
+    index: dict[str, Member | None]
+    prefix: str = ""
+
+    def folders(self) -> list[str]:
+        return sorted({name.partition("/")[0] for name, member in self._visible() if member is None or "/" in name})
+
+    def files(self) -> list[str]:
+        return sorted(name for name, member in self._visible() if member is not None)
+
+    def child(self, folder: str) -> ArchiveFolder:
+        return ArchiveFolder(self.path / folder, self.index, f"{self.prefix}{folder}/")
+
+    def has(self, name: str) -> bool:
+        return self.index.get(self._key(name)) is not None
+
+    def file(self, name: str) -> Member:
+        if (member := self.index.get(self._key(name))) is None:
+            raise MissingFile.at(self.path_of(name), self.namesake(name))
+        return member
+
+    def namesake(self, name: str) -> str | None:
+        start = posixpath.splitext(self._key(name))[0] + "."
+        return next((posixpath.basename(key) for key in self.index if key.startswith(start)), None)
+
+    def _key(self, name: str) -> str:
+        return normalise(self.prefix + name)
+
+    def _visible(self) -> Iterator[tuple[str, Member | None]]:
+        for key, member in self.index.items():
+            if key.startswith(self.prefix) and all(map(_is_visible, (name := key[len(self.prefix) :]).split("/"))):
+                yield name, member
+
+
+def locate(path: StrPath) -> tuple[Path, Path | None]:
+    """Return a path's absolute form, and the file on disk that it names or leads into."""
+    full = Path(os.path.abspath(os.path.expanduser(path)))
+    return full, next((part for part in (full, *full.parents) if os.path.isfile(part)), None)
+
+
+def open_root(path: StrPath, encoding: str | None = None) -> Root:
+    """Return the root at a path such as ``data``, ``data.zip`` or ``data.zip/train``.
+
+    ``encoding`` is that of the names in an archive, where it does not state one.
+    """
+    full, archive = locate(path)
+    if archive is None:
+        return Folder(existing(full))
+    root = ArchiveFolder(archive, read_index(archive, encoding))
+    for folder in full.relative_to(archive).parts:
+        if folder not in (folders := root.folders()):
+            raise MissingFile.at(os.fspath(full), advice=f"The folders in {root.path} are {folders!r:.200}.")
+        root = root.child(folder)
+    return root
+
+
+@contextmanager
+def local_file(path: StrPath) -> Iterator[tuple[Path, Path, Root]]:
+    """Yield a path at which a file can be read even if it is in an archive, its own path, and its folder."""
+    full, container = locate(path)
+    if container is None and full.is_dir():
+        raise FormatError("this is a folder. Pass the text file that lists the images.", full)
+    if container in (None, full):
+        yield existing(full), full, Folder(full.parent)
+        return
+    home = open_root(full.parent)
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch, full.name)
+        copy.write_bytes(read_contents(home.file(full.name))[0])
+        try:
+            yield copy, full, home
+        except FormatError as error:
+            if error.path == os.fspath(copy):
+                error.path = os.fspath(full)
+            raise
+
+
+def find_root(candidates: Sequence[Root], names: Sequence[str]) -> Root:
+    """Return the first of some roots, or of the folders that alone fill them, to hold any of a sample of names."""
+    sample = names[:: len(names) // 16 + 1]
+    for root in candidates:
+        while not any(map(root.has, sample)):
+            if not isinstance(root, ArchiveFolder) or len(folders := root.folders()) != 1:
+                break
+            root = root.child(folders[0])  # Zipping a folder wraps its contents in its name.
+        else:
+            return root
+    return candidates[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """The text file that lists a dataset's samples, and the line of each."""
+
+    name: str
+    lines: NDArray[np.int64]
+
+    def origin(self, row: int) -> str:
+        return f"{self.name} line {self.lines[row]}"
+
+
+class FileColumn(Column):
+    """Files below a root."""
+
+    def __init__(self, root: Root, names: Sequence[str], listing: Listing | None = None) -> None:
+        self._root, self._names, self._listing = find_root([root], names), object_array(names), listing
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def take(self, rows: Indices) -> Values:
+        return [self._value(name) for name in self._names[rows]]
+
+    def origin(self, row: int) -> str | None:
+        return None if self._listing is None else self._listing.origin(row)
+
+    def _value(self, name: str) -> str | Member:
+        return self._root.file(name)
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".") and name not in _LITTER
+
+
+def _entries(folder: StrPath) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        return sorted((entry for entry in entries if _is_visible(entry.name)), key=lambda entry: entry.name)
+
+
+def _walk(folder: str, prefix: str, ancestors: tuple[str, ...]) -> Iterator[str]:
+    if (real := os.path.realpath(folder)) in ancestors:  # A link has led in a circle.
+        return
+    for entry in _entries(folder):
+        if entry.is_dir():
+            yield from _walk(entry.path, f"{prefix}{entry.name}/", (*ancestors, real))
+        else:
+            yield prefix + entry.name
