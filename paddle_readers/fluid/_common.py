@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -26,11 +27,21 @@ def at_least_1d(x: Tensor) -> Tensor:
     return x if x.ndim else x.reshape([1])
 
 
+def as_list(x: Tensor | Sequence[Tensor]) -> list[Tensor]:
+    """Read an argument that is a list of tensors, or just one."""
+    return [at_least_1d(item) for item in (x if isinstance(x, Sequence) else [x])]
+
+
+def number(value: Any) -> Any:
+    """Read a number, which may come as a tensor or an array of one element."""
+    return np.asarray(value).item()
+
+
 def ints(values: Any) -> list[int]:
     """Read a shape or a list of axes, which may be a number, a tensor or a list that mixes the two."""
     if isinstance(values, list | tuple):
-        return [number for value in values for number in ints(value)]
-    return [int(values)] if isinstance(values, int) else [int(number) for number in np.ravel(np.asarray(values))]
+        return [n for value in values for n in ints(value)]
+    return [int(values)] if isinstance(values, int) else [int(n) for n in np.ravel(np.asarray(values))]
 
 
 def per_axis(value: Any, count: int) -> list[int]:
@@ -42,6 +53,11 @@ def per_axis(value: Any, count: int) -> list[int]:
 def deliver(result: Tensor, out: Tensor | None) -> Tensor:
     """Write a result into the caller's `out` tensor, if there is one."""
     return result if out is None else paddle.assign(result, out)
+
+
+def is_parameter(value: Any) -> bool:
+    """Tell a parameter from a plain tensor, without Paddle's private class for it."""
+    return isinstance(value, Tensor) and hasattr(value, "trainable")
 
 
 def refuse(name: str) -> NoReturn:

@@ -44,7 +44,7 @@ class _Input:
         if array.ndim == len(self.shape) or self.shape.count(-1) > 1:
             return array
         try:
-            return array.reshape(self.shape)
+            return array.reshape(len(array), *self.shape[1:]) if self.shape[0] == -1 else array.reshape(self.shape)
         except ValueError:
             raise DataError(
                 f"A batch of {self.name!r} has shape {array.shape}, which cannot become {self.shape}."

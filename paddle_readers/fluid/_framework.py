@@ -17,6 +17,7 @@ from paddle_readers.fluid._layers.activations import activate
 Variable = VarBase = Tensor
 CPUPlace = paddle.CPUPlace
 in_dygraph_mode = paddle.in_dynamic_mode
+run_check = paddle.utils.run_check
 
 
 class EOFException(Exception):

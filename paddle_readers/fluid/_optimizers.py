@@ -12,6 +12,7 @@ import paddle
 from paddle import Tensor
 from paddle.utils import unique_name
 
+from paddle_readers.fluid._common import number
 from paddle_readers.fluid._dygraph.decays import LearningRateDecay
 
 _Rate = float | LearningRateDecay
@@ -19,7 +20,7 @@ _Parameters = Iterable[Tensor] | None
 _SCHEDULE, _STEP = "LR_Scheduler", "global_step"
 
 
-class Optimizer:
+class _Optimizer:
     """What the optimizers share; a subclass names today's class and its settings."""
 
     def __init__(
@@ -59,7 +60,7 @@ class Optimizer:
         """Take one step with the gradients that `loss.backward()` left, and advance the learning rate."""
         gradients = [(p, grad) for p in self._parameter_list if p.trainable and (grad := p.grad) is not None]
         rate = self._learning_rate
-        self._last_rate = _number(rate() if isinstance(rate, LearningRateDecay) else rate)
+        self._last_rate = float(number(rate() if isinstance(rate, LearningRateDecay) else rate))
         self._prepare(self._last_rate)
         with unique_name.guard():  # Each moment's name then ends in _0, however many optimizers came before.
             self._modern.step()
@@ -73,7 +74,7 @@ class Optimizer:
         rate = self._learning_rate
         if self._last_rate is not None:
             return self._last_rate
-        return _number(rate.peek() if isinstance(rate, LearningRateDecay) else rate)
+        return float(number(rate.peek() if isinstance(rate, LearningRateDecay) else rate))
 
     def state_dict(self) -> dict[str, Any]:
         state = {**self._loaded, **self._modern.state_dict()}
@@ -86,7 +87,8 @@ class Optimizer:
     def set_dict(self, state_dict: Mapping[str, Any] | None) -> None:
         if state_dict is None:
             raise ValueError("There is no optimizer state: save optimizer.state_dict() under the model's path too.")
-        moments = {re.sub(r"_\d+$", "_0", k): np.array(v) for k, v in state_dict.items() if k not in (_SCHEDULE, _STEP)}
+        arrays = {key: value for key, value in state_dict.items() if hasattr(value, "shape") and key != _STEP}
+        moments = {re.sub(r"_\d+$", "_0", key): np.array(value) for key, value in arrays.items()}
         owners = tuple(f"{parameter.name}_" for parameter in self._parameter_list)
         if moments and not any(key.startswith(owners) for key in moments):
             raise ValueError(
@@ -107,17 +109,13 @@ class Optimizer:
         self._modern.set_lr(rate)
 
 
-def _number(value: Any) -> float:
-    return float(np.asarray(value).item())
-
-
 def _schedule_state(state: Mapping[str, Any]) -> Mapping[str, Any]:
     if _SCHEDULE in state:
         return dict(state[_SCHEDULE])
-    return {"step_num": int(_number(state[_STEP]))} if _STEP in state else {}  # Earlier releases kept only the step.
+    return {"step_num": number(state[_STEP])} if _STEP in state else {}  # Earlier releases kept only the step.
 
 
-class SGD(Optimizer):
+class SGD(_Optimizer):
     def __init__(
         self,
         learning_rate: _Rate,
@@ -129,7 +127,7 @@ class SGD(Optimizer):
         super().__init__(paddle.optimizer.SGD, learning_rate, parameter_list, regularization, grad_clip, name)
 
 
-class Momentum(Optimizer):
+class Momentum(_Optimizer):
     def __init__(
         self,
         learning_rate: _Rate,
@@ -144,7 +142,7 @@ class Momentum(Optimizer):
         super().__init__(paddle.optimizer.Momentum, *common, momentum=momentum, use_nesterov=use_nesterov)
 
 
-class Adagrad(Optimizer):
+class Adagrad(_Optimizer):
     def __init__(
         self,
         learning_rate: _Rate,
@@ -156,11 +154,11 @@ class Adagrad(Optimizer):
         initial_accumulator_value: float = 0.0,
     ) -> None:
         common = learning_rate, parameter_list, regularization, grad_clip, name
-        settings = {"epsilon": epsilon, "initial_accumulator_value": initial_accumulator_value}
+        settings: dict[str, Any] = {"epsilon": epsilon, "initial_accumulator_value": initial_accumulator_value}
         super().__init__(paddle.optimizer.Adagrad, *common, **settings)
 
 
-class Adam(Optimizer):
+class Adam(_Optimizer):
     def __init__(
         self,
         learning_rate: _Rate = 0.001,
@@ -180,7 +178,7 @@ class Adam(Optimizer):
 
     def set_dict(self, state_dict: Mapping[str, Any] | None) -> None:
         super().set_dict(state_dict)
-        powers = (_number(value) for key, value in self._loaded.items() if key.endswith("_beta2_pow_acc_0"))
+        powers = (number(value) for key, value in self._loaded.items() if key.endswith("_beta2_pow_acc_0"))
         self._beta2_power = min(powers, default=self._beta2)
 
     def _prepare(self, rate: float) -> None:
@@ -190,7 +188,7 @@ class Adam(Optimizer):
         self._beta2_power *= self._beta2
 
 
-class Adamax(Optimizer):
+class Adamax(_Optimizer):
     def __init__(
         self,
         learning_rate: _Rate = 0.001,
@@ -206,7 +204,7 @@ class Adamax(Optimizer):
         super().__init__(paddle.optimizer.Adamax, *common, beta1=beta1, beta2=beta2, epsilon=epsilon)
 
 
-class Adadelta(Optimizer):
+class Adadelta(_Optimizer):
     def __init__(
         self,
         learning_rate: _Rate,
@@ -224,7 +222,7 @@ class Adadelta(Optimizer):
         """Leave the rate at 1: the Adadelta of Paddle 1.8 ignores it."""
 
 
-class RMSProp(Optimizer):
+class RMSProp(_Optimizer):
     def __init__(
         self,
         learning_rate: _Rate,
@@ -238,7 +236,7 @@ class RMSProp(Optimizer):
         name: str | None = None,
     ) -> None:
         common = learning_rate, parameter_list, regularization, grad_clip, name
-        settings = {"rho": rho, "epsilon": epsilon, "momentum": momentum, "centered": centered}
+        settings: dict[str, Any] = {"rho": rho, "epsilon": epsilon, "momentum": momentum, "centered": centered}
         super().__init__(paddle.optimizer.RMSProp, *common, **settings)
 
 

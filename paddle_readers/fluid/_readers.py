@@ -13,10 +13,10 @@ from paddle_readers import reader as decorators
 from paddle_readers.convert.arrays import split_fields
 from paddle_readers.convert.stacking import for_each, require_one_shape
 from paddle_readers.convert.tensors import resolve_place, to_place
-from paddle_readers.decoders.casting import paddle_safe
+from paddle_readers.decoders.casting import paddle_safe, to_array
 from paddle_readers.errors import DataError, whole_number
-from paddle_readers.fluid._common import refuse
 from paddle_readers.fluid._feeder import DataFeeder
+from paddle_readers.loader import dataloader
 from paddle_readers.reader.protocol import Reader, read, require_readers
 
 _Batch = Sequence[NDArray[Any]]
@@ -34,7 +34,7 @@ class _GeneratorLoader:
         self._feeder = None
         if not paddle.in_dynamic_mode():
             if not iterable:
-                refuse("layers.py_reader")
+                raise DataError("iterable=False reads inside a static graph, which is out of scope; use iterable=True.")
             if feed_list is None:
                 raise DataError("In static-graph mode a loader needs feed_list, the results of paddle.static.data.")
             self._feeder = DataFeeder(feed_list, paddle.CPUPlace())
@@ -101,20 +101,21 @@ def _stack(values: Sequence[Any], ids: range, field: int) -> NDArray[Any]:
     try:
         return _copy(values)
     except DataError:  # Once more, a sample at a time, to name the one at fault.
-        require_one_shape(for_each(_copy, values, ids, field), ids, field)
+        require_one_shape(for_each(to_array, values, ids, field), ids, field)
         raise
 
 
-class DataLoader:
-    """The loader of Paddle 1.8; `paddle_readers.DataLoader` is its successor.
+Dataset = paddle.io.Dataset
+BatchSampler = paddle.io.BatchSampler
+
+
+class DataLoader(dataloader.DataLoader):
+    """`paddle_readers.DataLoader`, which can also be made from a reader, as in Paddle 1.8.
 
     >>> loader = DataLoader.from_generator(capacity=2).set_sample_generator(lambda: [(1, 2.5)] * 5, batch_size=2)
     >>> [[field.tolist() for field in batch] for batch in loader()]
     [[[1, 1], [2.5, 2.5]], [[1, 1], [2.5, 2.5]]]
     """
-
-    def __new__(cls, *args: Any, **kwargs: Any) -> DataLoader:
-        refuse("io.DataLoader.__init__")
 
     @staticmethod
     def from_generator(

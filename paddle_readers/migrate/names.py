@@ -3,6 +3,8 @@
 Every name here is dotted and relative to `paddle.fluid`; the empty name is `paddle.fluid` itself.
 """
 
+from __future__ import annotations
+
 import re
 from fnmatch import fnmatchcase
 
@@ -17,6 +19,7 @@ _TABLE = {
     "core": """CPUPlace CUDAPinnedPlace CUDAPlace EOFException VarBase VarDesc get_cuda_device_count
         is_compiled_with_cuda""",
     "data_feeder": "DataFeeder",
+    "dataloader": "BatchSampler Dataset",
     "dygraph": """*dygraph.base *dygraph.checkpoint *dygraph.container *dygraph.layers *dygraph.learning_rate_scheduler
         *dygraph.nn DataParallel ParallelEnv prepare_context""",
     "dygraph.base": """disable_dygraph disable_imperative enable_dygraph enable_imperative enabled grad guard no_grad
@@ -36,8 +39,9 @@ _TABLE = {
         NormalInitializer NumpyArrayInitializer TruncatedNormal TruncatedNormalInitializer Uniform UniformInitializer
         Xavier XavierInitializer""",
     "input": "one_hot",
-    "io": """*reader ComposeNotAligned batch buffered cache chain compose firstn map_readers multiprocess_reader shuffle
-        xmap_readers""",
+    "install_check": "run_check",
+    "io": """*dataloader *reader ComposeNotAligned batch buffered cache chain compose firstn map_readers
+        multiprocess_reader shuffle xmap_readers""",
     "layer_helper": "LayerHelper",
     "layers": """*layers.control_flow *layers.detection *layers.learning_rate_scheduler *layers.loss *layers.metric_op
         *layers.nn *layers.ops *layers.sequence_lod *layers.tensor""",
@@ -48,31 +52,35 @@ _TABLE = {
     "layers.loss": """cross_entropy huber_loss kldiv_loss margin_rank_loss mse_loss sigmoid_cross_entropy_with_logits
         softmax_with_cross_entropy square_error_cost""",
     "layers.metric_op": "accuracy",
-    "layers.nn": """adaptive_pool2d bmm brelu clip clip_by_norm cos_sim dice_loss dropout elementwise_add
-        elementwise_div elementwise_floordiv elementwise_max elementwise_min elementwise_mod elementwise_mul
-        elementwise_pow elementwise_sub elu expand expand_as flatten gather gather_nd gather_tree gaussian_random
-        grid_sampler hard_sigmoid hard_swish image_resize interpolate l2_normalize label_smooth leaky_relu log log_loss
-        log_softmax logical_and logical_not logical_or logical_xor lrn matmul mean mul one_hot pad pad2d pixel_shuffle
-        pool2d pow reduce_all reduce_any reduce_max reduce_mean reduce_min reduce_prod reduce_sum relu relu6 reshape
-        resize_bilinear resize_nearest scale scatter selu shape sign size slice smooth_l1 soft_relu softmax split
-        squeeze stack strided_slice sum swish topk transpose uniform_random unsqueeze unstack where""",
+    "layers.nn": """adaptive_pool2d adaptive_pool3d affine_grid bmm brelu clamp clip clip_by_norm cos_sim dice_loss
+        dropout elementwise_add elementwise_div elementwise_floordiv elementwise_max elementwise_min elementwise_mod
+        elementwise_mul elementwise_pow elementwise_sub elu expand expand_as flatten gather gather_nd gather_tree
+        gaussian_random grid_sampler hard_sigmoid hard_swish image_resize interpolate l2_normalize label_smooth
+        leaky_relu log log_loss log_softmax logical_and logical_not logical_or logical_xor lrn matmul mean mean_iou mish
+        mul one_hot pad pad2d pad_constant_like pixel_shuffle pool2d pow reduce_all reduce_any reduce_max reduce_mean
+        reduce_min reduce_prod reduce_sum relu relu6 reshape resize_bilinear resize_nearest scale scatter selu shape
+        shuffle_channel sign size slice smooth_l1 soft_relu softmax split squeeze stack strided_slice sum swish
+        temporal_shift topk transpose unfold uniform_random unsqueeze unstack where""",
     "layers.ops": """abs acos asin atan ceil cos cumsum erf exp floor gelu logsigmoid reciprocal round rsqrt sigmoid sin
         softplus softsign sqrt square tanh tanh_shrink""",
     "layers.sequence_lod": "sequence_mask",
-    "layers.tensor": """argmax argmin argsort assign cast concat create_parameter create_tensor diag eye fill_constant
-        fill_constant_batch_size_like has_inf has_nan isfinite linspace ones ones_like range reverse sums zeros
-        zeros_like""",
+    "layers.tensor": """arange argmax argmin argsort assign cast concat create_parameter create_tensor diag eye
+        fill_constant fill_constant_batch_size_like has_inf has_nan isfinite linspace ones ones_like range reverse sums
+        tril triu zeros zeros_like""",
     "metrics": "Accuracy Auc Precision Recall",
     "optimizer": """Adadelta AdadeltaOptimizer Adagrad AdagradOptimizer Adam AdamOptimizer Adamax AdamaxOptimizer
-        Momentum MomentumOptimizer Optimizer RMSProp RMSPropOptimizer SGD SGDOptimizer""",
+        Momentum MomentumOptimizer RMSProp RMSPropOptimizer SGD SGDOptimizer""",
     "param_attr": "ParamAttr",
     "reader": "DataLoader PyReader",
     "regularizer": "L1Decay L1DecayRegularizer L2Decay L2DecayRegularizer",
     "unique_name": "generate guard switch",
 }
 
+# The modules that `from paddle.fluid import *` binds as well.
+_EXPORTED_MODULES = "clip contrib dygraph initializer io layers optimizer regularizer unique_name"
+
 # Members that a name of the table lacks. These, and the old names below, are shell patterns.
-_MISSING_MEMBERS = """*DataLoader.from_dataset *DataLoader.__init__ *DataFeeder.feed_parallel layer_helper.LayerHelper.*
+_MISSING_MEMBERS = """*DataLoader.from_dataset *DataFeeder.feed_parallel layer_helper.LayerHelper.*
     core.VarDesc.VarType.*_* core.VarDesc.VarType.RAW core.VarDesc.VarType.READER"""
 
 # Names that exist only to build or run a static graph.
@@ -91,12 +99,11 @@ _STATIC_ADVICE = "static-graph model code is out of scope; rewrite the model as 
 
 # Today's modules, and the last parts of the old names that each has under the same spelling.
 _MOVED = {
-    "paddle": """addmm allclose arange cross diag_embed dist dot flip full full_like get_flags index_sample index_select
+    "paddle": """addmm allclose crop cross diag_embed dist dot flip full full_like get_flags index_sample index_select
         is_empty kron log1p logsumexp meshgrid multiplex nonzero randint randn randperm rank roll scatter_nd
-        scatter_nd_add set_flags shard_index stanh t trace tril triu unique crop""",
+        scatter_nd_add set_flags shard_index stanh t trace unique""",
     "paddle.nn": "BeamSearchDecoder GRUCell LSTMCell dynamic_decode",
-    "paddle.nn.functional": """affine_grid maxout mish npair_loss sigmoid_focal_loss softshrink temporal_shift
-        thresholded_relu unfold""",
+    "paddle.nn.functional": "maxout npair_loss sigmoid_focal_loss softshrink thresholded_relu",
     "paddle.distribution": "Categorical",
     "paddle.static": """CompiledProgram Executor ExponentialMovingAverage Print Program WeightNormParamAttr
         append_backward create_global_var data global_scope gradients load load_inference_model program_guard py_func
@@ -110,7 +117,6 @@ _MOVED = {
 _RENAMED = {
     "BackwardStrategy": "loss.backward() with no argument",
     "BilinearTensorProduct": "paddle.nn.Bilinear",
-    "DataLoader.__init__": "paddle_readers.DataLoader",
     "FC": "fluid.dygraph.Linear(input_dim, output_dim) on a flattened input",
     "Lamb*": "paddle.optimizer.Lamb",
     "ParamBase": "paddle.Tensor",
@@ -118,13 +124,11 @@ _RENAMED = {
     "TracedLayer": "paddle.jit.save",
     "auc": "paddle.metric.Auc",
     "batch_norm": "paddle.nn.BatchNorm2D",
-    "clamp": "paddle.clip",
     "conv2d": "paddle.nn.Conv2D",
     "conv2d_transpose": "paddle.nn.Conv2DTranspose",
     "conv3d": "paddle.nn.Conv3D",
     "create_*lod*tensor": "paddle_readers.pad_collate",
     "crop_tensor": "paddle.crop",
-    "dataloader": "paddle.io",
     "declarative": "paddle.jit.to_static",
     "deformable_conv": "paddle.vision.ops.deform_conv2d",
     "dygraph_grad_clip": "the optimizer's grad_clip= with a class of fluid.clip",
@@ -136,7 +140,6 @@ _RENAMED = {
     "group_norm": "paddle.nn.GroupNorm",
     "hard_shrink": "paddle.nn.functional.hardshrink",
     "hsigmoid": "paddle.nn.HSigmoidLoss",
-    "install_check": "paddle.utils.run_check",
     "instance_norm": "paddle.nn.InstanceNorm2D",
     "jit": "paddle.jit",
     "layer_norm": "paddle.nn.LayerNorm",
@@ -151,11 +154,11 @@ _RENAMED = {
     "resize_trilinear": "paddle.nn.functional.interpolate",
     "save_persistables": "paddle.save",
     "set_gradient_clip": "the optimizer's grad_clip=",
-    "shuffle_channel": "paddle.nn.functional.channel_shuffle",
     "warpctc": "paddle.nn.functional.ctc_loss",
 }
 
-COUNTERPARTS = _RENAMED | {name: f"{module}.{name}" for module, moved in _MOVED.items() for name in moved.split()}
+COUNTERPARTS = {name: f"{module}.{name}" for module, moved in _MOVED.items() for name in moved.split()}
+COUNTERPARTS.update(_RENAMED)
 
 
 def _expand(module: str) -> frozenset[str]:
@@ -185,7 +188,7 @@ def exported(module: str) -> frozenset[str]:
     >>> sorted(exported("dygraph.checkpoint"))
     ['load_dygraph', 'save_dygraph']
     """
-    return MODULES.get(module, frozenset())
+    return MODULES.get(module, frozenset()).union(() if module else _EXPORTED_MODULES.split())
 
 
 def is_static(name: str) -> bool:
@@ -221,8 +224,8 @@ def advice(name: str) -> str:
 def explain(name: str) -> str:
     """Give the message of the error for a name that the layer lacks.
 
-    >>> explain("layers.clamp")
-    'fluid.layers.clamp is not in paddle_readers.fluid: use paddle.clip.'
+    >>> explain("layers.flip")
+    'fluid.layers.flip is not in paddle_readers.fluid: use paddle.flip.'
     """
     return f"fluid.{name} is not in paddle_readers.fluid: {advice(name)}."
 

@@ -11,7 +11,8 @@ import paddle
 from paddle import Tensor
 from paddle.utils import unique_name
 
-from paddle_readers.fluid._common import at_least_1d, mode
+from paddle_readers.decoders.casting import paddle_safe
+from paddle_readers.fluid._common import mode
 
 enabled = paddle.in_dynamic_mode
 grad = paddle.grad
@@ -69,9 +70,4 @@ def to_variable(value: Any, name: str | None = None, zero_copy: bool | None = No
     """Make a tensor with the array's dtype; a tensor is returned as it is."""
     if isinstance(value, Tensor):
         return value
-    array = np.asarray(value)
-    if array.dtype.kind not in "biufc":
-        raise TypeError(f"to_variable needs an array of numbers, not of {array.dtype}.")
-    if array.dtype in (np.uint16, np.uint32):  # Paddle reads the first as bfloat16 and refuses the second.
-        array = array.astype(np.int64)
-    return at_least_1d(paddle.to_tensor(array))
+    return paddle.to_tensor(paddle_safe(np.atleast_1d(value)))

@@ -13,6 +13,7 @@ import numpy as np
 from paddle import Tensor
 
 from paddle_readers.errors import FormatError, StrPath
+from paddle_readers.fluid._common import is_parameter
 
 _NAME_TABLE = "StructuredToParameterName@@"
 _PARAMETERS, _OPTIMIZER = ".pdparams", ".pdopt"
@@ -22,7 +23,7 @@ def save_dygraph(state_dict: Mapping[str, Any], model_path: StrPath) -> None:
     """Write a model's state to `model_path.pdparams`, or an optimizer's to `model_path.pdopt`."""
     if not os.path.basename(model_path):
         raise ValueError(f"model_path must end in a file name, such as {os.path.join(model_path, 'model')!r}.")
-    is_model = hasattr(next(iter(state_dict.values()), None), "trainable")
+    is_model = is_parameter(next(iter(state_dict.values()), None))
     path = Path(os.fspath(model_path) + (_PARAMETERS if is_model else _OPTIMIZER))
     tensors = {key: value for key, value in state_dict.items() if isinstance(value, Tensor)}
     content = {**state_dict, **{key: tensor.numpy() for key, tensor in tensors.items()}}
@@ -43,7 +44,8 @@ def load_dygraph(model_path: StrPath, keep_name_table: bool = False) -> tuple[di
     model = _read(stem + _PARAMETERS)
     optimizer = _read(stem + _OPTIMIZER) if os.path.exists(stem + _OPTIMIZER) else None
     if not keep_name_table:
-        model.pop(_NAME_TABLE, None)
+        for state in model, optimizer or {}:
+            state.pop(_NAME_TABLE, None)
     return model, optimizer
 
 

@@ -6,9 +6,10 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import paddle
 from paddle import Tensor
+
+from paddle_readers.fluid._common import number
 
 
 class LearningRateDecay:
@@ -32,7 +33,7 @@ class LearningRateDecay:
         return self.step()
 
     def create_lr_var(self, lr: Any) -> Tensor:
-        return paddle.to_tensor([float(np.asarray(lr).item())], self.dtype)
+        return paddle.to_tensor([float(number(lr))], self.dtype)
 
     def state_dict(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in self._state}
@@ -40,7 +41,7 @@ class LearningRateDecay:
     def set_dict(self, state_dict: Mapping[str, Any]) -> None:
         if missing := [key for key in self._state if key not in state_dict]:
             raise RuntimeError(f"The checkpoint lacks {missing}: it was not saved with a {type(self).__name__}.")
-        vars(self).update({key: np.asarray(state_dict[key]).item() for key in self._state})
+        vars(self).update({key: number(state_dict[key]) for key in self._state})
 
 
 class PiecewiseDecay(LearningRateDecay):
@@ -225,7 +226,7 @@ class ReduceLROnPlateau(LearningRateDecay):
         self._modern = paddle.optimizer.lr.ReduceOnPlateau(float(learning_rate), *settings)
 
     def step(self, loss: Any) -> None:
-        self._modern.step(float(np.asarray(loss).item()))
+        self._modern.step(float(number(loss)))
 
     def peek(self) -> Any:
         return self._modern()

@@ -12,7 +12,7 @@ import numpy as np
 import paddle
 from paddle import Tensor
 
-from paddle_readers.fluid._common import ints, mode
+from paddle_readers.fluid._common import ints, is_parameter, mode
 
 
 class Layer(paddle.nn.Layer):
@@ -61,7 +61,8 @@ class Layer(paddle.nn.Layer):
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Today's Layer would make a buffer of a plain tensor, and then refuse any other value under that name.
-        if isinstance(value, Tensor) and not value.persistable and name not in {**self._parameters, **self._buffers}:
+        is_plain = isinstance(value, Tensor) and not is_parameter(value)
+        if is_plain and not any(name in vars(self).get(kind, ()) for kind in ("_parameters", "_buffers")):
             object.__setattr__(self, name, value)
         else:
             super().__setattr__(name, value)

@@ -60,7 +60,7 @@ class _Convolution(Layer):
         super().__init__(dtype=dtype)
         self._num_channels, self._num_filters, self._filter_size = num_channels, num_filters, filter_size
         self._stride, self._padding, self._dilation = (per_axis(v, self._rank) for v in (stride, padding, dilation))
-        self._groups, self._act = groups or 1, act
+        self._groups, self._act, self._bias_attr = groups or 1, act, bias_attr
         if num_channels % self._groups:
             raise ValueError(f"num_channels={num_channels} is not a multiple of groups={groups}.")
         shape, initializer = self._weight(per_axis(filter_size, self._rank))
@@ -71,28 +71,28 @@ class _Convolution(Layer):
         deviation = math.sqrt(2 / (math.prod(window) * self._num_channels))
         return [self._num_filters, self._num_channels // self._groups, *window], Normal(0.0, deviation)
 
-    def _convolve(self, modern: Any, input: Tensor, **extra: Any) -> Tensor:
+    def _convolve(self, modern: Any, input: Tensor, bias: Tensor | None, **extra: Any) -> Tensor:
         settings = {
             "stride": self._stride,
             "padding": self._padding,
             "dilation": self._dilation,
             "groups": self._groups,
         }
-        return activate(modern(input, self.weight, self.bias, **settings, **extra), self._act)
+        return activate(modern(input, self.weight, bias, **settings, **extra), self._act)
 
 
 class Conv2D(_Convolution):
     _rank = 2
 
     def forward(self, input: Tensor) -> Tensor:
-        return self._convolve(F.conv2d, input)
+        return self._convolve(F.conv2d, input, self.bias)
 
 
 class Conv3D(_Convolution):
     _rank = 3
 
     def forward(self, input: Tensor) -> Tensor:
-        return self._convolve(F.conv3d, input)
+        return self._convolve(F.conv3d, input, self.bias)
 
 
 class _TransposedConvolution(_Convolution):
@@ -123,14 +123,16 @@ class Conv2DTranspose(_TransposedConvolution):
         self._output_size = None if output_size is None else per_axis(output_size, 2)
 
     def forward(self, input: Tensor) -> Tensor:
-        return self._convolve(F.conv2d_transpose, input, output_size=self._output_size)
+        return self._convolve(F.conv2d_transpose, input, self.bias, output_size=self._output_size)
 
 
 class Conv3DTranspose(_TransposedConvolution):
+    """A transposed convolution that, as in 1.8.5, adds its bias only if `bias_attr` is given."""
+
     _rank = 3
 
     def forward(self, input: Tensor) -> Tensor:
-        return self._convolve(F.conv3d_transpose, input)
+        return self._convolve(F.conv3d_transpose, input, self.bias if self._bias_attr else None)
 
 
 class Pool2D(Layer):
@@ -170,7 +172,7 @@ class Dropout(Layer):
 
 
 class Embedding(Layer):
-    """A table of vectors. Its gradient is dense whatever `is_sparse` says, which gives the same steps."""
+    """A table of vectors. Its gradient is dense, whatever `is_sparse` says."""
 
     def __init__(
         self,

@@ -23,7 +23,7 @@ def prepare_context(strategy: Any = None) -> Any:
 class DataParallel(Layer):
     """A model whose `backward()` averages gradients over the ranks, which leaves the two old steps nothing to do."""
 
-    def __init__(self, layers: Layer, strategy: Any = None) -> None:
+    def __init__(self, layers: Layer, strategy: Any) -> None:
         super().__init__(f"{layers.full_name()}_data_parallel")
         self._layers = layers
         is_parallel = ParallelEnv().nranks > 1

@@ -74,6 +74,10 @@ def log_softmax(input: Tensor, axis: int | None = None, dtype: str | None = None
     return F.log_softmax(input, -1 if axis is None else axis, dtype)
 
 
+def mish(x: Tensor, threshold: float = 20, name: str | None = None) -> Tensor:
+    return F.mish(x)
+
+
 def relu6(x: Tensor, threshold: float = 6.0, name: str | None = None) -> Tensor:
     return F.hardtanh(x, 0.0, threshold)
 
@@ -91,7 +95,8 @@ def softmax(input: Tensor, use_cudnn: bool = False, name: str | None = None, axi
 
 
 def swish(x: Tensor, beta: float = 1.0, name: str | None = None) -> Tensor:
-    return x * F.sigmoid(beta * x)
+    """Give `x * sigmoid(x)`; `beta` has no effect, as in 1.8.5."""
+    return F.swish(x)
 
 
 # What `act=` may name: each function above, with its default settings.
@@ -123,4 +128,6 @@ def dropout(
 def drop(x: Tensor, probability: float, training: bool, implementation: str) -> Tensor:
     """Apply dropout, whose default implementation has been renamed since."""
     modern = "downscale_in_infer" if implementation == "downgrade_in_infer" else implementation
+    if not training and modern == "downscale_in_infer":  # Paddle's own kernel for this fails on one axis.
+        return x * (1.0 - probability)
     return F.dropout(x, float(probability), training=training, mode=modern)

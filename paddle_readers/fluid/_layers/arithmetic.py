@@ -9,7 +9,7 @@ from typing import Any
 import paddle
 from paddle import Tensor
 
-from paddle_readers.fluid._common import at_least_1d, deliver, ints
+from paddle_readers.fluid._common import as_list, at_least_1d, deliver, ints
 from paddle_readers.fluid._layers.activations import activate
 
 _Binary = Callable[[Tensor, Tensor], Tensor]
@@ -51,8 +51,17 @@ def _reduction(modern: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return function
 
 
+def _divide(x: Tensor, y: Tensor) -> Tensor:
+    """Divide integers as C does, where today's `divide` may give floats."""
+    return x / y if x.is_floating_point() else x.abs() // y.abs() * (1 - 2 * ((x < 0) != (y < 0)).astype(x.dtype))
+
+
+def _keep_int32(total: Tensor, x: Tensor) -> Tensor:
+    return total.astype("int32") if x.dtype == paddle.int32 else total
+
+
 elementwise_add = _elementwise(paddle.add)
-elementwise_div = _elementwise(lambda x, y: paddle.divide(x, y).astype(x.dtype))  # Integers stay integers.
+elementwise_div = _elementwise(_divide)
 elementwise_floordiv = _elementwise(paddle.floor_divide)
 elementwise_max = _elementwise(paddle.maximum)
 elementwise_min = _elementwise(paddle.minimum)
@@ -77,7 +86,7 @@ reduce_max = _reduction(paddle.max)
 reduce_mean = _reduction(paddle.mean)
 reduce_min = _reduction(paddle.min)
 reduce_prod = _reduction(paddle.prod)
-reduce_sum = _reduction(lambda x, **how: paddle.sum(x, dtype=x.dtype, **how))  # int32 stays int32.
+reduce_sum = _reduction(lambda x, **how: _keep_int32(paddle.sum(x, **how), x))
 
 
 def less_than(x: Tensor, y: Tensor, force_cpu: bool | None = None, cond: Tensor | None = None) -> Tensor:
@@ -94,7 +103,7 @@ def mean(x: Tensor, name: str | None = None) -> Tensor:
 
 def sum(x: Tensor | Sequence[Tensor]) -> Tensor:
     """Add a list of tensors to each other; the sum of one tensor's elements is `reduce_sum`."""
-    return paddle.add_n([at_least_1d(term) for term in (x if isinstance(x, Sequence) else [x])])
+    return paddle.add_n(as_list(x))
 
 
 def sums(input: Sequence[Tensor], out: Tensor | None = None) -> Tensor:
@@ -104,7 +113,7 @@ def sums(input: Sequence[Tensor], out: Tensor | None = None) -> Tensor:
 def cumsum(x: Tensor, axis: int | None = None, exclusive: bool | None = None, reverse: bool | None = None) -> Tensor:
     axis = -1 if axis is None else axis
     totals = paddle.cumsum(x.flip(axis), axis).flip(axis) if reverse else paddle.cumsum(x, axis)
-    return (totals - x if exclusive else totals).astype(x.dtype)
+    return _keep_int32(totals, x) - x if exclusive else _keep_int32(totals, x)
 
 
 def scale(
@@ -115,7 +124,8 @@ def scale(
     act: str | None = None,
     name: str | None = None,
 ) -> Tensor:
-    return activate(paddle.scale(x, scale, bias, bias_after_scale), act)
+    """Scale and shift; `act` has no effect, as in 1.8.5's dygraph mode."""
+    return paddle.scale(x, scale, bias, bias_after_scale)
 
 
 def increment(x: Tensor, value: float = 1.0, in_place: bool = True) -> Tensor:
@@ -128,6 +138,12 @@ def pow(x: Tensor, factor: float | Tensor = 1.0, name: str | None = None) -> Ten
 
 def clip(x: Tensor, min: float, max: float, name: str | None = None) -> Tensor:
     return paddle.clip(x, min, max)
+
+
+def clamp(
+    input: Tensor, min: Any = None, max: Any = None, output: Tensor | None = None, name: str | None = None
+) -> Tensor:
+    return deliver(paddle.clip(input, min, max), output)
 
 
 def clip_by_norm(x: Tensor, max_norm: float, name: str | None = None) -> Tensor:
@@ -167,11 +183,11 @@ def mul(x: Tensor, y: Tensor, x_num_col_dims: int = 1, y_num_col_dims: int = 1, 
 
 
 def argmax(x: Tensor, axis: int = 0) -> Tensor:
-    return at_least_1d(paddle.argmax(x, axis))
+    return paddle.argmax(x, axis)
 
 
 def argmin(x: Tensor, axis: int = 0) -> Tensor:
-    return at_least_1d(paddle.argmin(x, axis))
+    return paddle.argmin(x, axis)
 
 
 def argsort(input: Tensor, axis: int = -1, descending: bool = False, name: str | None = None) -> tuple[Tensor, Tensor]:

@@ -9,18 +9,20 @@ import numpy as np
 import paddle
 from paddle import Tensor
 
+from paddle_readers.decoders.casting import as_dtype
 from paddle_readers.fluid import _framework
-from paddle_readers.fluid._common import deliver, ints
+from paddle_readers.fluid._common import deliver, ints, number
 from paddle_readers.fluid._dygraph.layer import Layer
 
 
-def _number(value: Any) -> Any:
-    return np.asarray(value).item()
+def _name(dtype: Any) -> str:
+    """Spell a dtype in the one way that every version of Paddle takes everywhere."""
+    return as_dtype(dtype).name
 
 
 def create_tensor(dtype: Any, name: str | None = None, persistable: bool = False) -> Tensor:
     """Make an empty tensor for `assign` to fill."""
-    return paddle.zeros([0], dtype)
+    return paddle.zeros([0], _name(dtype))
 
 
 def create_parameter(
@@ -32,7 +34,7 @@ def create_parameter(
     default_initializer: Any = None,
 ) -> Tensor:
     attr = paddle.ParamAttr(name=name) if attr is None else attr
-    return Layer("create_parameter").create_parameter(shape, attr, dtype, is_bias, default_initializer)
+    return Layer("create_parameter").create_parameter(shape, attr, _name(dtype), is_bias, default_initializer)
 
 
 def assign(input: Any, output: Tensor | None = None) -> Tensor:
@@ -40,11 +42,11 @@ def assign(input: Any, output: Tensor | None = None) -> Tensor:
 
 
 def cast(x: Tensor, dtype: Any) -> Tensor:
-    return paddle.cast(x, np.dtype(dtype).name if isinstance(dtype, type) else dtype)
+    return paddle.cast(x, _name(dtype))
 
 
 def fill_constant(shape: Any, dtype: Any, value: Any, force_cpu: bool = False, out: Tensor | None = None) -> Tensor:
-    return deliver(paddle.full(ints(shape), _number(value), dtype), out)
+    return deliver(paddle.full(ints(shape), number(value), _name(dtype)), out)
 
 
 def fill_constant_batch_size_like(
@@ -78,22 +80,34 @@ def zeros_like(x: Tensor, out: Tensor | None = None) -> Tensor:
 
 
 def range(start: Any, end: Any, step: Any, dtype: Any) -> Tensor:
-    return paddle.arange(_number(start), _number(end), _number(step), dtype)
+    return paddle.arange(number(start), number(end), number(step), _name(dtype))
+
+
+def arange(start: Any, end: Any, step: Any = 1, dtype: Any = None, name: str | None = None) -> Tensor:
+    return range(start, end, step, "float32" if dtype is None else dtype)
 
 
 def linspace(start: Any, stop: Any, num: Any, dtype: Any) -> Tensor:
-    return paddle.linspace(_number(start), _number(stop), _number(num), dtype)
+    return paddle.linspace(number(start), number(stop), number(num), _name(dtype))
 
 
 def eye(
     num_rows: int, num_columns: int | None = None, batch_shape: Sequence[int] | None = None, dtype: Any = "float32"
 ) -> Tensor:
-    matrix = paddle.eye(num_rows, num_columns, dtype)
+    matrix = paddle.eye(num_rows, num_columns, _name(dtype))
     return matrix if batch_shape is None else paddle.tile(matrix, [*batch_shape, 1, 1])
 
 
 def diag(diagonal: Any) -> Tensor:
     return paddle.diag(assign(diagonal))
+
+
+def tril(input: Tensor, diagonal: int = 0, name: str | None = None) -> Tensor:
+    return paddle.tril(input, diagonal)
+
+
+def triu(input: Tensor, diagonal: int = 0, name: str | None = None) -> Tensor:
+    return paddle.triu(input, diagonal)
 
 
 def one_hot(input: Tensor, depth: int | Tensor, allow_out_of_range: bool = False) -> Tensor:
@@ -106,12 +120,12 @@ def one_hot(input: Tensor, depth: int | Tensor, allow_out_of_range: bool = False
 
 
 def sequence_mask(x: Tensor, maxlen: Any = None, dtype: Any = "int64", name: str | None = None) -> Tensor:
-    return paddle.nn.functional.sequence_mask(x, None if maxlen is None else _number(maxlen), dtype)
+    return paddle.nn.functional.sequence_mask(x, None if maxlen is None else number(maxlen), _name(dtype))
 
 
 def uniform_random(shape: Any, dtype: Any = "float32", min: float = -1.0, max: float = 1.0, seed: int = 0) -> Tensor:
-    return paddle.uniform(ints(shape), dtype, float(min), float(max), seed)
+    return paddle.uniform(ints(shape), _name(dtype), float(min), float(max), seed)
 
 
 def gaussian_random(shape: Any, mean: float = 0.0, std: float = 1.0, seed: int = 0, dtype: Any = "float32") -> Tensor:
-    return paddle.randn(ints(shape), dtype) * std + mean
+    return paddle.randn(ints(shape), _name(dtype)) * std + mean

@@ -10,7 +10,7 @@ import paddle
 from paddle import Tensor
 from paddle.nn import functional as F
 
-from paddle_readers.fluid._common import ints, per_axis
+from paddle_readers.fluid._common import ints, number, per_axis
 
 
 def _spatial_axes(x: Tensor, data_format: str) -> range:
@@ -55,6 +55,14 @@ def adaptive_pool2d(
     return F.adaptive_avg_pool2d(input, per_axis(pool_size, 2))
 
 
+def adaptive_pool3d(
+    input: Tensor, pool_size: Any, pool_type: str = "max", require_index: bool = False, name: str | None = None
+) -> Any:
+    if _is_max(pool_type):
+        return F.adaptive_max_pool3d(input, per_axis(pool_size, 3), require_index)
+    return F.adaptive_avg_pool3d(input, per_axis(pool_size, 3))
+
+
 def image_resize(
     input: Tensor,
     out_shape: Any = None,
@@ -71,7 +79,7 @@ def image_resize(
     shape = out_shape if actual_shape is None else actual_shape
     if shape is None and scale is None:
         raise ValueError("Resizing needs out_shape or scale.")
-    sizes = [int(input.shape[a] * np.asarray(scale).item()) for a in axes] if shape is None else ints(shape)
+    sizes = [int(input.shape[a] * number(scale)) for a in axes] if shape is None else ints(shape)
     if resample == "NEAREST" and align_corners:  # Today's function refuses this pair.
         for axis, size in zip(axes, sizes, strict=True):
             step = np.float32(input.shape[axis] - 1) / np.float32(max(size - 1, 1))
@@ -126,6 +134,14 @@ def pixel_shuffle(x: Tensor, upscale_factor: int) -> Tensor:
     return F.pixel_shuffle(x, upscale_factor)
 
 
+def shuffle_channel(x: Tensor, group: int, name: str | None = None) -> Tensor:
+    return F.channel_shuffle(x, group)
+
+
+def affine_grid(theta: Tensor, out_shape: Any, name: str | None = None) -> Tensor:
+    return F.affine_grid(theta, ints(out_shape))
+
+
 def grid_sampler(x: Tensor, grid: Tensor, name: str | None = None) -> Tensor:
     return F.grid_sample(x, grid)
 
@@ -157,4 +173,6 @@ def yolo_box(
     return paddle.vision.ops.yolo_box(x, img_size, *settings, scale_x_y=scale_x_y)
 
 
+temporal_shift = F.temporal_shift
+unfold = F.unfold
 yolov3_loss = paddle.vision.ops.yolo_loss

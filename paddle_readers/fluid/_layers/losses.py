@@ -127,6 +127,15 @@ def accuracy(
     return at_least_1d(hits.astype("float32").mean())
 
 
+def mean_iou(input: Tensor, label: Tensor, num_classes: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Give the mean IoU of the classes that occur, and each class's counts of wrong and of correct pixels."""
+    guess, truth = (F.one_hot(x.reshape([-1]), num_classes).astype("int64") for x in (input, label))
+    wrong, correct = (guess != truth).astype("int64").sum(0), (guess * truth).sum(0)
+    union = (wrong + correct).astype("float32")
+    mean = (correct.astype("float32") / union.clip(min=1)).sum() / (union > 0).astype("float32").sum()
+    return at_least_1d(mean), wrong.astype("int32"), correct.astype("int32")
+
+
 def _like(x: Tensor, label: Tensor, function: str) -> Tensor:
     """Refuse labels that today's operators would broadcast in silence."""
     if x.shape != label.shape:

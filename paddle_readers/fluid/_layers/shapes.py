@@ -9,12 +9,8 @@ from typing import Any
 import paddle
 from paddle import Tensor
 
-from paddle_readers.fluid._common import at_least_1d, ints
+from paddle_readers.fluid._common import as_list, at_least_1d, ints
 from paddle_readers.fluid._layers.activations import activate
-
-
-def _tensors(x: Tensor | Sequence[Tensor]) -> list[Tensor]:
-    return [at_least_1d(item) for item in (x if isinstance(x, Sequence) else [x])]
 
 
 def shape(input: Tensor) -> Tensor:
@@ -54,11 +50,11 @@ def transpose(x: Tensor, perm: Sequence[int], name: str | None = None) -> Tensor
 
 
 def concat(input: Sequence[Tensor], axis: int | Tensor = 0, name: str | None = None) -> Tensor:
-    return paddle.concat(_tensors(input), *ints(axis))
+    return paddle.concat(as_list(input), *ints(axis))
 
 
 def stack(x: Sequence[Tensor], axis: int = 0) -> Tensor:
-    return paddle.stack(_tensors(x), axis)
+    return paddle.stack(as_list(x), axis)
 
 
 def split(input: Tensor, num_or_sections: Any, dim: int | Tensor = -1, name: str | None = None) -> list[Tensor]:
@@ -67,7 +63,7 @@ def split(input: Tensor, num_or_sections: Any, dim: int | Tensor = -1, name: str
 
 
 def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
-    return _tensors(paddle.unstack(x, axis, num))
+    return as_list(paddle.unstack(x, axis, num))
 
 
 def expand(x: Tensor, expand_times: Any, name: str | None = None) -> Tensor:
@@ -113,3 +109,7 @@ def scatter(input: Tensor, index: Tensor, updates: Tensor, name: str | None = No
 
 def pad(x: Tensor, paddings: Sequence[int], pad_value: float = 0.0, name: str | None = None) -> Tensor:
     return paddle.nn.functional.pad(x, ints(paddings), value=float(pad_value))
+
+
+def pad_constant_like(x: Tensor, y: Tensor, pad_value: float = 0.0, name: str | None = None) -> Tensor:
+    return pad(y, [n for want, have in zip(x.shape, y.shape, strict=True) for n in (0, want - have)], pad_value)

@@ -1,0 +1,35 @@
+import json
+from functools import cache
+from pathlib import Path
+
+import paddle
+import pytest
+
+from paddle_readers import fluid
+
+
+@pytest.fixture(scope="session")
+def recordings():
+    return Path(__file__).with_name("recorded")
+
+
+@pytest.fixture(scope="session")
+def recorded(recordings):
+    """What Paddle 1.8.5 gave, by the name of a file that record.py wrote."""
+    return cache(lambda name: json.loads((recordings / f"{name}.json").read_text(encoding="utf-8")))
+
+
+@pytest.fixture
+def dygraph():
+    with fluid.dygraph.guard(fluid.CPUPlace()):
+        yield
+
+
+@pytest.fixture
+def static_program():
+    paddle.enable_static()
+    try:
+        with paddle.static.program_guard(program := paddle.static.Program(), paddle.static.Program()):
+            yield program
+    finally:
+        paddle.disable_static()

@@ -1,0 +1,116 @@
+import subprocess
+import sys
+from importlib import import_module
+from operator import attrgetter
+
+import paddle
+import pytest
+
+import paddle_readers
+from paddle_readers import fluid
+from paddle_readers.fluid import _paths
+from paddle_readers.migrate import names
+from tests.fluid import cases
+
+
+@pytest.mark.parametrize("path", names.MODULES)
+def test_each_module_of_the_table_imports_and_has_all_its_names(path):
+    namespace = {}
+    exec(f"from {f'paddle_readers.fluid.{path}'.rstrip('.')} import *", namespace)
+    assert set(namespace) - {"__builtins__"} == names.exported(path)
+    assert all(names.is_supported(f"{path}.{name}".lstrip(".")) for name in names.exported(path))
+
+
+@pytest.mark.parametrize("family", ["layers", ""])
+def test_the_table_lists_all_that_the_layer_defines(family):
+    modules = [import_module(name, _paths.PACKAGE) for name in _paths.SOURCES[family].split() if name.startswith("._")]
+    defined = {
+        name
+        for module in modules
+        for name, value in vars(module).items()
+        if not name.startswith("_") and getattr(value, "__module__", None) == module.__name__
+    }
+    paths = [path for path in names.MODULES if path.startswith("layers") == bool(family)]
+    assert defined - set().union(*map(names.exported, paths)) - {"activate", "drop"} == set()
+
+
+def test_every_function_of_layers_is_recorded_against_1_8_5():
+    programs = " ".join(cases.CASES + cases.RANDOM_CASES)
+    assert [name for name in names.exported("layers") if f"L.{name}(" not in programs] == []
+
+
+def test_all_paths_to_a_name_give_one_object():
+    from paddle_readers.fluid.dygraph.base import to_variable
+    from paddle_readers.fluid.dygraph.nn import Linear
+
+    assert (Linear, to_variable) == (fluid.dygraph.Linear, fluid.dygraph.to_variable)
+    assert fluid.io.shuffle is paddle_readers.reader.shuffle
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        ("Executor", "static-graph model code is out of scope.*paddle.static.Executor"),
+        ("layers.fc", "static-graph.*paddle.nn.Linear"),
+        ("layers.nn.conv2d", "static-graph.*paddle.nn.Conv2D"),
+        ("layers.data", "static-graph.*paddle.static.data"),
+        ("nets.simple_img_conv_pool", "static-graph"),
+        ("io.save_inference_model", "static-graph"),
+        ("dygraph.FC", ": use fluid.dygraph.Linear"),
+        ("dygraph.TracedLayer.trace", ": use paddle.jit.save"),
+        ("layers.roi_align", ": use paddle.vision.ops.roi_align"),
+        ("layers.no_such_op", "no counterpart"),
+    ],
+)
+def test_a_missing_name_says_what_to_use(name, hint):
+    assert not names.is_supported(name)
+    assert names.is_static(name) == hint.startswith("static")
+    with pytest.raises(AttributeError, match=hint):
+        attrgetter(name)(fluid)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "from paddle_readers.fluid import Executor",
+        "from paddle_readers.fluid.layers import fc",
+        "from paddle_readers.fluid.executor import Executor",
+        "import paddle_readers.fluid.incubate.fleet",
+    ],
+)
+def test_importing_a_missing_name_says_why(statement):
+    with pytest.raises(ImportError, match="static-graph model code is out of scope"):
+        exec(statement)
+
+
+@pytest.mark.parametrize("name", ["io.DataLoader.from_dataset", "core.VarDesc.VarType.LOD_TENSOR"])
+def test_a_missing_member_of_a_supported_class_is_not_supported(name):
+    assert names.is_supported(name.rpartition(".")[0])
+    assert not names.is_supported(name)
+    with pytest.raises(AttributeError):
+        attrgetter(name)(fluid)
+
+
+def test_the_counterparts_that_advice_names_exist():
+    def exists(dotted):
+        try:
+            return attrgetter(dotted.removeprefix("paddle."))(paddle) is not None
+        except AttributeError:
+            return False
+
+    assert [new for new in names.COUNTERPARTS.values() if new.startswith("paddle.") and not exists(new)] == []
+
+
+def test_the_table_needs_no_paddle_and_the_layer_does_not_patch_it():
+    script = """
+import sys
+import paddle_readers.migrate.names
+assert "paddle" not in sys.modules
+import paddle
+watched = [paddle.Tensor, paddle.nn.Layer, paddle.optimizer.Adam, paddle.nn.functional]
+before = [dict(vars(thing)) for thing in watched]
+for path in paddle_readers.migrate.names.MODULES:
+    exec(f"from paddle_readers.fluid.{path} import *".replace(". ", " "), {})
+assert [dict(vars(thing)) for thing in watched] == before and "paddle.fluid" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
