@@ -1,5 +1,24 @@
 """Transforms: augmentation of whole batches, with keyed random numbers."""
 
 from paddle_readers.transforms.base import Transform
+from paddle_readers.transforms.color import ColorJitter, Normalize
+from paddle_readers.transforms.crop import CenterCrop, RandomCrop
+from paddle_readers.transforms.flip import RandomHorizontalFlip
+from paddle_readers.transforms.resize import RandomResizedCrop, Resize
+from paddle_readers.transforms.rotate import RandomRotation
+from paddle_readers.transforms.skeleton import RandomRotation3D, SampleSegments, SplitBodies
 
-__all__ = ["Transform"]
+__all__ = [
+    "CenterCrop",
+    "ColorJitter",
+    "Normalize",
+    "RandomCrop",
+    "RandomHorizontalFlip",
+    "RandomResizedCrop",
+    "RandomRotation",
+    "RandomRotation3D",
+    "Resize",
+    "SampleSegments",
+    "SplitBodies",
+    "Transform",
+]

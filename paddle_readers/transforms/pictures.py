@@ -1,0 +1,179 @@
+"""One form for stacked images, masks and joint maps, so that each transform is written once."""
+
+from __future__ import annotations
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddle_readers.decoders.base import Decoder
+from paddle_readers.decoders.casting import cast
+from paddle_readers.decoders.pixels import Size
+from paddle_readers.errors import DataError, SampleError
+from paddle_readers.formats.columns import Values
+from paddle_readers.randomness import Draws
+from paddle_readers.transforms.base import Operand, Transform, by_stacks
+
+Pixels = NDArray[Any]
+"""``(samples, planes, height, width, depth)``. CHW has a depth of one, and HWC one plane, so neither is copied."""
+
+MOST_DEPTH = 4  # What OpenCV takes; a deeper HWC picture is moved into planes.
+
+
+def layout_of(shape: tuple[int, ...], role: str | None, decoder: Decoder | None) -> str | None:
+    """Return ``"HW"``, ``"CHW"`` or ``"HWC"``, or ``None`` if no picture has this shape.
+
+    The decoder's word counts only while the shape bears it out, since a ``map`` may have moved the channels.
+    """
+    if len(shape) not in (2, 3) or 0 in shape:
+        return None
+    if len(shape) == 2:
+        return "HW"
+    first, middle, last = shape
+    declared = getattr(decoder, "layout", None)
+    if first == getattr(decoder, "one_hot", None) or (declared == "CHW" and first <= MOST_DEPTH):
+        return "CHW"
+    if last > MOST_DEPTH:
+        return "CHW" if first <= last or middle == last else "HWC"
+    looks_last = role == "image" and last in (1, 3) and first not in (1, 3)
+    return "HWC" if first > MOST_DEPTH or declared == "HWC" or looks_last else "CHW"
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """Samples of one field that have one shape. Their pixels may be overwritten."""
+
+    pixels: Pixels
+    layout: str
+    role: str
+    decoder: Decoder | None
+
+    @classmethod
+    def of(cls, stack: NDArray[Any], role: str, decoder: Decoder | None, layout: str | None = None) -> Pictures:
+        """Return the pictures in a stack; ``layout`` overrules what their shape suggests."""
+        shape = stack.shape[1:]
+        if (found := layout_of(shape, role, decoder)) is None:
+            raise DataError(f"it has shape {shape}, but a picture is (H, W), (C, H, W) or (H, W, C). Reshape it.")
+        layout = found if layout is None or found == "HW" else layout
+        if layout == "HWC" and shape[2] <= MOST_DEPTH:
+            pixels = stack[:, None]
+        else:
+            pixels = (stack[:, None] if layout == "HW" else _channels_first(stack, layout))[..., None]
+        pictures = cls(np.require(pixels, requirements=["C", "W"]), layout, role, decoder)
+        if role == "joints" and pictures.channels > 1:
+            raise DataError(f'joints are one map of numbers, not shape {shape}. Give heat maps role="mask".')
+        return pictures
+
+    @property
+    def size(self) -> Size:
+        return self.pixels.shape[2], self.pixels.shape[3]
+
+    @property
+    def channels(self) -> int:
+        return int(self.pixels.shape[1] * self.pixels.shape[4])
+
+    def blank(self, size: Size, count: int | None = None) -> Pixels:
+        """Return new, unset pixels of another size."""
+        samples, planes, _, _, depth = self.pixels.shape
+        return np.empty((count or samples, planes, *size, depth), self.pixels.dtype)
+
+    def restore(self, pixels: Pixels) -> NDArray[Any]:
+        """Return pixels in the layout that these came in."""
+        if self.layout == "HW":
+            return pixels[:, 0, :, :, 0]
+        if self.layout == "CHW":
+            return pixels[..., 0]
+        return pixels[:, 0] if pixels.shape[1] == 1 else np.ascontiguousarray(np.moveaxis(pixels[..., 0], 1, -1))
+
+    def per_channel(self, name: str, values: Sequence[float]) -> NDArray[np.float64]:
+        """Return one value, or one for each channel, in a shape that broadcasts against the pixels."""
+        if len(values) not in (1, self.channels):
+            raise DataError(
+                f"{name} has {len(values)} values, but the {self.layout} image has {self.channels} channel(s). "
+                "Give one value, or one for each channel."
+            )
+        return np.broadcast_to(values, self.channels).reshape(1, self.pixels.shape[1], 1, 1, -1)
+
+    def background(self, fill: Sequence[float]) -> Pixels:
+        """Return the pixel to pad each sample with: ``fill`` for an image, class 0 for a mask, and no joint."""
+        pixel = np.zeros_like(self.blank((1, 1)))
+        if self.role == "image" and any(fill):
+            pixel[:] = cast(self.per_channel("fill", fill), pixel.dtype)
+            if max(fill) > 2 and self.runs_to_one():
+                warnings.warn(f"fill is {max(fill):g}, but the images run from 0 to 1. Divide it by 255.", stacklevel=2)
+        elif self.role == "mask" and self.channels > 1:
+            pixel[:, 0, 0, 0, 0] = self._are_one_hot()
+        return pixel
+
+    def runs_to_one(self) -> bool:
+        """Tell whether these are floats on a scale of 0 to 1, not of 0 to 255."""
+        return bool(self.pixels.dtype.kind == "f" and 0 < self.pixels.max() < 1.5)
+
+    def _are_one_hot(self) -> Any:
+        if getattr(self.decoder, "one_hot", None) == self.channels:
+            return True
+        return (abs(self.pixels.sum(axis=(1, 4), dtype=np.float32) - 1) < 0.01).all(axis=(1, 2))
+
+
+def _channels_first(stack: NDArray[Any], layout: str) -> NDArray[Any]:
+    return stack if layout == "CHW" else np.moveaxis(stack, -1, 1)
+
+
+def to_dtype(values: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Return computed values in an image's own dtype, rounded and clipped if that holds whole numbers."""
+    if values.dtype == dtype or dtype.kind == "f":
+        return values.astype(dtype, copy=False)
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    rounded: NDArray[Any] = np.rint(values).clip(low, high).astype(dtype)
+    return rounded
+
+
+class Geometric(Transform):
+    """Moves image, mask and joints by one draw. ``needs_one_size`` says that it counts in pixels."""
+
+    roles = ("image", "mask", "joints")
+    needs_one_size: ClassVar[bool] = True
+
+    def apply(self, operands: Sequence[Operand], draws: Draws) -> list[Values]:
+        for operand in operands[1:]:
+            self._compare_sizes(operands[0], operand, draws)
+        return [by_stacks(partial(self._move_stack, operand), operand, draws) for operand in operands]
+
+    @abstractmethod
+    def _move(self, pictures: Pictures, draws: Draws) -> Pixels | list[Pixels]:
+        """Return the new pixels; or those of each sample, with its first axis kept, if their sizes differ."""
+
+    def _move_stack(self, operand: Operand, stack: NDArray[Any], draws: Draws) -> Values:
+        pictures = Pictures.of(stack, operand.role, operand.decoder)
+        moved = self._move(pictures, draws)
+        return [pictures.restore(one)[0] for one in moved] if isinstance(moved, list) else pictures.restore(moved)
+
+    def _compare_sizes(self, first: Operand, other: Operand, draws: Draws) -> None:
+        for position, sizes in enumerate(zip(_sizes(first), _sizes(other), strict=False)):
+            if sizes[0] == sizes[1] or None in sizes:
+                continue
+            pairs = zip((first, other), sizes, strict=True)
+            if any(operand.role == "joints" and size and size[1] in (2, 3) for operand, size in pairs):
+                advice = "Joints are a map of joint numbers with the image's size, not a list of points."
+            elif self.needs_one_size:
+                advice = f"{type(self).__name__} needs them alike: put a Resize((height, width)) before it."
+            else:
+                continue
+            reason = f"its size is {sizes[1]}, but that of {first.name!r} is {sizes[0]}. {advice}"
+            raise SampleError(reason, int(draws.indices[position]), other.name)
+
+
+def _sizes(operand: Operand) -> list[tuple[int, ...] | None]:
+    def size(shape: tuple[int, ...]) -> tuple[int, ...] | None:
+        layout = layout_of(shape, operand.role, operand.decoder)
+        return None if layout is None else shape[1:] if layout == "CHW" else shape[:2]
+
+    if isinstance(operand.values, np.ndarray):
+        return [size(operand.values.shape[1:])] * len(operand.values)
+    return [size(np.shape(value)) for value in operand.values]
