@@ -1,0 +1,96 @@
+"""Laying samples out: a grid of pictures or stick figures with captions, or else a table."""
+
+from __future__ import annotations
+
+import math
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from paddle_readers.diagnose.exhibits import Exhibit, shorten
+from paddle_readers.diagnose.overlays import draw_picture, is_picture
+from paddle_readers.diagnose.sheet import Sheet, plain_text
+from paddle_readers.diagnose.stick_figures import draw_clip, is_clip
+
+Painter = Callable[[Axes, int], None]
+"""Draws the sample at a position."""
+
+_CAPTION_LINES = 4
+_MOST_COLUMNS = 14
+_CELL_LETTERS = 60
+# In inches:
+_PICTURE, _STRIP = (2.0, 2.0), (5.0, 1.3)
+_GAP, _LINE, _LETTER = 0.15, 0.15, 0.075
+
+
+def draw(exhibits: Sequence[Exhibit]) -> Figure:
+    """Return the figure that suits these fields."""
+    pictures = [exhibit for exhibit in exhibits if is_picture(exhibit)]
+    clips = [exhibit for exhibit in exhibits if is_clip(exhibit)]
+    drawn = {exhibit.name for exhibit in (*pictures, *clips)}
+    others = [exhibit for exhibit in exhibits if exhibit.name not in drawn]
+    painters: list[Painter] = [*_picture_painters(pictures), *(partial(draw_clip, clip) for clip in clips)]
+    sheet = _grid(painters, len(exhibits[0].values), others, _STRIP if clips else _PICTURE) if drawn else _table(others)
+    sheet.present()
+    return sheet
+
+
+def _picture_painters(pictures: Sequence[Exhibit]) -> list[Painter]:
+    """Masks and joints lie over the first image; other images stand beside it."""
+    overlays = [exhibit for exhibit in pictures if exhibit.role in ("mask", "joints")]
+    images = [exhibit for exhibit in pictures if exhibit.role not in ("mask", "joints")]
+    panels = [images[:1] + overlays, *([image] for image in images[1:])]
+    return [partial(draw_picture, layers) for layers in panels if layers]
+
+
+def _grid(painters: Sequence[Painter], count: int, captions: Sequence[Exhibit], panel: tuple[float, float]) -> Sheet:
+    captions, style = captions[:_CAPTION_LINES], plain_text()
+    across = min(math.ceil(math.sqrt(count * panel[1] / panel[0] / len(painters)) - 0.1), count) or 1
+    columns, rows = across * len(painters), math.ceil(count / across)
+    cell = panel[0] + _GAP, panel[1] + _GAP + _LINE * len(captions)
+    width, height = columns * cell[0] + _GAP, rows * cell[1] + _GAP
+    sheet = Sheet(width, height)
+    for place in range(count * len(painters)):
+        (row, column), (position, part) = divmod(place, columns), divmod(place, len(painters))
+        left, bottom = _GAP + column * cell[0], height - (row + 1) * cell[1]
+        axes = sheet.add_axes((left / width, bottom / height, panel[0] / width, panel[1] / height))
+        axes.set_axis_off()
+        painters[part](axes, position)
+        if part == 0:
+            lines = [_caption(exhibit, position, int(panel[0] / _LETTER) + 4) for exhibit in captions]
+            axes.set_title("\n".join(lines), pad=3, **style)
+    return sheet
+
+
+def _caption(exhibit: Exhibit, position: int, letters: int) -> str:
+    name = shorten(exhibit.name, letters // 2)
+    return f"{name}: {shorten(exhibit.text(position), letters - len(name) - 2)}"
+
+
+def _table(exhibits: Sequence[Exhibit]) -> Sheet:
+    columns = [
+        [shorten(text, _CELL_LETTERS) for text in (exhibit.name, *map(exhibit.text, range(len(exhibit.values))))]
+        for exhibit in exhibits[:_MOST_COLUMNS]
+    ] or [["There are no samples."]]
+    if len(exhibits) > _MOST_COLUMNS:
+        columns.append([f"{len(exhibits) - _MOST_COLUMNS} more", *["…"] * (len(columns[0]) - 1)])
+    widths = [_LETTER * max(map(_width, column)) + 2 * _GAP for column in columns]
+    sheet = Sheet(sum(widths), 1.6 * _LINE * len(columns[0]))
+    axes = sheet.add_axes((0, 0, 1, 1))
+    axes.set_axis_off()
+    rows = list(zip(*columns, strict=True))
+    table = axes.table(rows, cellLoc="left", colWidths=widths, bbox=axes.get_position())
+    table.auto_set_font_size(False)
+    style = plain_text()
+    for (row, column), cell in table.get_celld().items():
+        cell.set(edgecolor="white", facecolor="#d5dde8" if row == 0 else "#f1f3f6" if row % 2 == 0 else "white")
+        cell.set_text_props(**style)
+        cell.PAD = _GAP / 2 / widths[column]
+    return sheet
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
