@@ -36,10 +36,12 @@ _FREQUENT_HANZI = frozenset(
     "綠蓝藍猫貓狗鸟鳥鱼魚牛羊猪豬鸡雞苹蘋蕉梨桃瓜橙草树樹米茶差坏壞否负負评評训訓练練测測试試售销銷"
 )
 _USUAL_LATIN = frozenset("àáâãäåæçèéêëìíîïñòóôõöøùúûüßœšž°£€µ²³±×§©®«»¿¡ºª‘’“”–—…\xa0")
-_FOREIGN_RUN = re.compile(r"[A-Za-z]?[^\x00-\x7f]+[A-Za-z]?")
+_FOREIGN_RUN = re.compile(r"[A-Za-z]?[^\x00-\x7f]+[@-~]?")  # In GBK and Big5, @ to ~ can be second bytes.
 _MOST_RUNS = 2000
 _BROKEN_BITS = 40
-_DOUBT_BITS = 8  # A reading that costs less than this much more than the best one fits too.
+_CHINESE = ("gb18030", "cp950")
+_DOUBT_BITS = 10  # A reading that costs less than this much more than the best one fits too.
+_CHINESE_DOUBT_BITS = 30  # A few rare characters may well be someone's name.
 
 
 def checked_encoding(encoding: str) -> str:
@@ -84,7 +86,8 @@ def guess_encoding(data: bytes, path: StrPath, prefer: Callable[[str], float] | 
     readings.pop("utf-8", None)
     costs = {name: _cost(text, name) for name, text in readings.items()}
     best, *others = sorted(costs, key=costs.__getitem__)
-    if rivals := [name for name in others if costs[name] - costs[best] < _DOUBT_BITS]:
+    margins = {name: _CHINESE_DOUBT_BITS if {name, best} == set(_CHINESE) else _DOUBT_BITS for name in others}
+    if rivals := [n for n in others if costs[n] - costs[best] < margins[n] and "\ufffd" not in readings[n]]:
         shown = [f"{name} ({_runs(readings[name])[0][:20]!r})" for name in (best, *rivals)]
         warnings.warn(
             f"{path} is read as {shown[0]}, but could also be {' or '.join(shown[1:])}. Pass encoding= to settle it.",
@@ -111,14 +114,14 @@ def _runs(text: str) -> list[str]:
 
 def _cost(text: str, encoding: str) -> float:
     runs = _runs(text)
-    price = _chinese_cost if encoding in ("gb18030", "cp950") else _western_cost
+    price = _chinese_cost if encoding in _CHINESE else _western_cost
     priced = runs[:_MOST_RUNS]
     return sum(price(run, encoding) for run in priced) * len(runs) / max(len(priced), 1) + 2 * (encoding == "cp950")
 
 
 def _chinese_cost(run: str, encoding: str) -> int:
     # A Latin letter right beside a Chinese character suggests an accent within a word.
-    return sum(3 if char.isascii() else _hanzi_cost(char, encoding) for char in run)
+    return sum(3 * char.isalpha() if char.isascii() else _hanzi_cost(char, encoding) for char in run)
 
 
 @cache
@@ -143,7 +146,9 @@ def _western_cost(run: str, encoding: str) -> int:
             continue
         cost += _BROKEN_BITS if char == "\ufffd" else 6 if char in _USUAL_LATIN else 8 if _is_capital(char) else 15
         cost += 4 * (not before.isascii()) + 5 * (before.islower() and char.isupper())
-    return cost + 3 * (len(run) > 1 and run[-1].isascii())  # That letter is half of a character in the other readings.
+    if run[-1].isascii():  # It is half of a character in the other readings.
+        cost += 3 if run[-1].isalpha() else 8
+    return cost
 
 
 def _is_capital(char: str) -> bool:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import errno
 import glob
+import gzip
+import io
 import os
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, cast
 
-from isal import igzip, isal_zlib
+from isal import igzip, igzip_lib
 
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.paths import existing
@@ -29,7 +30,7 @@ def find_files(files: Files, suffixes: Collection[str] = ()) -> tuple[Path, ...]
     entries = list(files) if isinstance(files, Iterable) and not isinstance(files, str | bytes) else [files]
     if not entries or not all(isinstance(entry, str | os.PathLike) for entry in entries):
         raise DataError(f"Expected a path, a folder, a glob or a list of one or more of them; got {files!r:.60}.")
-    return tuple(path for entry in entries for path in _expand(cast(StrPath, entry), suffixes))
+    return tuple(path for entry in entries for path in _expand(entry, suffixes))
 
 
 def plain_suffix(path: Path) -> str:
@@ -38,7 +39,7 @@ def plain_suffix(path: Path) -> str:
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[BinaryIO]:
+def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
     """Open a file for reading, and unpack it on the way if it is gzipped, whatever its name."""
     with open(path, "rb") as file:
         if not _is_gzip(path, file.peek(1024)):
@@ -47,7 +48,7 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
         try:
             with igzip.open(file) as unpacked:  # type: ignore[no-untyped-call]
                 yield unpacked
-        except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+        except (EOFError, gzip.BadGzipFile, igzip_lib.IsalError) as error:
             raise FormatError(f"the gzip data is damaged or cut short ({error}). Copy it again.", path) from error
 
 
@@ -66,8 +67,9 @@ def _expand(entry: StrPath, suffixes: Collection[str]) -> list[Path]:
     if os.path.exists(pattern) or not any(char in pattern for char in "*?["):
         matches = [existing(pattern)]
     else:
-        matches = [existing(match) for match in sorted(glob.glob(pattern, recursive=True))]
-        matches = [match for match in matches if not _is_clutter(match.name)]
+        named = Path(pattern).parts
+        globbed = map(Path, sorted(glob.glob(pattern, recursive=True)))
+        matches = [existing(m) for m in globbed if not any(_is_clutter(part) and part not in named for part in m.parts)]
         matches = [match for match in matches if not match.is_dir()] or matches
     found = [path for match in matches for path in (_below(match, suffixes) if match.is_dir() else [match])]
     if not found:

@@ -30,7 +30,7 @@ _NOT_TEXT = {
     b"BZh91AY&SY": "packed with bzip2. Unpack it, or use gzip",
 }
 
-codecs.register_error("paddle_readers.mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("paddle_readers.mark", lambda error: ("\udcff", error.end))
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,14 @@ class Block:
     @property
     def text(self) -> str:
         return self.data.decode("utf-8", "surrogateescape")
+
+    @property
+    def is_valid(self) -> bool:
+        """Whether ``UNDECODABLE`` would find nothing in the text."""
+        try:
+            return self.data.isascii() or bool(self.data.decode())
+        except UnicodeDecodeError:
+            return False
 
     def __add__(self, following: Block) -> Block:
         return Block(self.data + following.data, self.line) if self.data else following

@@ -29,18 +29,18 @@ def sniff_delimiter(head: Block, quoted: bool, width: int | None = None) -> str:
 
 def common_width(rows: Sequence[Row]) -> int:
     """Return how many columns the rows of the commonest length fill."""
-    usual = _usual_length(rows)
+    usual = usual_length(rows)
     return max((row.extent for row in rows if len(row.cells) == usual), default=0)
 
 
 def refuse_wrong_delimiter(file: TextFile, head: Block, dialect: Dialect, rows: Sequence[Row]) -> None:
     """Raise if the user's delimiter leaves one column where another gives a table."""
-    if not rows or _usual_length(rows) > 1:
+    if not rows or usual_length(rows) > 1:
         return
     found = Dialect(sniff_delimiter(head, dialect.quoted), dialect.quoted)
     split = found.split(head, is_last=True)[0]
     is_named_column = len(split[0].cells) == 1 and all(is_number(row.cells[0]) for row in rows[1:])
-    if _usual_length(split) > 1 and not is_named_column:
+    if usual_length(split) > 1 and not is_named_column:
         reason = (
             f"field_delim={dialect.delimiter!r} does not split {rows[0].cells[0][:60]!r}; the file seems to use "
             f"{_NAMES[found.delimiter]}. Pass field_delim={found.delimiter!r}, or leave it out. "
@@ -49,8 +49,8 @@ def refuse_wrong_delimiter(file: TextFile, head: Block, dialect: Dialect, rows: 
         raise FormatError(reason, file.path, rows[0].line)
 
 
-def _usual_length(rows: Sequence[Row]) -> int:
-    # Among equals the first wins, unless it is a single cell, as a title is.
+def usual_length(rows: Sequence[Row]) -> int:
+    """Return the commonest number of cells; among equals the first, unless that is a single cell, as a title is."""
     counts = Counter(len(row.cells) for row in rows)
     return max(counts, key=lambda length: (counts[length], length > 1), default=0)
 
@@ -58,7 +58,7 @@ def _usual_length(rows: Sequence[Row]) -> int:
 def _merit(trial: Block, dialect: Dialect, width: int | None) -> tuple[float, ...]:
     """Return how well a delimiter fits, to be compared in order; nothing if it gives no table."""
     rows = [row for row in dialect.split(trial, is_last=False)[0] if row.extent]
-    length = _usual_length(rows)
+    length = usual_length(rows)
     fitting = [row for row in rows if len(row.cells) == length and not row.fault]
     if length < 2 or not fitting or (width == 1 and common_width(rows) > 1 and dialect.delimiter != ","):
         return ()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 import warnings
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
@@ -18,20 +20,30 @@ _TRIAL_ROWS = 100
 
 
 def find_header(
-    rows: Sequence[Row], wanted: bool | str, is_numeric: Mapping[int, bool], na_value: str, path: StrPath
+    rows: Sequence[Row],
+    wanted: bool | str,
+    names: Sequence[str],
+    is_numeric: Mapping[int, bool],
+    na_value: str,
+    path: StrPath,
 ) -> tuple[int, Row | None]:
     """Return how many rows stand above the table, and its header if it has one.
 
     Without a header, only comments are passed over: any other odd row at the top may be damaged data.
     """
-    width = common_width(rows)
+    width = common_width([row for row in rows if not _is_comment(row)] or rows)
+    rows = [_without_hash(row, width) if _is_comment(row) else row for row in rows[: _MOST_TITLES + _TRIAL_ROWS]]
     titles = list(takewhile(lambda row: _may_be_title(row, width), rows[:_MOST_TITLES]))
     comments = len(list(takewhile(lambda row: _is_comment(row) and row.extent != width, titles)))
     if not wanted or not rows:
         return comments, None
+    keys = set(map(name_key, names))
+    for place, row in enumerate(rows[: len(titles) + 2] if keys else ()):
+        if keys <= set(map(name_key, row.cells)) and (place <= len(titles) or _are_words(rows[place - 1])):
+            return place, row
     for place in range(min(len(titles), len(rows) - 1), -1, -1):
         row, below = rows[place], rows[place + 1 : place + 1 + _TRIAL_ROWS]
-        if len(row.cells) == 1 < width:
+        if len(row.cells) == 1 < width or place < comments:
             continue
         words, numbers = _in_numeric_columns(row, below, is_numeric, na_value)
         if words and (len(words) >= len(numbers) or _are_numbered_names(numbers)):
@@ -48,8 +60,27 @@ def find_header(
     return place, rows[place]
 
 
+def name_key(name: str) -> str:
+    """Return what is left of a column's name without letter case, spaces and underscores."""
+    return re.sub(r"[\s_\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
 def _is_comment(row: Row) -> bool:
     return row.cells[0].startswith("#")
+
+
+def _without_hash(row: Row, width: int) -> Row:
+    """Take off the ``# `` that ``np.savetxt`` puts before a header."""
+    cells = (
+        row.cells[1:]
+        if row.cells[0] == "#" and row.extent > width
+        else [row.cells[0].removeprefix("# "), *row.cells[1:]]
+    )
+    return row._replace(cells=cells) if len(cells) == width > 1 else row
+
+
+def _are_words(row: Row) -> bool:
+    return not any(map(is_number, row.cells))
 
 
 def _may_be_title(row: Row, width: int) -> bool:

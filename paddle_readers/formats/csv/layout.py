@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import numbers
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from paddle_readers.errors import DataError, FormatError, StrPath
-from paddle_readers.formats.csv.delimiter import common_width, refuse_wrong_delimiter, sniff_delimiter
-from paddle_readers.formats.csv.header import find_header
+from paddle_readers.formats.csv.delimiter import common_width, refuse_wrong_delimiter, sniff_delimiter, usual_length
+from paddle_readers.formats.csv.header import find_header, name_key
 from paddle_readers.formats.csv.numbers import NumberStyle, is_ambiguous, is_number, sniff_style
 from paddle_readers.formats.csv.rows import Dialect, Row
 from paddle_readers.formats.text import UNDECODABLE, Block, TextFile, count_line_ends
@@ -27,7 +26,8 @@ _EXCEL_HINT = re.compile(rb'"?sep=(.)"?[,;\t ]*(?:[\r\n]|\Z)', re.I)
 class Options:
     """What the user said about a file; the rest is found out.
 
-    ``width`` is the number of columns, and ``is_numeric`` tells for some of them whether they hold numbers.
+    ``width`` is the number of columns, ``is_numeric`` tells for some of them whether they hold numbers, and a row
+    that has all of ``names`` is the header.
     """
 
     header: Header = "auto"
@@ -37,6 +37,7 @@ class Options:
     decimal: str | None = None
     width: int | None = None
     is_numeric: Mapping[int, bool] = field(default_factory=dict)
+    names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.header != "auto" and not isinstance(self.header, bool):
@@ -51,21 +52,31 @@ class Options:
 
 @dataclass(frozen=True)
 class Layout:
-    """How to read one file: its rows have ``width`` cells and start at ``first_line``, below any ``header``."""
+    """How to read one file: its rows start at ``first_line``, below any ``header``, and have ``width`` columns.
+
+    ``length`` also counts the empty cells that most rows end with.
+    """
 
     file: TextFile
     dialect: Dialect
     style: NumberStyle
     header: tuple[str, ...] | None
     width: int
+    length: int
     first_line: int
 
     def index(self, column: int | str) -> int:
         """Return the position of a column that is given by number or by name."""
         return find_column(column, self.header, self.width, self.file.path)
 
+    def name(self, column: int) -> str:
+        """Return the name of a column, which is made up if the file has none."""
+        return "".join((self.header or ())[column : column + 1]) or f"field_{column}"
+
     def error(self, line: int, column: int, reason: str) -> FormatError:
         """Return the error for one cell."""
+        if line == self.first_line and self.header is None:
+            reason += " If this line is a header, pass header=True."
         name = f" ({self.header[column]!r})" if self.header and column < len(self.header) else ""
         return FormatError(f"column {column}{name}: {reason}", self.file.path, line)
 
@@ -81,7 +92,7 @@ class Layout:
         is_short = len(row.cells) < self.width
         advice = "Mend the row" if is_short else "Put quotes round a cell that contains the delimiter"
         if row.line == self.first_line and self.header is None:
-            advice += ", or pass header=True if this is a title or a header, or field_delim= if it is split wrongly"
+            advice += "; or, if the whole file is misread, check header=, field_delim= and record_defaults="
         reason = f"expected {self.width} columns, found {len(row.cells)}: {text[:60]!r}. {advice}."
         return FormatError(reason, self.file.path, row.line)
 
@@ -111,11 +122,6 @@ def find_column(column: int | str, header: Sequence[str] | None, width: int, pat
     return found[0]
 
 
-def name_key(name: str) -> str:
-    """Return what is left of a column's name without letter case, spaces and underscores."""
-    return re.sub(r"[\s_\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name)).casefold()
-
-
 def sniff(file: TextFile, options: Options) -> tuple[Layout, list[Row]]:
     """Return a file's layout, and its first rows of data that fit it."""
     head, is_whole = _head(file)
@@ -128,14 +134,16 @@ def sniff(file: TextFile, options: Options) -> tuple[Layout, list[Row]]:
     rows = [row for row in dialect.split(head, is_whole)[0] if row.extent]
     if options.field_delim and options.width != 1:
         refuse_wrong_delimiter(file, head, dialect, rows)
-    titles, header = find_header(rows, options.header, options.is_numeric, options.na_value, file.path)
+    titles, header = find_header(rows, options.header, options.names, options.is_numeric, options.na_value, file.path)
     rows = rows[titles + (header is not None) :]
+    width = _width(header, rows, options.width)
     layout = Layout(
         file,
         dialect,
         _style(file, rows, dialect, options),
         header=None if header is None else tuple(cell.strip() for cell in header.cells[: header.extent]),
-        width=options.width or _width(header, rows),
+        width=width,
+        length=max(width, usual_length(rows)),
         first_line=header.last_line + 1 if header else rows[0].line if titles and rows else head.line,
     )
     if header and (header.fault or UNDECODABLE.search("".join(header.cells))) and (error := layout.fault(header)):
@@ -154,11 +162,11 @@ def _head(file: TextFile) -> tuple[Block, bool]:
     return head, True
 
 
-def _width(header: Row | None, rows: Sequence[Row]) -> int:
+def _width(header: Row | None, rows: Sequence[Row], expected: int | None) -> int:
     """Count the columns, less those at the end that have neither a name nor a value."""
     if header is None:
-        return common_width(rows)
-    return max(header.extent, min(common_width(rows), len(header.cells)))
+        return expected or common_width(rows)
+    return max(header.extent, min(max(common_width(rows), expected or 0), len(header.cells)))
 
 
 def _style(file: TextFile, rows: Sequence[Row], dialect: Dialect, options: Options) -> NumberStyle:

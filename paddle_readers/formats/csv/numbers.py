@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 INTEGER = re.compile(r"[+-]?[0-9]+")
+LEADING_ZERO = re.compile(r"0[0-9]+")
 FLOAT = re.compile(r"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?|inf(?:inity)?|nan)", re.I | re.A)
 GAP_WORDS = frozenset(["na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "--", "\\n"])
 """What people write for a missing number, in lower case."""
@@ -41,12 +42,12 @@ class NumberStyle:
             return re.sub(f"[,{_SPACES}]", "", swapped)
         return None
 
-    def complaint(self, cell: str) -> str:
+    def complaint(self, cell: str, allows_gaps: bool) -> str:
         """Say why a cell is not a number, and what to do."""
         other = "," if self.decimal == "." else "."
         if NumberStyle(other, is_certain=True).plain(cell):
             advice = f"Mend it, or pass decimal={other!r} if that is the file's decimal mark."
-        elif cell.strip().lower() in GAP_WORDS:
+        elif allows_gaps and cell.strip().lower() in GAP_WORDS:
             advice = f"Mend it, or pass na_value={cell!r} if it marks a missing value."
         else:
             advice = "Mend or remove the row."

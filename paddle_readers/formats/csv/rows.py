@@ -14,7 +14,7 @@ WHITESPACE = r"\s+"
 """The delimiter of tables whose columns are lined up with any number of spaces and tabs."""
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
-_QUOTED = re.compile(r'"([^"]*(?:""[^"]*)*)"(?!")')
+QUOTED = re.compile(r'"([^"]*(?:""[^"]*)*)"(?!")')
 _QUOTING_ADVICE = "Mend the quotes, or pass use_quote_delim=False if they are ordinary characters."
 
 
@@ -29,7 +29,7 @@ class Row(NamedTuple):
     def extent(self) -> int:
         """The number of cells up to the last that is not blank."""
         count = len(self.cells)
-        while count and not self.cells[count - 1].strip():
+        while count and not self.cells[count - 1].strip(" \t"):
             count -= 1
         return count
 
@@ -102,7 +102,7 @@ class Dialect:
         cells: list[str] = []
         while True:
             if start := opening.match(text, position):
-                if not (cell := _QUOTED.match(text, start.end())):
+                if not (cell := QUOTED.match(text, start.end())):
                     raise _BadQuotes(f"the quote that opens column {len(cells)} is never closed", is_open=True)
                 if not (end := closing.match(text, cell.end())):
                     raise _BadQuotes(f"the quotes in column {len(cells)} do not enclose the whole cell", is_open=False)

@@ -1,0 +1,97 @@
+"""A stream of CSV rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from paddle_readers.core.batch import Batch
+from paddle_readers.core.sources import Pass
+from paddle_readers.core.stream import IterableDataset
+from paddle_readers.datasets.files import FileSource, encoding_of, keys
+from paddle_readers.datasets.records import TextLineDataset
+from paddle_readers.errors import FormatError
+from paddle_readers.formats.columns import Values
+from paddle_readers.formats.csv.layout import Header, Options, sniff
+from paddle_readers.formats.csv.numbers import is_number
+from paddle_readers.formats.csv.reader import TypedReader
+from paddle_readers.formats.csv.schema import SUFFIXES, Schema, Selection, unique_names
+from paddle_readers.formats.streams import Files, find_files, plain_suffix
+from paddle_readers.formats.text import TextFile
+
+
+class CSVDataset(IterableDataset):
+    """The rows of CSV files, one scalar for each column, from a path, a folder, a glob or a list of them.
+
+    ``record_defaults`` is TensorFlow's, with one entry for each selected column: ``["None"]``, ``[4.0]`` (float32)
+    and ``[0]`` (int32) give type and default, a numpy scalar its own dtype, and a dtype's name a required column.
+    Without it, int64, float32 or text is inferred from the first 1,000 rows. The encoding, the delimiter, the
+    ``decimal`` mark and the header are found for each file, unless given. ``num_epochs=None`` is endless, and
+    ``with_key`` puts ``path:line`` first.
+
+    >>> import pathlib, tempfile
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "pets.csv")
+    >>> _ = path.write_text("name;kg\\ncat;4,5\\ndog;\\n")
+    >>> pets = CSVDataset(path, [["None"], [1.0]])
+    >>> pets.field_names, [(name, float(kg)) for name, kg in pets]
+    (('name', 'kg'), [('cat', 4.5), ('dog', 1.0)])
+    """
+
+    def __init__(
+        self,
+        files: Files,
+        record_defaults: Sequence[Any] | None = None,
+        *,
+        header: Header = "auto",
+        field_delim: str | None = None,
+        select_cols: Selection | None = None,
+        na_value: str = "",
+        use_quote_delim: bool = True,
+        encoding: str | None = None,
+        decimal: str | None = None,
+        num_epochs: int | None = 1,
+        shuffle_files: bool = False,
+        with_key: bool = False,
+    ) -> None:
+        options = Options(header, field_delim, use_quote_delim, na_value, decimal)
+        self._files = [TextFile(path, encoding) for path in find_files(files, SUFFIXES)]
+        schema = Schema(self._files, options, record_defaults, select_cols)
+        super().__init__(_Rows(self._files, shuffle_files, with_key, schema, na_value).for_epochs(num_epochs))
+
+    @property
+    def encoding(self) -> str:
+        """The encoding that the files are read in; several, separated by commas, if they differ."""
+        return encoding_of(self._files)
+
+
+def open_text_target(target: Files) -> CSVDataset | TextLineDataset:
+    """Return the rows of files that are named as CSV or hold a table with numbers, and the lines of others."""
+    paths = find_files(target, SUFFIXES)
+    if plain_suffix(paths[0]) in SUFFIXES:
+        return CSVDataset(paths)
+    layout, rows = sniff(TextFile(paths[0]), Options())
+    columns = zip(*(row.cells for row in rows), strict=False)
+    is_table = layout.width > 1 and any(2 * sum(map(is_number, cells)) > len(cells) for cells in columns)
+    return CSVDataset(paths) if is_table else TextLineDataset(paths)
+
+
+@dataclass(frozen=True)
+class _Rows(FileSource[TextFile]):
+    schema: Schema
+    na_value: str
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        # A column that is called "key" keeps its name.
+        return unique_names([*self.schema.names, "key"])[-1:] * self.with_key + self.schema.names
+
+    def read(self, files: Sequence[TextFile], run: Pass) -> Iterator[Batch | FormatError]:
+        for file in files:
+            for chunk in TypedReader(*self.schema.locate(file), self.na_value, self.with_key):
+                if isinstance(chunk, FormatError):
+                    yield chunk
+                    continue
+                key: list[Values] = [keys(file.path, chunk.lines.tolist())] if self.with_key else []
+                yield Batch(dict(zip(self.names, [*key, *chunk.columns], strict=True)))

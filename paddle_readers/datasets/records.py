@@ -1,0 +1,195 @@
+"""Streams of text lines, binary records and whole files."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from paddle_readers.convert.stacking import for_each
+from paddle_readers.core.batch import Batch
+from paddle_readers.core.field import as_decoder
+from paddle_readers.core.sources import Pass
+from paddle_readers.core.steps import Decode
+from paddle_readers.core.stream import IterableDataset
+from paddle_readers.datasets.files import FileSource, encoding_of, keys
+from paddle_readers.errors import FormatError, SampleError, whole_number
+from paddle_readers.formats.columns import Values
+from paddle_readers.formats.records import read_records
+from paddle_readers.formats.streams import Files, find_files, open_bytes
+from paddle_readers.formats.text import UNDECODABLE, TextFile, split_lines
+from paddle_readers.randomness import Draws
+
+_IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif", ".ppm", ".pgm")
+
+
+class TextLineDataset(IterableDataset):
+    """The lines of text files, blank ones too, without their ends, in the field ``line``.
+
+    ``skip_header_lines`` are passed over in each file. The other arguments are those of ``CSVDataset``.
+
+    >>> import tempfile
+    >>> path = Path(tempfile.mkdtemp(), "words.txt")
+    >>> _ = path.write_text("word\\ncat\\ndog\\n")
+    >>> list(TextLineDataset(path, skip_header_lines=1))
+    [('cat',), ('dog',)]
+    """
+
+    def __init__(
+        self,
+        files: Files,
+        skip_header_lines: int = 0,
+        *,
+        encoding: str | None = None,
+        num_epochs: int | None = 1,
+        shuffle_files: bool = False,
+        with_key: bool = False,
+    ) -> None:
+        first_line = whole_number("skip_header_lines", skip_header_lines, 0) + 1
+        self._files = [TextFile(path, encoding) for path in find_files(files)]
+        super().__init__(_Lines(self._files, shuffle_files, with_key, first_line).for_epochs(num_epochs))
+
+    @property
+    def encoding(self) -> str:
+        """The encoding that the files are read in; several, separated by commas, if they differ."""
+        return encoding_of(self._files)
+
+
+class FixedLengthRecordDataset(IterableDataset):
+    """The records of binary files, each uint8 of shape ``(record_bytes,)``, in the field ``record``.
+
+    Each file has ``header_bytes`` before its records and ``footer_bytes`` after them. A key ends with the number of
+    the record, from 1. The other arguments are those of ``CSVDataset``.
+
+    >>> import tempfile
+    >>> path = Path(tempfile.mkdtemp(), "pairs.bin")
+    >>> _ = path.write_bytes(bytes([9, 1, 2, 3, 4]))
+    >>> [record.tolist() for (record,) in FixedLengthRecordDataset(path, 2, header_bytes=1)]
+    [[1, 2], [3, 4]]
+    """
+
+    def __init__(
+        self,
+        files: Files,
+        record_bytes: int,
+        header_bytes: int = 0,
+        footer_bytes: int = 0,
+        *,
+        num_epochs: int | None = 1,
+        shuffle_files: bool = False,
+        with_key: bool = False,
+    ) -> None:
+        sizes = (
+            whole_number("record_bytes", record_bytes, 1),
+            whole_number("header_bytes", header_bytes, 0),
+            whole_number("footer_bytes", footer_bytes, 0),
+        )
+        super().__init__(_Records(find_files(files, [".bin"]), shuffle_files, with_key, sizes).for_epochs(num_epochs))
+
+
+class WholeFileDataset(IterableDataset):
+    """One sample for each file, in the field ``content``: its bytes, or what ``decoder`` makes of them.
+
+    ``decoder`` is one of ``pr.decoders``, such as ``Image(size=(224, 224))``, or any function of bytes. A key is the
+    file's path. The other arguments are those of ``CSVDataset``.
+
+    >>> import tempfile
+    >>> path = Path(tempfile.mkdtemp(), "note.txt")
+    >>> _ = path.write_bytes(b"hello")
+    >>> list(WholeFileDataset(path.parent))
+    [(b'hello',)]
+    """
+
+    def __init__(
+        self,
+        files: Files,
+        decoder: Callable[[bytes], Any] | None = None,
+        *,
+        num_epochs: int | None = 1,
+        shuffle_files: bool = False,
+        with_key: bool = False,
+    ) -> None:
+        contents = _ReadAndDecode("content", as_decoder(decoder))
+        paths = find_files(files, _IMAGE_SUFFIXES if getattr(decoder, "role", None) in ("image", "mask") else ())
+        # The source gives only paths, so that files are read by the workers, and by one rank alone.
+        super().__init__(_Paths(paths, shuffle_files, with_key).for_epochs(num_epochs), (contents,))
+
+
+@dataclass(frozen=True)
+class _Lines(FileSource[TextFile]):
+    first_line: int
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return ("key", "line") if self.with_key else ("line",)
+
+    def read(self, files: Sequence[TextFile], run: Pass) -> Iterator[Batch | FormatError]:
+        for file in files:
+            for block in file.blocks(first_line=self.first_line):
+                lines, start = split_lines(block.text), 0
+                for place in () if block.is_valid else [p for p, line in enumerate(lines) if UNDECODABLE.search(line)]:
+                    yield _numbered("line", lines[start:place], file.path, block.line + start, self.with_key)
+                    yield file.undecodable(lines[place], block.line + place)
+                    start = place + 1
+                yield _numbered("line", lines[start:], file.path, block.line + start, self.with_key)
+
+
+@dataclass(frozen=True)
+class _Records(FileSource[Path]):
+    sizes: tuple[int, int, int]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return ("key", "record") if self.with_key else ("record",)
+
+    def read(self, files: Sequence[Path], run: Pass) -> Iterator[Batch | FormatError]:
+        for path in files:
+            number = 1
+            for records in read_records(path, *self.sizes):
+                if isinstance(records, np.ndarray):
+                    yield _numbered("record", records, path, number, self.with_key)
+                    number += len(records)
+                else:
+                    yield records
+
+
+@dataclass(frozen=True)
+class _Paths(FileSource[Path]):
+    threaded = False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return ("key", "content") if self.with_key else ("content",)
+
+    def read(self, files: Sequence[Path], run: Pass) -> Iterator[Batch]:
+        yield Batch({name: list(map(str, files)) for name in self.names})
+
+
+class _ReadAndDecode(Decode):
+    """Decodes the files whose paths are in a field, and names the file that fails."""
+
+    @property
+    def threaded(self) -> bool:
+        return not self.users_code
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        paths = batch.columns[self.field]
+        try:
+            contents = for_each(_read_whole, paths, draws.indices, self.field)
+            return super().apply(Batch({**batch.columns, self.field: contents}), draws)
+        except SampleError as error:
+            error.path = error.origin = paths[draws.indices.tolist().index(error.index)]
+            raise
+
+
+def _read_whole(path: str) -> bytes:
+    with open_bytes(Path(path)) as file:
+        return file.read()
+
+
+def _numbered(name: str, values: Values, path: Path, first: int, with_key: bool) -> Batch:
+    key: dict[str, Values] = {"key": keys(path, range(first, first + len(values)))} if with_key else {}
+    return Batch({**key, name: values})

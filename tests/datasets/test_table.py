@@ -1,0 +1,113 @@
+import pickle
+
+import numpy as np
+import paddle
+import pandas
+import pytest
+
+import paddle_readers as pr
+
+IRIS = "Length,Width,Kind\n5.0,3,setosa\n7.0,3,NA\n6.0,3,setosa\n"
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text):
+        (tmp_path / "a.csv").write_bytes(text.encode())
+        return tmp_path / "a.csv"
+
+    return write
+
+
+def contents(table):
+    return [values.tolist() for values in table.fetch(slice(None))]
+
+
+def test_a_whitespace_table_gives_features_and_a_float_target(write):
+    table = pr.TableDataset(write(" 0.5  18.00\t1  24.00\n12.25   0.00 0  21.50 \n"))
+    assert contents(table) == [[[0.5, 18, 1], [12.25, 0, 0]], [[24], [21.5]]]
+    assert [value.dtype for value in table[0]] == [np.float32, np.float32] and table.classes is None
+
+
+def test_a_file_and_its_dataframe_agree(write):
+    path = write(IRIS)
+    for source in path, pandas.read_csv(path, keep_default_na=False):
+        table = pr.TableDataset(source, ["width", 0], " KIND")
+        assert contents(table) == [[[3, 5], [3, 7], [3, 6]], [[1], [0], [1]]]
+        assert (table.classes, table.feature_names) == (["NA", "setosa"], ("Width", "Length"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "labels", "dtype", "classes"),
+    [
+        (["3", "1"], {}, [3, 1], "int64", None),
+        (["3", "1"], {"label_dtype": "float32"}, [3, 1], "float32", None),
+        (["3.0", "1.0"], {"label_dtype": "int64"}, [3, 1], "int64", None),
+        (["0.1", "1"], {"label_dtype": "float64"}, [0.1, 1], "float64", None),
+        (["1"] * 1500 + ["2,5"], {"decimal": ","}, [1] * 1500 + [2.5], "float32", None),
+        (["07", "01"], {}, [1, 0], "int64", ["01", "07"]),
+        (["3.0", "-1"], {"classes": [-1, 3]}, [1, 0], "int64", [-1, 3]),
+        (["b", " a "], {"classes": ["c", "b", "a"]}, [1, 2], "int64", ["c", "b", "a"]),
+    ],
+)
+def test_labels(write, cells, options, labels, dtype, classes):
+    table = pr.TableDataset(write("x;y\n" + "".join(f"0;{cell}\n" for cell in cells)), **options)
+    found = table.fetch(slice(None))[1]
+    assert (found[:, 0].tolist(), found.dtype, table.classes) == (labels, dtype, classes)
+
+
+@pytest.mark.parametrize(
+    ("row", "options", "message"),
+    [
+        (",1", {}, r"column 0 \('x'\): the cell is empty"),
+        ("abc,1", {}, "column 0 .*'abc' is not a number"),
+        ("nan,1", {}, "column 0 .*nan"),
+        ("1,", {}, "column 1 .*empty"),
+        ("1,one", {}, "column 1 .*'one' is not a number"),
+        ("1,1.5", {"label_dtype": "int64"}, "column 1 .*1.5"),
+        ("1,7", {"classes": [1, 2]}, "column 1 .*not one of the classes"),
+    ],
+)
+def test_a_bad_cell_is_an_error_with_its_place(write, row, options, message):
+    with pytest.raises(pr.FormatError, match=f"line 5: {message}"):
+        pr.TableDataset(write(f"x,y\n1,1\n\n2,2\n{row}\n3,1\n"), **options)
+
+
+def test_a_text_feature_points_to_the_features_argument(write):
+    for source in write(IRIS), pandas.DataFrame({"Length": [1], "Kind": ["setosa"]}):
+        with pytest.raises(pr.DataError, match=r"'Kind'.*'setosa'.*features="):
+            pr.TableDataset(source, label="length")
+
+
+def test_a_gap_in_a_dataframe_is_named():
+    with pytest.raises(pr.DataError, match=r"row b, column 'x'.*fillna"):
+        pr.TableDataset(pandas.DataFrame({"x": [1, None], "y": [0, 1]}, index=["a", "b"]))
+
+
+def test_saved_row_numbers_are_not_a_feature(write):
+    assert contents(pr.TableDataset(write(",x,y\n0,5,1\n1,6,0\n"))) == [[[5], [6]], [[1], [0]]]
+
+
+def test_a_table_of_features_alone_has_no_label(write):
+    assert pr.TableDataset(write("x,y\n1,2\n"), ["x", "y"]).field_names == ("features",)
+
+
+def test_the_training_parts_statistics_apply_to_another(write):
+    table = pr.TableDataset(write(IRIS))
+    train, test = table.subset([0, 1]).standardize(), table.subset([2, 1])
+    assert (train.mean.tolist(), train.std.tolist()) == ([6, 3], [1, 0])
+    assert contents(train)[0] == contents(train.standardize())[0] == [[-1, 0], [1, 0]]
+    assert contents(test.standardize(train))[0] == [[0, 0], [1, 0]]
+    assert contents(test)[0] == [[6, 3], [7, 3]]
+
+
+def test_statistics_of_other_features_are_refused(write):
+    with pytest.raises(pr.DataError, match="feature_names"):
+        pr.TableDataset(write(IRIS), ["width", "length"]).standardize(pr.TableDataset(write(IRIS)))
+
+
+@pytest.mark.parametrize("loader", [pr.DataLoader, paddle.io.DataLoader])
+def test_a_pickled_table_loads(write, loader):
+    table = pickle.loads(pickle.dumps(pr.TableDataset(write(IRIS)).standardize()))
+    [(features, labels)] = loader(table, batch_size=3)
+    assert (features.shape, features.dtype, labels.tolist()) == ([3, 2], paddle.float32, [[1], [0], [1]])
