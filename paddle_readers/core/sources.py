@@ -69,6 +69,16 @@ class Source(ABC):
         """Whether the order depends on the key; if not, none is drawn from the user's ``np.random``."""
         return False
 
+    @property
+    def is_batched(self) -> bool:
+        """Whether each sample is a whole batch already."""
+        return False
+
+    @property
+    def length(self) -> int | None:
+        """The number of samples, if that is known without reading them."""
+        return None
+
 
 @dataclass(frozen=True)
 class ReaderSource(Source):
@@ -128,6 +138,14 @@ class _Reordered(Source):
     def is_random(self) -> bool:
         return self.source.is_random
 
+    @property
+    def is_batched(self) -> bool:
+        return self.source.is_batched
+
+    @property
+    def length(self) -> int | None:
+        return self.source.length
+
 
 @dataclass(frozen=True)
 class Taken(_Reordered):
@@ -136,6 +154,10 @@ class Taken(_Reordered):
     count: int
 
     endless = False
+
+    @property
+    def length(self) -> int | None:
+        return None if self.source.length is None else min(self.source.length, self.count)
 
     def chunks(self, run: Pass) -> Iterator[Batch]:
         if not (wanted := self.count):
@@ -155,6 +177,10 @@ class Repeated(_Reordered):
     @property
     def endless(self) -> bool:
         return self.count is None or self.source.endless
+
+    @property
+    def length(self) -> int | None:
+        return None if self.source.length is None or self.count is None else self.source.length * self.count
 
     def chunks(self, run: Pass) -> Iterator[Batch]:
         for number in itertools.count() if self.count is None else range(self.count):

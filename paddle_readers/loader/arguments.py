@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from paddle_readers._paddle import paddle
 from paddle_readers.core.dataset import Dataset
+from paddle_readers.core.foreign import defines, is_indexable
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.decoders.casting import describe
 from paddle_readers.errors import DataError, whole_number
 from paddle_readers.loader.crew import Crew, default_thread_count
 from paddle_readers.loader.indexed import IndexedEpochs
-from paddle_readers.loader.jobs import IndexedJob, Job, OwnJob, Seeding
+from paddle_readers.loader.jobs import BatchCollator, IndexedJob, Job, OwnJob, Seeding
 from paddle_readers.loader.plan import Plan
 from paddle_readers.loader.streamed import StreamedEpochs
 
@@ -20,19 +21,20 @@ if TYPE_CHECKING:
     from paddle_readers.loader.dataloader import DataLoader
 
 
+def is_ours(dataset: Any) -> bool:
+    """Tell whether a dataset can be loaded a whole batch at a time."""
+    return isinstance(dataset, Dataset | IterableDataset) and not dataset._is_overridden
+
+
 def is_stream(dataset: Any) -> bool:
     """Tell an iterable dataset from an indexable one, and refuse what is neither."""
+    if is_indexable(dataset):
+        return False
     if isinstance(dataset, paddle.io.IterableDataset):
         return True
-    has_len, has_items = (
-        getattr(type(dataset), name, None) not in (None, getattr(paddle.io.Dataset, name))
-        for name in ("__len__", "__getitem__")
-    )
-    if has_items:
-        return False
     if isinstance(dataset, Iterator):
         raise DataError("A generator object can be read only once. Pass its function to pr.from_reader.")
-    if isinstance(dataset, Iterable) and not (has_len and isinstance(dataset, paddle.io.Dataset)):
+    if defines(dataset, "__iter__"):
         return True
     advice = "For a reader, use pr.from_reader(reader)." if callable(dataset) else "Define __len__ and __getitem__."
     raise DataError(f"Expected a dataset, got {describe(dataset)}. {advice}")
@@ -68,8 +70,8 @@ def make_epochs(
 ) -> IndexedEpochs | StreamedEpochs:
     """Return the machinery that runs a loader's epochs."""
     dataset = loader.dataset
-    is_ours = isinstance(dataset, Dataset | IterableDataset) and not dataset._is_overridden
-    users_code = not is_ours or dataset._users_code or _is_users(loader.collate_fn)
+    ours = is_ours(dataset)
+    users_code = not ours or dataset._users_code or _is_users(loader.collate_fn)
     count = num_workers
     if count is None:
         gains = worker_type != "auto" or (not users_code and dataset._threaded)
@@ -79,19 +81,21 @@ def make_epochs(
 
     seeding: Seeding = "none" if not users_code or (count and not processes) else "own" if count else "borrow"
     stream = is_stream(dataset)
-    if is_ours and stream and not dataset._has_costly_steps and not _is_users(loader.collate_fn):
+    if ours and stream and not dataset._has_costly_steps and not _is_users(loader.collate_fn):
         seeding = "none"  # Only the source is the user's, and that is seeded as a whole.
     max_errors = loader.max_errors if loader.on_error == "skip" else None
     refill = max_errors is not None and plan.even and plan.world_size > 1
-    kind = OwnJob if is_ours else Job if stream else IndexedJob
+    kind = OwnJob if ours else Job if stream else IndexedJob
     job = kind(dataset, loader.collate_fn, loader.auto_collate_batch, max_errors, refill, seeding, plan.rank)
     if not stream:
         return IndexedEpochs(job, plan, crew, loader.shuffle, loader.batch_sampler)
 
+    if ours and dataset._source.is_batched and job.batched and not isinstance(job.collate_fn, BatchCollator):
+        raise DataError("This dataset is batched already, and the loader would batch it twice. Pass batch_size=None.")
     # With no word on seeds or workers, a legacy reader keeps drawing from the caller's generators, as it always has.
-    is_legacy = is_ours and not is_seeded and num_workers is None and not count
+    is_legacy = ours and not is_seeded and num_workers is None and not count
     seeded = processes if count else not is_legacy
-    read_ahead = is_ours and num_workers is None and not count and dataset._source.threaded
+    read_ahead = ours and num_workers is None and not count and dataset._source.threaded
     return StreamedEpochs(job, plan, crew, self_sharding, seeded, read_ahead)
 
 

@@ -53,7 +53,7 @@ class DataLoader(paddle.io.DataLoader):
         batch_size: int | None = 1,
         shuffle: bool = False,
         drop_last: bool = False,
-        collate_fn: Callable[[Any], Any] | None = None,
+        collate_fn: Callable[..., Any] | None = None,
         num_workers: int | None = None,
         use_buffer_reader: bool = True,
         *,  # Paddle 2.6 and 3.x order the rest differently.

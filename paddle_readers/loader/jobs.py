@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -36,6 +37,13 @@ Loading = Generator[Loaded, None, None]
 """The steps of an epoch; closing it ends any thread that reads ahead."""
 
 
+class BatchCollator(ABC):
+    """A ``collate_fn`` that takes the unstacked columns and the samples' indices, as ``check`` needs to."""
+
+    @abstractmethod
+    def __call__(self, batch: Batch, ids: Any) -> Any: ...
+
+
 @dataclass
 class Job:
     """Loads tasks from a user's stream, whose samples are in the task already.
@@ -44,7 +52,7 @@ class Job:
     """
 
     dataset: Any
-    collate_fn: Callable[[Any], Any] | None
+    collate_fn: Callable[..., Any] | None
     batched: bool
     max_errors: int | None
     refill: bool
@@ -94,6 +102,8 @@ class Job:
 
     def _assemble(self, task: Task) -> Any:
         assert task.raw is not None
+        if isinstance(self.collate_fn, BatchCollator):
+            return self.collate_fn(task.raw, task.ids)
         return self._collate(list(task.raw.columns["sample"]), task.ids)
 
     def _collate(self, samples: list[Any], ids: Any) -> Any:
@@ -153,6 +163,8 @@ class OwnJob(Job):
         else:
             batch = self.dataset._finish(task.raw, task.ids, task.key)
         if self.collate_fn is not None or not self.batched:
+            if isinstance(self.collate_fn, BatchCollator):
+                return self.collate_fn(batch, task.ids)
             return self._collate(list(with_numpy_values(batch).samples()), task.ids)
         fields = batch.stacked(task.ids)
         if batch.form == "tuple":

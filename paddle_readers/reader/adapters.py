@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import cloudpickle
-
-from paddle_readers._paddle import paddle
 from paddle_readers.convert.arrays import PerField, field_count, per_field, split_fields
 from paddle_readers.convert.stacking import for_each, stack
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.dataset import Dataset
+from paddle_readers.core.foreign import defines, is_indexable
 from paddle_readers.core.sources import ReaderSource
 from paddle_readers.core.steps import Step, named_batch
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.decoders.casting import to_array
 from paddle_readers.errors import SampleError
 from paddle_readers.randomness import Draws
-from paddle_readers.reader.protocol import Reader, read, require_readers
+from paddle_readers.reader.protocol import Portable, Reader, read, require_readers
 
 
 def from_reader(reader: Reader, shapes: PerField = None, dtypes: PerField = None) -> IterableDataset:
@@ -33,7 +31,7 @@ def from_reader(reader: Reader, shapes: PerField = None, dtypes: PerField = None
     [(array([0., 1.], dtype=float32), array([7]))]
     """
     require_readers(reader)
-    return IterableDataset(ReaderSource(_Portable(reader)), (_Unpack(shapes, dtypes),))
+    return IterableDataset(ReaderSource(partial(_read_held, Portable(reader))), (_Unpack(shapes, dtypes),))
 
 
 def to_reader(source: Any) -> Reader:
@@ -44,18 +42,13 @@ def to_reader(source: Any) -> Reader:
     """
     if isinstance(source, Dataset | IterableDataset):
         return source.reader()
-    if isinstance(source, Iterable) and not isinstance(source, Iterator) and not _is_indexed(source):
-        return partial(iter, source)
-    if hasattr(source, "__getitem__") and hasattr(source, "__len__"):
+    if is_indexable(source) and defines(source, "__len__"):
         return partial(_by_index, source)
+    if defines(source, "__iter__") and not isinstance(source, Iterator):
+        return partial(iter, source)
     require_readers(source)
     reader: Reader = source
     return reader
-
-
-def _is_indexed(source: Any) -> bool:
-    # Paddle 3's Dataset has an __iter__ only for type checkers' sake.
-    return isinstance(source, paddle.io.Dataset) and not isinstance(source, paddle.io.IterableDataset)
 
 
 def _by_index(source: Any) -> Iterator[Any]:
@@ -63,20 +56,8 @@ def _by_index(source: Any) -> Iterator[Any]:
         yield for_each(source.__getitem__, [index], [index])[0]
 
 
-class _Portable:
-    """A reader that plain pickle can carry, although most readers are closures."""
-
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
-
-    def __call__(self) -> Iterator[Any]:
-        return read(self._reader)
-
-    def __getstate__(self) -> Any:
-        return cloudpickle.dumps(self._reader)
-
-    def __setstate__(self, state: bytes) -> None:
-        self._reader = cloudpickle.loads(state)
+def _read_held(held: Portable) -> Iterator[Any]:
+    return read(held.value)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,189 @@
+"""The sources behind GeneratorDataset, and the checks for the mistakes that people make with it."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+import types
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from paddle_readers.core.batch import Batch
+from paddle_readers.core.foreign import defines, is_indexable
+from paddle_readers.core.sources import Pass, Source, read_in_lists, rechunk
+from paddle_readers.core.stream import IterableDataset
+from paddle_readers.decoders.casting import describe
+from paddle_readers.errors import DataError, SampleError, blame
+from paddle_readers.randomness import epoch_order
+from paddle_readers.reader.protocol import Portable, read
+
+
+def require_usable(source: Any) -> None:
+    """Refuse a source that could not give a whole pass, again and again."""
+    kind = type(source).__name__
+    if isinstance(source, types.GeneratorType):
+        raise DataError(
+            "The source is a generator object, which is empty after one pass. "
+            "Pass the function that makes it: `make` or `lambda: make(arguments)`, not `make()`."
+        )
+    if is_indexable(source) and not defines(source, "__len__"):
+        raise DataError(f"{kind} has __getitem__ but no __len__. Define __len__ to return the number of samples.")
+    if defines(source, "__next__") and not defines(source, "__iter__") and not is_indexable(source):
+        raise DataError(f"{kind} has __next__ but no __iter__. Define __iter__ to rewind it and return self.")
+    if not (is_indexable(source) or defines(source, "__iter__") or callable(source)):
+        raise DataError(f"The source must be indexable, iterable or a generator function; got {describe(source)}.")
+
+
+@dataclass
+class UserSource(Source):
+    """A user's samples as named columns. A shard is every ``shards``-th sample, padded by wrapping round."""
+
+    held: Portable
+    column_names: tuple[str, ...] | None
+    shuffle: bool
+    shards: int
+    shard: int
+    has_given: bool = False
+
+    users_code = True
+
+    @property
+    def is_random(self) -> bool:
+        return self.shuffle
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        if self.column_names is not None:
+            return self.column_names
+        # An iterator may not rewind, so look at a copy rather than take its first sample.
+        probe = copy.deepcopy(self) if isinstance(self.held.value, Iterator) else replace(self)
+        return next((tuple(chunk.columns) for chunk in probe.chunks(Pass(0, 1))), ())
+
+    @property
+    def length(self) -> int | None:
+        return -(-len(self.held.value) // self.shards) if defines(self.held.value, "__len__") else None
+
+    def chunks(self, run: Pass) -> Iterator[Batch]:
+        names = self.column_names
+        samples = self._by_index(run) if is_indexable(self.held.value) else self._in_order()
+        for group in read_in_lists(lambda: samples, run.chunk_size):
+            rows: list[Any] = []
+            for index, sample in group:
+                names = names or _names_of(sample)
+                row = sample if isinstance(sample, SampleError) else _row(sample, names, index)
+                if isinstance(row, SampleError):
+                    yield from _batch(rows, names)
+                    rows = []
+                    run.on_error(row)
+                else:
+                    rows.append(row)
+            yield from _batch(rows, names)
+
+    def _by_index(self, run: Pass) -> Iterator[tuple[int, Any]]:
+        source = self.held.value
+        # A shard's members are fixed, so shards stay disjoint even if their processes disagree on the seed.
+        indices = (self.shard + self.shards * np.arange(self.length or 0)) % max(len(source), 1)
+        for index in (indices[epoch_order(len(indices), run.key)] if self.shuffle else indices).tolist():
+            try:
+                sample = source[index]
+            except Exception as cause:
+                sample = blame(cause, index)
+            yield index, sample
+
+    def _in_order(self) -> Iterator[tuple[int, Any]]:
+        source = self.held.value
+        head: list[tuple[int, Any]] = []
+        count = 0
+        try:
+            for sample in source if defines(source, "__iter__") else read(source):
+                if sample is StopIteration or isinstance(sample, StopIteration):
+                    raise DataError("the source returned StopIteration, so it never ends. Write `raise StopIteration`.")
+                self.has_given = True
+                if count < self.shards - 1:
+                    head.append((count, sample))
+                if count % self.shards == self.shard:
+                    yield count, sample
+                count += 1
+        except Exception as cause:
+            raise blame(cause, count)  # noqa: B904 (blame sets the cause)
+        if self.has_given and not count:
+            raise DataError(
+                "The source is empty on its second pass: it is an iterator that does not rewind. "
+                "Reset it in __iter__, or pass a function that returns a new generator each time."
+            )
+        if 0 < count % self.shards <= self.shard:
+            yield head[(self.shard - count % self.shards) % count]
+
+
+@dataclass(frozen=True)
+class Batched(Source):
+    """A stream whose every sample is a stacked batch of another."""
+
+    stream: IterableDataset
+    size: int
+    drop_remainder: bool
+
+    users_code = True
+    is_batched = True
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.stream.field_names
+
+    @property
+    def is_random(self) -> bool:
+        return self.stream._source.is_random
+
+    @property
+    def endless(self) -> bool:
+        return self.stream._source.endless
+
+    @property
+    def length(self) -> int | None:
+        if (samples := self.stream._source.length) is None:
+            return None
+        return samples // self.size if self.drop_remainder else -(-samples // self.size)
+
+    def chunks(self, run: Pass) -> Iterator[Batch]:
+        raws = rechunk(self.stream._source.chunks(replace(run, chunk_size=self.size)), self.size)
+        for start, raw in zip(itertools.count(0, self.size), raws):
+            if len(raw) == self.size or not self.drop_remainder:
+                positions = np.arange(start, start + len(raw), dtype=np.int64)
+                batch = self.stream._finish(raw, positions, run.key)
+                fields = zip(batch.columns, batch.stacked(positions), strict=True)
+                yield Batch({name: [values] for name, values in fields})
+
+
+def _names_of(sample: Any) -> tuple[str, ...]:
+    if isinstance(sample, Mapping):
+        return tuple(sample)
+    count = 0 if isinstance(sample, SampleError) else len(sample) if isinstance(sample, tuple | list) else 1
+    return tuple(f"field_{position}" for position in range(count))
+
+
+def _row(sample: Any, names: tuple[str, ...], index: int) -> Any:
+    """Return a sample's values in column order, or the error that it deserves."""
+    if isinstance(sample, Mapping):
+        if sample.keys() == set(names):
+            return [sample[name] for name in names]
+        return SampleError(
+            f"it has the keys {list(sample)}, but column_names is {list(names)}. Make them agree.", index
+        )
+    if sample is None:
+        return SampleError("the sample is None. Is a `return` missing?", index)
+    values = sample if isinstance(sample, tuple | list) else (sample,)
+    if len(values) == len(names):
+        return values
+    return SampleError(
+        f"it has {len(values)} column(s), but column_names has {len(names)}: {list(names)}. "
+        "A tuple or list is one column for each item, and an array is one column.",
+        index,
+    )
+
+
+def _batch(rows: list[Any], names: Iterable[str] | None) -> Iterator[Batch]:
+    if rows and names:
+        yield Batch(dict(zip(names, map(list, zip(*rows, strict=True)), strict=True)))

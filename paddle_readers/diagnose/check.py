@@ -1,0 +1,166 @@
+"""Reading a whole dataset to find what would break training."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from paddle_readers._paddle import paddle
+from paddle_readers.core.dataset import Dataset
+from paddle_readers.core.foreign import defines, is_indexable
+from paddle_readers.core.sources import ReaderSource, Source, Taken
+from paddle_readers.core.stream import IterableDataset
+from paddle_readers.diagnose.report import FieldSummary, Problem, Report
+from paddle_readers.diagnose.tally import FieldTally, Inspector, Tally
+from paddle_readers.errors import DataError, SampleError, whole_number
+from paddle_readers.loader.arguments import is_ours, is_stream, length_of
+from paddle_readers.loader.crew import default_thread_count
+from paddle_readers.loader.dataloader import DataLoader
+from paddle_readers.reader.adapters import from_reader
+
+MAX_UNSIZED = 1_000_000
+"""How far a user's stream is read, unless ``limit`` says otherwise."""
+
+
+def check(source: Any, limit: int | None = None) -> Report:
+    """Read a dataset, stream, reader or loader's dataset (or its first ``limit`` samples), and report on it.
+
+    The report has ``ok``, ``problems`` (each with ``index``, ``field`` and ``message``), ``warnings``, ``fields``
+    and ``to_json()``, and prints as a table.
+
+    >>> report = check([(np.zeros(2, "float32"), 0), (np.array([0, np.nan], "float32"), 1)])
+    >>> report.ok, str(report.problems[0])
+    (False, 'sample 1, field 0: it holds NaN. Fill the gap, or leave the sample out.')
+    """
+    if isinstance(source, paddle.io.DataLoader):
+        source = source.dataset
+    if callable(source) and not is_indexable(source) and not defines(source, "__iter__"):
+        source = from_reader(source)
+    limit = None if limit is None else whole_number("limit", limit, 1)
+    loader, total = _stream_loader(source, limit) if is_stream(source) else _indexed_loader(source, limit)
+    tally = _read(loader, total)
+
+    problems = [*tally.problems, *_odd_outlines(tally)]
+    for name, field in tally.fields.items():
+        problems += _odd_kinds(name, field)
+    if not tally.samples and not problems:
+        problems.append(Problem(None, None, "There are no samples. Check the path and any filter.", "empty"))
+    if limit is None and total is None and loader.dataset._source.users_code and tally.samples >= MAX_UNSIZED:
+        message = (
+            f"It has not ended after {MAX_UNSIZED:,} samples, so it may be endless. Pass limit= to choose how many."
+        )
+        problems.append(Problem(None, None, message, "no end"))
+    problems.sort(key=lambda problem: np.inf if problem.index is None else problem.index)
+    fields = [_summary(name, field, source) for name, field in tally.fields.items()]
+    cautions = [caution for field in fields for caution in _cautions(field, tally.fields[field.name], fields[-1])]
+    return Report(tally.samples, fields, problems, cautions, getattr(source, "encoding", None))
+
+
+def _indexed_loader(dataset: Any, limit: int | None) -> tuple[DataLoader, int]:
+    total = min(length_of(dataset), limit or sys.maxsize)
+    batches = [range(start, min(start + 32, total)) for start in range(0, total, 32)]
+    return _loader(dataset, not is_ours(dataset), batch_sampler=batches), total
+
+
+def _stream_loader(stream: Any, limit: int | None) -> tuple[DataLoader, int | None]:
+    is_foreign = not is_ours(stream)
+    if is_foreign:
+        stream = IterableDataset(ReaderSource(partial(iter, stream)))
+    source: Source = stream._source
+    while source.endless and limit is None and hasattr(source, "source"):
+        source = source.source  # One pass of a repeated stream has all that there is to find.
+    total = source.length
+    if limit or (source.users_code and total is None):
+        source = Taken(source, limit or MAX_UNSIZED)
+    size = 32 if stream._threaded or source.is_batched else 256 if stream._users_code else 8192
+    return _loader(stream._with(_source=source), is_foreign, batch_size=size), source.length if total else None
+
+
+def _loader(dataset: Any, is_foreign: bool, **batching: Any) -> DataLoader:
+    gains = not is_ours(dataset) or dataset._users_code or dataset._threaded
+    return DataLoader(
+        dataset,
+        places="cpu",
+        collate_fn=Inspector(is_foreign),
+        num_workers=default_thread_count() if gains else 0,
+        seed=0,
+        on_error="skip",
+        max_errors=2**53,
+        **batching,
+    )
+
+
+def _read(loader: DataLoader, total: int | None) -> Tally:
+    tally = Tally()
+    with warnings.catch_warnings(), tqdm(desc="check", total=total, unit="sample", leave=False, delay=0.5) as bar:
+        warnings.filterwarnings("ignore", "Skipped ")
+        try:
+            for part in loader:
+                tally.merge(part)
+                bar.update(tally.samples + len(loader.errors) - bar.n)
+        except DataError as error:
+            stop = _as_problem(error)
+            tally.problems.append(Problem(stop.index, stop.field, f"{stop.message}\nReading ended here.", stop.cause))
+    tally.samples += len(loader.errors)
+    tally.problems += map(_as_problem, loader.errors)
+    return tally
+
+
+def _as_problem(error: DataError) -> Problem:
+    if not isinstance(error, SampleError):
+        return Problem(None, None, str(error), type(error).__name__)
+    cause = error.__cause__ if type(error.__cause__).__name__ not in ("NoneType", "WorkerTraceback") else error
+    message = f"({error.origin}) {error.reason}" if error.origin else error.reason
+    return Problem(error.index, error.field, message, type(cause).__name__)
+
+
+def _odd_outlines(tally: Tally) -> Iterator[Problem]:
+    usual = max(tally.outlines, key=lambda outline: len(tally.outlines[outline]), default=())
+    for outline, ids in tally.outlines.items():
+        message = f"it has the fields {list(outline)}, but most have {list(usual)}. Give every sample the same."
+        yield from (Problem(index, None, message, "other fields") for index in ids if outline != usual)
+
+
+def _usual_kind(field: FieldTally) -> tuple[str, tuple[int, ...]]:
+    return max(field.kinds, key=lambda kind: sum(map(len, field.kinds[kind])))
+
+
+def _odd_kinds(name: Any, field: FieldTally) -> Iterator[Problem]:
+    usual_dtype, usual_shape = usual = _usual_kind(field)
+    for (dtype, shape), ids in field.kinds.items():
+        if (dtype, shape) == usual:
+            continue
+        if shape != usual_shape:
+            cause, message = "varying shape", f"it has shape {shape}, but most have {usual_shape}. Resize or pad it."
+        else:
+            cause, message = "varying dtype", f"it is {dtype}, but most are {usual_dtype}. Convert it with astype."
+        yield from (Problem(index, name, message, cause) for index in np.concatenate(ids).tolist())
+
+
+def _summary(name: Any, field: FieldTally, source: Any) -> FieldSummary:
+    declared = source._fields.get(name) if isinstance(source, Dataset) else None
+    names = getattr(declared and declared.decoder, "classes", None) or ()
+    counts = sorted((field.counts or {}).items())
+    has_classes = counts and (names or len(counts) < sum(count for _, count in counts))  # Not a column of ids.
+    classes = {names[int(value)] if 0 <= value < len(names) else value: count for value, count in counts}
+    low, high = field.extremes or (None, None)
+    return FieldSummary(name, *_usual_kind(field), low, high, classes if has_classes else None)
+
+
+def _cautions(field: FieldSummary, tally: FieldTally, last: FieldSummary) -> Iterator[str]:
+    named = f"Field {field.name!r}"
+    is_label = field is last or str(field.name).lower() in ("label", "labels", "target", "class", "y")
+    if field.dtype.startswith("float") and is_label and field.classes and len(field.classes) <= 100:
+        yield f"{named} looks like class labels, but is {field.dtype}. Cross entropy needs int64."
+    elif field.dtype == "float64":
+        yield f"{named} is float64, but Paddle's layers are float32. Convert it with astype('float32')."
+    if field.dtype == "uint8" and len(field.shape) == 3 and field.shape[2] in (1, 3, 4):
+        yield f"{named} looks like a uint8 HWC image, but Paddle's layers take float32 CHW."
+    if tally.has_lists:
+        yield f"{named} is a list of numbers, which collation would transpose into a tensor an item. Use np.array."

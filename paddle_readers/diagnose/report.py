@@ -1,0 +1,112 @@
+"""What ``check`` found, as text, JSON and HTML."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from html import escape
+from typing import Any
+
+_SHOWN_MESSAGES = 5
+_SHOWN_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A bad sample; ``index`` and ``field`` are ``None`` where they are unknown. Those with one ``cause`` are alike."""
+
+    index: int | None
+    field: str | int | None
+    message: str
+    cause: str
+
+    def __str__(self) -> str:
+        places = [f"sample {self.index}"] * (self.index is not None) + [f"field {self.field!r}"] * (
+            self.field is not None
+        )
+        return f"{', '.join(places)}: {self.message}" if places else self.message
+
+
+@dataclass(frozen=True)
+class FieldSummary:
+    """A field's commonest dtype and shape, the range of its finite values, and its class counts if it has any."""
+
+    name: str | int | None
+    dtype: str
+    shape: tuple[int, ...]
+    min: float | None
+    max: float | None
+    classes: dict[Any, int] | None
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """The result of ``check``. ``ok`` means that there are no ``problems``; ``warnings`` do not count."""
+
+    samples: int
+    fields: list[FieldSummary]
+    problems: list[Problem]
+    warnings: list[str]
+    encoding: str | None
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    def to_json(self) -> str:
+        """Return everything, with each problem in full."""
+        return json.dumps({"ok": self.ok, **asdict(self)}, indent=2, default=str)
+
+    def __repr__(self) -> str:
+        rows = self._table()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = [self._headline(), ""] + ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        for title, details in self._sections():
+            lines += ["", title, *(f"  {detail}" for detail in details)]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        header, *rows = self._table()
+        table = _tags("tr", [_tags("th", map(escape, header)), *(_tags("td", map(escape, row)) for row in rows)])
+        sections = "".join(
+            f"<p><b>{escape(title)}</b></p><ul>{_tags('li', map(escape, details))}</ul>"
+            for title, details in self._sections()
+        )
+        return f"<p>{escape(self._headline())}</p><table>{table}</table>{sections}"
+
+    def _headline(self) -> str:
+        read_as = f", read as {self.encoding}" if self.encoding else ""
+        return f"Checked {_count(self.samples, 'sample')}{read_as}: {_count(len(self.problems), 'problem')}."
+
+    def _table(self) -> Sequence[tuple[str, ...]]:
+        return [("field", "dtype", "shape", "range", "class counts")] + [
+            (str(f.name), f.dtype, str(f.shape), "" if f.min is None else f"{f.min:g} to {f.max:g}", _classes(f))
+            for f in self.fields
+        ]
+
+    def _sections(self) -> Iterator[tuple[str, list[str]]]:
+        groups: dict[tuple[Any, str], list[Problem]] = {}
+        for problem in self.problems:
+            groups.setdefault((problem.field, problem.cause), []).append(problem)
+        for (field, cause), problems in groups.items():
+            shown, rest = problems[:_SHOWN_MESSAGES], problems[_SHOWN_MESSAGES:]
+            details = [str(problem) for problem in shown + [problem for problem in rest if problem.index is None]]
+            if others := [str(problem.index) for problem in rest if problem.index is not None]:
+                details.append(f"and likewise samples {', '.join(others)}")
+            yield f"{cause}{'' if field is None else f' in field {field!r}'} ({len(problems):,}):", details
+        if self.warnings:
+            yield "Warnings:", self.warnings
+
+
+def _classes(field: FieldSummary) -> str:
+    counts = [f"{name}: {count}" for name, count in (field.classes or {}).items()]
+    return ", ".join(counts[:_SHOWN_CLASSES]) + (f", ... ({len(counts)} classes)" if counts[_SHOWN_CLASSES:] else "")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}" if number else f"no {noun}s"
+
+
+def _tags(name: str, contents: Any) -> str:
+    return "".join(f"<{name}>{content}</{name}>" for content in contents)

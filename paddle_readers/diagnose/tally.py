@@ -1,0 +1,160 @@
+"""What ``check`` learns of each field, batch by batch."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddle_readers._paddle import paddle
+from paddle_readers.convert.stacking import FieldName, SampleIds
+from paddle_readers.core.batch import Batch
+from paddle_readers.decoders.casting import describe, is_text, to_array
+from paddle_readers.diagnose.report import Problem
+from paddle_readers.loader.jobs import BatchCollator
+
+MOST_CLASSES = 1000
+Kind = tuple[str, tuple[int, ...]]
+"""A dtype's name and a sample's shape."""
+
+
+@dataclass
+class FieldTally:
+    """The samples of each kind, the range of their values, and their counts while they look like classes."""
+
+    kinds: dict[Kind, list[NDArray[Any]]] = field(default_factory=dict)
+    extremes: list[Any] = field(default_factory=list)
+    counts: Counter[Any] | None = field(default_factory=Counter)
+    has_lists: bool = False
+
+    def merge(self, other: FieldTally) -> None:
+        for kind, ids in other.kinds.items():
+            self.kinds.setdefault(kind, []).extend(ids)
+        if extremes := self.extremes + other.extremes:
+            self.extremes = [min(extremes), max(extremes)]
+        if self.counts is not None and other.counts is not None:
+            self.counts.update(other.counts)
+        if other.counts is None or len(self.counts or ()) > MOST_CLASSES:
+            self.counts = None
+        self.has_lists |= other.has_lists
+
+
+@dataclass
+class Tally:
+    """The fields of some samples, which fields each sample has, and the problems that need no comparison."""
+
+    samples: int = 0
+    fields: dict[FieldName, FieldTally] = field(default_factory=lambda: defaultdict(FieldTally))
+    outlines: dict[tuple[FieldName, ...], list[Any]] = field(default_factory=lambda: defaultdict(list))
+    problems: list[Problem] = field(default_factory=list)
+
+    def merge(self, other: Tally) -> None:
+        self.samples += other.samples
+        self.problems += other.problems
+        for name, tally in other.fields.items():
+            self.fields[name].merge(tally)
+        for outline, ids in other.outlines.items():
+            self.outlines[outline] += ids
+
+    def add_stacked(self, name: FieldName, values: NDArray[Any], ids: NDArray[Any]) -> None:
+        tally = FieldTally({(values.dtype.name, values.shape[1:]): [ids]}, counts=None)
+        numbers = values.reshape(len(values), values[0].size)
+        if values.dtype.kind in "fc" and not (is_finite := np.isfinite(numbers)).all():
+            for row in np.flatnonzero(~is_finite.all(1)):
+                what = "NaN" if np.isnan(numbers[row]).any() else "infinity"
+                message = f"it holds {what}. Fill the gap, or leave the sample out."
+                self.problems.append(Problem(ids[row].item(), name, message, what))
+            numbers = numbers[is_finite]
+        if numbers.size and values.dtype.kind != "c":
+            tally.extremes = [numbers.min().item(), numbers.max().item()]
+            if values[0].size == 1 and (values.dtype.kind != "f" or not (numbers % 1).any()):
+                classes, counts = np.unique(numbers, return_counts=True)
+                tally.counts = Counter(dict(zip(classes.tolist(), counts.tolist(), strict=True)))
+        self.fields[name].merge(tally)
+
+
+@dataclass(frozen=True)
+class Inspector(BatchCollator):
+    """Makes a tally in place of a batch. ``is_foreign`` samples are read by stock Paddle's rules."""
+
+    is_foreign: bool
+
+    def __call__(self, batch: Batch, ids: SampleIds) -> Tally:
+        tally, indices = Tally(len(ids)), np.asarray(ids)
+        if not self.is_foreign:
+            for name, values in batch.columns.items():
+                if isinstance(values, np.ndarray) and values.dtype.kind in "biufc":
+                    tally.add_stacked(name, values, indices)
+                else:
+                    self._add_values(tally, name, list(zip(indices.tolist(), values, strict=True)))
+            return tally
+        leaves = defaultdict(list)
+        for index, sample in zip(indices.tolist(), batch.columns["sample"], strict=True):
+            found = dict(_leaves(sample, None))
+            if sample is not None:
+                tally.outlines[tuple(sorted(found, key=str))].append(index)
+            for key, value in found.items():
+                leaves[key].append((index, value))
+        for key, entries in leaves.items():
+            self._add_values(tally, key, entries)
+        return tally
+
+    def _add_values(self, tally: Tally, name: FieldName, entries: list[tuple[int, Any]]) -> None:
+        groups = defaultdict(list)
+        for index, value in entries:
+            is_array = isinstance(value, np.ndarray)
+            groups[(value.dtype, value.shape) if is_array else self._group(index, value)].append((index, value))
+        for group in groups.values():
+            ids, values = np.array([index for index, _ in group]), [value for _, value in group]
+            if is_text(values[0]):
+                tally.fields[name].merge(FieldTally({("text", ()): [ids]}, counts=None))
+            elif (stacked := self._stacked(values)) is not None:
+                tally.add_stacked(name, stacked, ids)
+                tally.fields[name].has_lists |= self.is_foreign and isinstance(values[0], list | tuple)
+            else:
+                tally.problems += [_unusable(index, name, value) for index, value in group]
+
+    @staticmethod
+    def _group(index: int, value: Any) -> Any:
+        return type(value) if isinstance(value, Number | str | bytes) else index
+
+    def _stacked(self, values: list[Any]) -> NDArray[Any] | None:
+        if not isinstance(values[0], np.ndarray | np.generic | Number | list | tuple | paddle.Tensor):
+            return None
+        try:
+            stacked = np.array(values) if self.is_foreign or isinstance(values[0], np.ndarray) else to_array(values)
+        except ValueError:
+            return None
+        return stacked if stacked.dtype.kind in "biufc" else None
+
+
+def _leaves(value: Any, name: FieldName) -> Iterator[tuple[FieldName, Any]]:
+    """Yield a sample's fields; below its top, a list of numbers or of words is one field."""
+    if isinstance(value, Mapping):
+        parts = list(value.items())
+    elif isinstance(value, list | tuple) and (name is None or not all(map(_is_plain, value))):
+        parts = list(enumerate(value))
+    else:
+        yield 0 if name is None and value is not None else name, value
+        return
+    for key, part in parts:
+        yield from _leaves(part, key if name is None else f"{name}.{key}")
+
+
+def _is_plain(value: Any) -> bool:
+    return all(map(_is_plain, value)) if isinstance(value, list | tuple) else isinstance(value, Number | str)
+
+
+def _unusable(index: int, name: FieldName, value: Any) -> Problem:
+    if value is None:
+        return Problem(index, name, "it is None. Is a `return` missing, or did a read fail?", "None")
+    if isinstance(value, np.ndarray | list | tuple):
+        message = f"it is {describe(value)}, not numbers of one shape. Convert it with astype, or pad ragged rows."
+        return Problem(index, name, message, "object array")
+    cause = "PIL image" if type(value).__module__.startswith("PIL.") else type(value).__name__
+    return Problem(index, name, f"it is a {cause}, which cannot be batched. Convert it with np.asarray.", cause)

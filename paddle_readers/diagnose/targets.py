@@ -1,0 +1,89 @@
+"""Finding the dataset that a command's TARGET stands for."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import inspect
+import os
+import runpy
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+from paddle_readers._paddle import paddle
+from paddle_readers.core.foreign import defines, is_indexable
+from paddle_readers.datasets.csv import open_text_target
+from paddle_readers.datasets.hdf5 import HDF5Dataset
+from paddle_readers.datasets.images import open_image_target
+from paddle_readers.datasets.mnist import MNIST
+from paddle_readers.datasets.ntu import NTUDataset
+from paddle_readers.errors import DataError
+from paddle_readers.formats.paths import existing
+from paddle_readers.loader.arguments import is_ours
+from paddle_readers.reader.adapters import from_reader, to_reader
+
+
+def open_target(target: str) -> Any:
+    """Return the dataset or reader for a data path, a glob or ``file.py:name``."""
+    script, _, name = target.rpartition(":")
+    if script.endswith(".py"):
+        return _from_script(existing(script), name)
+    if target.endswith(".py"):
+        raise DataError(f"Name the dataset in the script, as in {target}:train_set.")
+    if glob.has_magic(target) and not os.path.exists(target):
+        return open_text_target(target)
+    path = existing(target)
+    names = [file.name.lower() for file in path.iterdir()] if path.is_dir() else [path.name.lower()]
+    if any("ubyte" in name or ("mnist" in name and ".json" in name) for name in names) or _holds_json(path):
+        return MNIST(path)
+    if any(name in ("ntu_cs.h5", "ntu_cv.h5") for name in names):
+        return NTUDataset(path, aug=False)
+    if path.suffix.lower() in (".h5", ".hdf5"):
+        return _from_hdf5(path)
+    images = open_image_target(path)
+    return open_text_target(path) if images is None else images
+
+
+def as_own(source: Any) -> Any:
+    """Return anyone's dataset, loader or reader as one of ours."""
+    source = source.dataset if isinstance(source, paddle.io.DataLoader) else source
+    return source if is_ours(source) else from_reader(to_reader(source))
+
+
+def _holds_json(path: Path) -> bool:
+    return path.is_file() and path.name.lower().endswith((".json", ".json.gz"))
+
+
+def _from_hdf5(path: Path) -> Any:
+    import h5py
+
+    with h5py.File(path, "r") as file:
+        keys = [key for key, value in file.items() if getattr(value, "shape", ())]
+    return NTUDataset(path, aug=False) if {"x", "y", "test_x"} <= set(keys) else HDF5Dataset(path, keys)
+
+
+def _from_script(script: Path, name: str) -> Any:
+    sys.path.insert(0, str(script.parent))
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # Keeps the script's prints out of a JSON report.
+            names = runpy.run_path(str(script), run_name=script.stem)
+            if name not in names:
+                public = [key for key in names if not key.startswith("_") and not inspect.ismodule(names[key])]
+                raise DataError(f"{script} defines no {name!r}. It has {public}.")
+            return _made(names[name])
+    except DataError:
+        raise
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(script)]
+        where = f"{script}, line {lines[-1]}" if lines else f"{script}:{name}"
+        raise DataError(f"{where}: {type(error).__name__}: {error}") from error
+
+
+def _made(found: Any) -> Any:
+    """Call a class or a function that makes a dataset; a reader stays as it is."""
+    if not callable(found) or is_indexable(found) or defines(found, "__iter__"):
+        return found
+    result = found()
+    return found if defines(result, "__next__") and not inspect.isclass(found) else result

@@ -1,0 +1,143 @@
+import itertools
+import traceback
+
+import numpy as np
+import paddle
+import pytest
+
+import paddle_readers as pr
+from paddle_readers.datasets import generator
+from tests.support import Made, failing_at, firsts, flat, plain
+
+
+def pairs():
+    for index in range(5):
+        yield np.full(2, index, "float32"), index
+
+
+class Iterator:
+    def __init__(self, rewinds=True):
+        self.rewinds, self.given = rewinds, 0
+
+    def __iter__(self):
+        self.given *= not self.rewinds
+        return self
+
+    def __next__(self):
+        if self.given == 5:
+            raise StopIteration
+        self.given += 1
+        return list(pairs())[self.given - 1]
+
+
+@pytest.mark.parametrize("source", [pairs, list(pairs()), Iterator()])
+def test_every_kind_of_source_gives_the_same_rows_in_every_epoch(source):
+    dataset = pr.GeneratorDataset(source, ["x", "y"], shuffle=False)
+    rows = dataset.create_dict_iterator(num_epochs=2)
+    assert dataset.get_dataset_size() == 5
+    assert plain(list(rows)) == plain(list(rows)) == [{"x": [i, i], "y": i} for i in range(5)]
+    with pytest.raises(pr.DataError, match="2 epoch"):
+        next(rows)
+    assert isinstance(next(dataset.create_tuple_iterator())[1], paddle.Tensor)
+    assert isinstance(next(dataset.create_tuple_iterator(output_numpy=True))[1], np.ndarray)
+
+
+def test_an_array_is_one_column_and_a_list_is_one_for_each_item():
+    assert pr.GeneratorDataset(lambda: [np.zeros(3)]).field_names == ("field_0",)
+    assert pr.GeneratorDataset(lambda: [[1, 2, 3]]).field_names == ("field_0", "field_1", "field_2")
+
+
+def test_finding_the_names_takes_nothing_from_an_iterator():
+    dataset = pr.GeneratorDataset(Iterator(rewinds=False))
+    assert (len(dataset.field_names), len(list(dataset))) == (2, 5)
+
+
+def test_random_access_is_shuffled_by_default():
+    order = firsts(pr.GeneratorDataset(Made(50), "n"))
+    assert order != sorted(order) == list(range(50))
+
+
+@pytest.mark.parametrize("source", [Made(5), lambda: zip(range(5))])
+def test_shards_are_strided_and_padded_by_wrapping(source):
+    def shards(count):
+        return [firsts(pr.GeneratorDataset(source, "n", False, None, count, shard)) for shard in range(count)]
+
+    assert shards(3) == [[0, 3], [1, 4], [2, 0]]
+    assert shards(12) == [[shard % 5] for shard in range(12)]
+
+
+def test_shuffled_shards_stay_disjoint():
+    shards = [pr.GeneratorDataset(Made(20), "n", num_shards=2, shard_id=shard) for shard in range(2)]
+    assert sorted(firsts(shards[0]) + firsts(shards[1])) == list(range(20))
+
+
+def test_operations_chain():
+    dataset = pr.GeneratorDataset(pairs, ["x", "y"]).map(operations=[np.sum, abs]).map(lambda y: -y, "y")
+    dataset = dataset.repeat(2).take(7).batch(3, drop_remainder=True).map(operations=max, input_columns="x")
+    assert dataset.get_dataset_size() == 2
+    assert plain(list(dataset)) == [[4, [0, -1, -2]], [8, [-3, -4, 0]]]
+
+
+@pytest.mark.parametrize("loader", [pr.DataLoader, paddle.io.DataLoader])
+@pytest.mark.parametrize("workers", [0, 2])
+def test_it_works_in_both_loaders_batched_or_not(loader, workers):
+    dataset = pr.GeneratorDataset(Made(5), "n")
+    for batches in (
+        firsts(loader(dataset, batch_size=2, num_workers=workers)),
+        firsts(loader(dataset.batch(2), batch_size=None, num_workers=workers)),
+    ):
+        assert ([len(batch) for batch in batches], sorted(itertools.chain(*batches))) == ([2, 2, 1], [0, 1, 2, 3, 4])
+
+
+def test_an_exception_has_the_sources_index_and_traceback_and_can_be_skipped():
+    dataset = pr.GeneratorDataset(Made(9, failing_at(5)), "n")
+    with pytest.raises(pr.SampleError, match="sample 5: KeyError") as raised:
+        list(dataset)
+    assert "in make" in "".join(traceback.format_exception(raised.value))
+    with pytest.warns(UserWarning, match="sample 5"):
+        assert sorted(flat(pr.DataLoader(dataset, on_error="skip"))) == [0, 1, 2, 3, 4, 6, 7, 8]
+
+
+def test_an_endless_source_is_legal_with_a_limit(monkeypatch):
+    monkeypatch.setattr(generator, "MAX_COUNTED", 1000)
+    assert firsts(pr.GeneratorDataset(itertools.count, "n", num_samples=3)) == [0, 1, 2]
+    assert pr.GeneratorDataset(itertools.count, "n").take(4).get_dataset_size() == 4
+    for endless in (pr.GeneratorDataset(itertools.count, "n"), pr.GeneratorDataset([1], "n").repeat()):
+        with pytest.raises(pr.DataError, match="endless"):
+            endless.get_dataset_size()
+
+
+class NoLen:
+    def __getitem__(self, index):
+        return index
+
+
+class NoIter:
+    def __next__(self):
+        return 1
+
+
+class NeverRaises(Iterator):
+    def __next__(self):
+        return StopIteration
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: pr.GeneratorDataset(NoLen()), "no __len__"),
+        (lambda: list(pr.GeneratorDataset(pairs, ["a", "b", "c"])), r"2 column\(s\), but column_names has 3"),
+        (lambda: pr.GeneratorDataset(pairs()), "Pass the function"),
+        (lambda: list(pr.GeneratorDataset(Iterator(rewinds=False)).repeat(2)), "second pass"),
+        (lambda: pr.GeneratorDataset(Iterator(rewinds=False)).get_dataset_size(), "second pass"),
+        (lambda: pr.GeneratorDataset(NoIter()), "no __iter__"),
+        (lambda: list(pr.GeneratorDataset(NeverRaises())), "raise StopIteration"),
+        (lambda: pr.GeneratorDataset(pairs, shuffle=True), r"\.shuffle\(buffer_size\)"),
+        (lambda: pr.GeneratorDataset(pairs).batch(2).shuffle(2).batch(2), "twice"),
+        (lambda: pr.DataLoader(pr.GeneratorDataset(pairs).batch(2)), "batch_size=None"),
+        (lambda: pr.GeneratorDataset(pairs, num_shards=2), "together"),
+    ],
+)
+def test_a_mistake_is_explained(mistake, message):
+    with pytest.raises(pr.DataError, match=message):
+        mistake()
