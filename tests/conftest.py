@@ -26,3 +26,13 @@ def cache_dir(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("PADDLE_READERS_CACHE", os.fspath(folder))
     return folder
+
+
+@pytest.fixture
+def static_mode():
+    import paddle
+
+    paddle.enable_static()
+    with paddle.static.program_guard(paddle.static.Program(), paddle.static.Program()):
+        yield
+    paddle.disable_static()

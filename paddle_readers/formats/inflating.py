@@ -47,7 +47,7 @@ def _pieces(path: Path, piece_bytes: int) -> Generator[tuple[bytes, int], None, 
             while piece := content.read(piece_bytes):
                 total += len(piece)
                 yield piece, file.tell()
-        except (EOFError, gzip.BadGzipFile, isal_zlib.error) as error:
+        except (EOFError, gzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
             fault = "truncated" if isinstance(error, EOFError) else f"damaged ({error})"
             raise FormatError(
                 f"the gzip data is {fault}, after {total:,} inflated bytes. Download or copy the file again.", path

@@ -52,7 +52,7 @@ class _Run:
                     return cls(pixels, divisor)
         return cls(values, None)
 
-    def values(self) -> NDArray[np.float32]:
+    def values(self) -> Any:
         return self.pixels / np.float32(self.divisor or 1)
 
 
