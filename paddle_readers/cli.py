@@ -1,0 +1,148 @@
+"""The ``paddle-readers`` command. Each subcommand imports what it needs, so that ``--help`` is instant."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import re
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from paddle_readers import __version__
+from paddle_readers.errors import DataError
+
+_TARGET = "a data file, folder or archive, or file.py:name for a dataset, a reader or a function that makes one"
+_RECIPES = {
+    "mnist": ("a small CNN on digits", "mnist.json.gz or a folder of IDX files (default: 5,000 bundled digits)"),
+    "weight": ("body weight from photos", "a folder with Train.csv, images/, masks/ and joints/ (default: drawn data)"),
+    "ntu": ("actions from skeletons", "NTU_CS.h5 or NTU_CV.h5 (default: drawn data)"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 0, 1 if it found problems, or 2 if it could not do its work."""
+    arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # A Chinese name must not crash a Western console.
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "No ccache found|When training, we now always track")
+            warnings.showwarning = lambda message, *where, **more: print(f"warning: {message}", file=sys.stderr)
+            return int(arguments.run(arguments))
+    except (DataError, OSError, ModuleNotFoundError) as error:
+        has_path = isinstance(error, OSError) and error.filename
+        reason = f"{error.filename}: {error.strerror}" if has_path else error  # type: ignore[union-attr]
+        print(f"paddle-readers: error: {reason}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("paddle-readers: interrupted", file=sys.stderr)
+        return 130
+
+
+def _train(arguments: argparse.Namespace) -> int:
+    from paddle_readers.recipes.loop import Settings, train
+
+    options = {field.name: getattr(arguments, field.name) for field in fields(Settings) if field.name in arguments}
+    print(train(import_module(f"paddle_readers.recipes.{arguments.recipe}").build, Settings(**options)))
+    return 0
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    from paddle_readers.diagnose.check import check
+    from paddle_readers.diagnose.targets import open_target
+
+    report = check(open_target(arguments.target), arguments.limit)
+    print(report.to_json() if arguments.json else report)
+    return 0 if report.ok else 1
+
+
+def _show(arguments: argparse.Namespace) -> int:
+    from paddle_readers.diagnose.show import show
+    from paddle_readers.diagnose.targets import as_own, open_target
+
+    figure = show(as_own(open_target(arguments.target)), arguments.n)
+    if arguments.out.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
+        raise DataError(f"--out is {arguments.out}, which is not a picture's name. Try {arguments.out.stem}.png.")
+    figure.savefig(arguments.out)
+    print(f"Wrote {arguments.out}")
+    return 0
+
+
+def _migrate(arguments: argparse.Namespace) -> int:
+    from paddle_readers.migrate.command import run
+
+    return run(arguments.paths, write=arguments.write, output=arguments.output, as_json=arguments.json)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="paddle-readers", description="Data tools for PaddlePaddle.")
+    _add_version(parser)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    train = _command(commands, "train", "train a small model", _train)
+    recipes = train.add_subparsers(dest="recipe", required=True, metavar="RECIPE")
+    parsers = {name: _recipe(recipes, name, *texts) for name, texts in _RECIPES.items()}
+    parsers["mnist"].add_argument(
+        "--route", choices=["loader", "reader"], default="loader", help="pr.DataLoader (default) or the legacy readers"
+    )
+    parsers["weight"].add_argument("--classify", action="store_true", help="predict one of 16 weight classes")
+
+    check = _command(commands, "check", "read a whole dataset and list its bad samples", _check)
+    check.add_argument("target", metavar="TARGET", help=_TARGET)
+    check.add_argument("--limit", type=_at_least(1), metavar="N", help="read only the first N samples")
+    check.add_argument("--json", action="store_true", help="print the report as JSON")
+
+    show = _command(commands, "show", "draw a dataset's first samples", _show)
+    show.add_argument("target", metavar="TARGET", help=_TARGET)
+    show.add_argument("-n", type=_at_least(1), default=16, help="how many samples (default: 16)")
+    show.add_argument("--out", type=Path, default=Path("grid.png"), help="the picture to write (default: grid.png)")
+
+    migrate = _command(commands, "migrate", "rewrite fluid-era scripts and notebooks; prints a diff", _migrate)
+    migrate.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=".py files, notebooks or folders")
+    destination = migrate.add_mutually_exclusive_group()
+    destination.add_argument("--write", action="store_true", help="edit in place, keeping a backup")
+    destination.add_argument("-o", "--output", type=Path, metavar="DIR", help="write a migrated copy of the tree")
+    migrate.add_argument("--json", action="store_true", help="print the report as JSON")
+    return parser
+
+
+def _command(commands: Any, name: str, summary: str, run: Callable[[Any], int]) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary)
+    parser.set_defaults(run=run)
+    _add_version(parser)
+    return parser
+
+
+def _recipe(recipes: Any, name: str, summary: str, data: str) -> argparse.ArgumentParser:
+    parser = _command(recipes, name, summary, _train)
+    parser.add_argument("--data", type=Path, metavar="PATH", help=data)
+    parser.add_argument("--epochs", type=_at_least(1), metavar="N", help="default: enough for the data's size")
+    parser.add_argument("--device", type=_device, default="auto", help="cpu, gpu or gpu:N (default: the GPU if any)")
+    parser.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="of weights and order (default: 0)")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="keep a checkpoint and the final weights here")
+    parser.add_argument("--resume", action="store_true", help="go on from the checkpoint in --out")
+    return parser
+
+
+def _add_version(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--version", action="version", version=f"paddle-readers {__version__}")
+
+
+def _at_least(minimum: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not re.fullmatch(r"\d{1,15}", text) or int(text) < minimum:
+            raise argparse.ArgumentTypeError(f"expected a whole number, {minimum} or more, not {text!r}")
+        return int(text)
+
+    return parse
+
+
+def _device(text: str) -> str:
+    if not re.fullmatch(r"auto|cpu|gpu(:\d+)?", text):
+        raise argparse.ArgumentTypeError(f"expected auto, cpu, gpu or gpu:N, not {text!r}")
+    return text
