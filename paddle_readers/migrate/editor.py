@@ -95,14 +95,15 @@ class Editor:
         package, _, rest = dotted.partition(".")
         if package == "builtins" and not self.program.bindings(rest, at):
             return rest
-        return f"{self._imported_as(package, at) or self._import(package, at)}.{rest}"
+        return f"{self.imported_as(package, at) or self._import(package, at)}.{rest}"
 
     def _is_removed(self, statement: ast.stmt) -> bool:
         cell = self.program.cell(statement)
         start, end = cell.span(statement)
         return any(edit.start <= start and end <= edit.end and not edit.text for edit in self._edits.get(cell, ()))
 
-    def _imported_as(self, package: str, at: ast.AST) -> str | None:
+    def imported_as(self, package: str, at: ast.AST) -> str | None:
+        """Give the name under which a package has surely been imported at a node, if it has."""
         for alias in self.program.find(ast.alias):
             name = bound_name(alias)
             is_bound = self.program.imported(alias) == package and alias in self.program.bindings(name, at)

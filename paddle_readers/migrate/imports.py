@@ -18,12 +18,12 @@ def retarget_fluid(editor: Editor) -> None:
     for node in program.find(ast.Attribute):
         if node.attr == "fluid" and program.qualified(node.value) == "paddle" and editor.can_edit(node):
             editor.replace(node, editor.spell(rules.NEW_FLUID, node))
-    for statement in program.find(ast.ImportFrom):
-        if not statement.level and _is_old(statement.module):
-            _rename_package(editor, statement)
-    for statement_ in program.find(ast.Import):
-        for alias in statement_.names:
-            if _is_old(alias.name) and alias.asname:
+    for from_import in program.find(ast.ImportFrom):
+        if not from_import.level and _is_old(from_import.module):
+            _rename_package(editor, from_import)
+    for plain_import in program.find(ast.Import):
+        for alias in plain_import.names:
+            if _is_old(alias.name) and (alias.asname or editor.imported_as("paddle", alias) == "paddle"):
                 _rename_package(editor, alias)
             elif _is_old(alias.name):  # It binds `paddle`, which the rest of the program may need.
                 editor.replace(alias, "paddle")

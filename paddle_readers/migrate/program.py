@@ -1,6 +1,7 @@
 """The names of a program: where each is bound, which bindings reach a use, and what an imported one stands for."""
 
 import ast
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
@@ -49,6 +50,7 @@ class Program:
         self._field: dict[ast.AST, str] = {}
         self._order: dict[ast.AST, int] = {}
         self._scope: dict[ast.AST, ast.AST] = {}
+        self._frame: dict[ast.AST, ast.AST] = {}  # The scope, but for comprehensions, which run where they stand.
         self._by_type: dict[type, list[ast.AST]] = defaultdict(list)
         self._bindings: dict[tuple[ast.AST, str], list[ast.AST]] = defaultdict(list)
         self._meanings: dict[ast.AST, set[str | None]] = {}
@@ -97,19 +99,20 @@ class Program:
         bindings = self.bindings(use.id, use)
         if len(bindings) < 2:
             return bindings
-        frame = self._frame(use)
-        certain = [b for b in bindings if self._frame(b) is frame and self.always_precedes(b, use)]
-        if not certain:
+        frame = self._frame[use]
+        end = bisect_left(bindings, self._order[use], key=self._order.__getitem__)
+        for start in reversed(range(end)):
+            if self._frame[bindings[start]] is frame and self.always_precedes(bindings[start], use):
+                break
+        else:
             return bindings
-        last = certain[-1]
+        # Others are overwritten by then, unless another function or an earlier round of a loop may run them later.
         loops = {above for above in self.ancestors(use) if isinstance(above, ast.For | ast.While)}
-        loops.difference_update(self.ancestors(last))
-        return [
+        loops.difference_update(self.ancestors(bindings[start]))
+        return bindings[start:end] + [
             binding
-            for binding in bindings
-            if self._order[last] <= self._order[binding] < self._order[use]
-            or self._frame(binding) is not frame
-            or not loops.isdisjoint(self.ancestors(binding))
+            for binding in bindings[:start] + bindings[end:]
+            if self._frame[binding] is not frame or (loops and not loops.isdisjoint(self.ancestors(binding)))
         ]
 
     def uses(self, binding: ast.AST, name: str) -> list[ast.Name]:
@@ -166,6 +169,8 @@ class Program:
             return {base and f"{base}.{node.attr}" for base in self.meanings(node.value)}
         if isinstance(node, ast.IfExp):
             return self.meanings(node.body) | self.meanings(node.orelse)
+        if isinstance(node, ast.Call) and self.qualified(node.func) == "importlib.import_module":
+            return {str(first.value) if isinstance(first, ast.Constant) else None for first in node.args[:1]} or {None}
         if not isinstance(node, ast.Name):
             return {None}
         if not (definitions := self.definitions(node)):
@@ -182,16 +187,12 @@ class Program:
                 meanings |= self.meanings(value)
         return meanings
 
-    def _frame(self, node: ast.AST) -> ast.AST:
-        """Give a node's scope, looking through comprehensions, which run where they stand."""
-        scope = self._scope[node]
-        return self._frame(scope) if isinstance(scope, COMPREHENSIONS) else scope
-
     def _index(self) -> None:
         pending: list[tuple[ast.AST, ast.AST]] = [(self.root, self.root)]
         while pending:  # Not recursive: a sum of a thousand terms is a tree a thousand deep.
             node, scope = pending.pop()
             self._order[node], self._scope[node] = len(self._order), scope
+            self._frame[node] = self._frame[scope] if isinstance(scope, COMPREHENSIONS) else scope
             self._by_type[type(node)].append(node)
             children = []
             for field in sorted(node._fields, key=lambda field: field not in _EVALUATED_FIRST):
@@ -214,7 +215,7 @@ class Program:
         shared = {(self._scope[node], name): node for node in declarations for name in node.names}
         for node in self._order:
             for name in self._names_bound(node):
-                scope = self._frame(node) if isinstance(self.parent[node], ast.NamedExpr) else self._scope[node]
+                scope = self._frame[node] if isinstance(self.parent[node], ast.NamedExpr) else self._scope[node]
                 while scope is not self.root and (scope, name) in shared:
                     scope = self.root if isinstance(shared[scope, name], ast.Global) else self._scope[scope]
                 self._bindings[scope, name].append(node)

@@ -13,7 +13,7 @@ from paddle_readers.migrate.values import literal, method
 
 _PREDEFINED = {*dir(builtins), "__file__", "display", "get_ipython", "_", "In", "Out"}
 _MENTIONS_FLUID = re.compile(r"\bpaddle\.fluid\b|\bfluid\.\w|\bfrom paddle import fluid\b")
-_RUNS_TEXT = ("builtins.eval", "builtins.exec", "builtins.__import__", "importlib.import_module")
+_RUNS_TEXT = ("builtins.eval", "builtins.exec", "builtins.getattr", "builtins.__import__", "importlib.import_module")
 
 
 class Remark(NamedTuple):
@@ -128,9 +128,10 @@ def _outdated_call(editor: Editor, call: ast.Call) -> Iterator[Remark]:
         if is_named or any(keyword.arg == "name_scope" for keyword in call.keywords):
             advice = "drop the name and give the sizes of its input, as Paddle 1.8 takes them"
             yield Remark(call, callee, f"{layer} is called with a name, as in Paddle 1.6; {advice}")
-    if callee in _RUNS_TEXT:
+    if callee in _RUNS_TEXT and call.args:
         texts = [str(node.value) for node in ast.walk(call) if isinstance(node, ast.Constant)]
-        if any(re.search(r"(?<!paddle_readers\.)\bfluid\.|paddle\.fluid", text) for text in texts):
+        takes_fluid = callee == "builtins.getattr" and editor.values.name(call.args[0]) == "paddle" and "fluid" in texts
+        if takes_fluid or any(re.search(r"(?<!paddle_readers\.)\bfluid\.|paddle\.fluid", text) for text in texts):
             yield Remark(call, "fluid", "fluid is named in a string here, which cannot be checked; write it as code")
 
 

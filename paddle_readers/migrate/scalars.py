@@ -40,9 +40,11 @@ def mend_first_items(editor: Editor) -> None:
 
 def mend_conversions(editor: Editor) -> None:
     """Rewrite `float(x.numpy())`, `"%f" % x.numpy()` and their like."""
-    values = editor.values
+    program, values = editor.program, editor.values
+    # TensorFlow's tensors have `numpy` too, but no `item`.
+    all_have_item = not any(program.imported(alias).startswith("tensorflow") for alias in program.find(ast.alias))
     for node in filter(editor.can_edit, _converted_to_numbers(editor)):
-        if method(node, "numpy") and _replace_ending(editor, node, _NUMPY, "item()"):
+        if all_have_item and method(node, "numpy") and _replace_ending(editor, node, _NUMPY, "item()"):
             continue
         if not values.may_come_from_tensor(node) and not _is_result_of_model(editor, node):
             continue

@@ -45,6 +45,9 @@ def convert_stacking_loops(editor: Editor) -> None:
         if [field for field, _, _ in layouts] != list(range(len(samples[0]))) or len(routes) < len(stacks):
             continue
         _, shapes, dtypes = zip(*layouts, strict=True)
+        integers = [sample[field] for sample in samples for field, dtype in enumerate(dtypes) if dtype == "int64"]
+        if any(map(editor.values.suggests_fractions, integers)):  # numpy truncates them, and the loader refuses to.
+            continue
         dataset = [
             editor.source(given["reader"]),
             *[f"shapes={list(shapes)}"] * any(shapes),

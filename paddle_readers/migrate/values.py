@@ -1,4 +1,4 @@
-"""What can be told of a program's values without running it. Every "yes" errs on the side of "no"."""
+"""What can be told of a program's values without running it. When in doubt, the answer is no."""
 
 import ast
 import re
@@ -115,6 +115,21 @@ class Values:
             return type(literal(origin)) is int or self.callee(origin) in ("builtins.int", "builtins.len")
 
         return self._always(node, judge)
+
+    def suggests_fractions(self, node: ast.AST) -> bool:
+        """Tell whether the code shows a division, a float or a random real on the way to a value."""
+
+        def is_free(origin: ast.AST) -> bool | list[ast.expr]:
+            if isinstance(origin, ast.BinOp):
+                return not isinstance(origin.op, ast.Div) and [origin.left, origin.right]
+            if not isinstance(origin, ast.Call):
+                return type(literal(origin)) is not float and (_viewed(origin) or getattr(origin, "elts", None) or True)
+            callee = self.callee(origin)
+            if callee in ("numpy.array", "numpy.asarray", "numpy.full"):
+                return origin.args or True
+            return callee.rpartition(".")[2] not in {"float", *_RANDOM_FLOATS} and (_viewed(origin) or True)
+
+        return not self._always(node, is_free)
 
     def is_scalar_tensor(self, node: ast.AST) -> bool:
         """Tell whether a value is a tensor of one number, with at most one axis."""

@@ -6,6 +6,7 @@ import pytest
     [
         ("import paddle.fluid as fluid", "import paddle_readers.fluid as fluid"),
         ("import os, paddle.fluid.layers as L  # ops", "import os, paddle_readers.fluid.layers as L  # ops"),
+        ("import paddle\nimport paddle.fluid", "import paddle\nimport paddle_readers.fluid"),
         ("from paddle import fluid", "from paddle_readers import fluid"),
         ("from paddle import fluid as F", "from paddle_readers import fluid as F"),
         ("from paddle import nn, fluid", "from paddle_readers import fluid\nfrom paddle import nn"),

@@ -25,6 +25,8 @@ def left(migration):
         (FLUID + "eval('fluid.layers.' + name)", "fluid"),
         (FLUID + "fluid.dygraph.Conv2D(self.full_name(), 20, 5)", "fluid.dygraph.Conv2D"),
         ("from paddle.fluid.layers import *\nrelu(fc(1))", "fluid.layers.fc"),
+        ("from importlib import import_module\nimport_module('paddle.fluid').Executor", "fluid.Executor"),
+        ("import paddle\ngetattr(paddle, 'fluid')", "fluid"),
         ("from utils import *\nfluid.Executor", "fluid.Executor"),
         ("from utils import fluid\nfluid.Executor", "fluid.Executor"),
         ("\nimport paddle.v2 as paddle", "paddle.v2"),

@@ -52,6 +52,7 @@ def test_indexing_a_larger_tensor_keeps_its_meaning(rewrite, execute, code, expe
     [
         ("m = fluid.layers.mean(x)\nm.numpy()[0]", "m = fluid.layers.mean(x)\nm.item()"),
         ("float(acc.numpy())", "float(acc.item())"),
+        ("import tensorflow\nfloat(acc.numpy())", "import tensorflow\nfloat(acc.numpy().item())"),
         ("image.numpy()[0], loss.numpy()[0][1], loss.numpy()[1]", None),
         ("'%s' % loss.numpy(), float(text), int(line.split()[0])", None),
     ],

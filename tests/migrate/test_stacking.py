@@ -142,3 +142,13 @@ def test_a_reader_whose_fields_cannot_be_counted_is_only_batched(converts):
 
 def test_loops_that_stack_alike_share_one_loader(converts):
     assert converts(program(after="for data in train():" + indent(LOOP, "    ")))
+
+
+@pytest.mark.parametrize("label", ["i / 2", "i + 0.5", "np.array([i * 1.5])", "float(str(i) + '.5')"])
+def test_a_cast_that_cuts_off_fractions_stays_with_numpy(converts, label):
+    assert not converts(program().replace("str(i)", label))
+
+
+def test_a_reshape_that_mixes_channels_is_kept_as_it_was_written(converts):
+    source = program().replace("rand(4)", "rand(2, 4, 3)").replace("s[0] for", "s[0].reshape(3, 2, 4) for")
+    assert converts(source)
