@@ -64,9 +64,9 @@ _TABLE = {
     "layers.ops": """abs acos asin atan ceil cos cumsum erf exp floor gelu logsigmoid reciprocal round rsqrt sigmoid sin
         softplus softsign sqrt square tanh tanh_shrink""",
     "layers.sequence_lod": "sequence_mask",
-    "layers.tensor": """arange argmax argmin argsort assign cast concat create_parameter create_tensor diag eye
-        fill_constant fill_constant_batch_size_like has_inf has_nan isfinite linspace ones ones_like range reverse sums
-        tril triu zeros zeros_like""",
+    "layers.tensor": """arange argmax argmin argsort assign cast concat create_global_var create_parameter create_tensor
+        diag eye fill_constant fill_constant_batch_size_like has_inf has_nan isfinite linspace ones ones_like range
+        reverse sums tril triu zeros zeros_like""",
     "metrics": "Accuracy Auc Precision Recall",
     "optimizer": """Adadelta AdadeltaOptimizer Adagrad AdagradOptimizer Adam AdamOptimizer Adamax AdamaxOptimizer
         Momentum MomentumOptimizer RMSProp RMSPropOptimizer SGD SGDOptimizer""",
@@ -93,7 +93,7 @@ _STATIC = """*Executor *Program *[dn]Strategy *Scope *LoDTensor* Tensor core.Ten
     layers.io layers.data layers.fc layers.conv[23]d* layers.*_norm layers.embedding layers.prelu layers.nce
     layers.dynamic_* layers.sequence_* layers.lod_* layers.lstm* layers.gru_unit layers.*crf* layers.beam_search*
     layers.*py_reader* layers.read_file layers.double_buffer layers.While layers.Switch layers.IfElse layers.*RNN
-    layers.array_* layers.create_array layers.create_global_var layers.autoincreased_step_counter layers.auc"""
+    layers.array_* layers.create_array layers.*_step_counter layers.auc initializer.init_on_cpu io.is_p*"""
 
 _STATIC_ADVICE = "static-graph model code is out of scope; rewrite the model as a paddle.nn.Layer, or use paddle.static"
 
@@ -106,7 +106,7 @@ _MOVED = {
     "paddle.nn.functional": "maxout npair_loss sigmoid_focal_loss softshrink thresholded_relu",
     "paddle.distribution": "Categorical",
     "paddle.static": """CompiledProgram Executor ExponentialMovingAverage Print Program WeightNormParamAttr
-        append_backward create_global_var data global_scope gradients load load_inference_model program_guard py_func
+        append_backward data global_scope gradients load load_inference_model program_guard py_func
         save save_inference_model scope_guard""",
     "paddle.static.nn": "case cond switch_case while_loop",
     "paddle.vision.ops": """box_coder distribute_fpn_proposals generate_proposals matrix_nms prior_box psroi_pool
@@ -120,6 +120,7 @@ _RENAMED = {
     "FC": "fluid.dygraph.Linear(input_dim, output_dim) on a flattened input",
     "Lamb*": "paddle.optimizer.Lamb",
     "ParamBase": "paddle.Tensor",
+    "Parameter": "paddle.Tensor",
     "ProgramTranslator": "paddle.jit.enable_to_static",
     "TracedLayer": "paddle.jit.save",
     "auc": "paddle.metric.Auc",

@@ -121,7 +121,7 @@ EXPRESSIONS = """
     L.cast(x, "int64"), L.cast(label, "float32"), L.cast(mask, np.float32), L.cast(x, fluid.core.VarDesc.VarType.FP64)
     L.assign(np.arange(3, dtype="int32")), L.assign(x, L.create_tensor("float32"))
     L.fill_constant([2, 1], "int64", 3), L.fill_constant(L.shape(x), x.dtype, 0.5), L.zeros([2], "int32")
-    L.fill_constant_batch_size_like(x, [-1, 4], "float32", 2.0)
+    L.fill_constant_batch_size_like(x, [-1, 4], "float32", 2.0), L.create_global_var([1], 0.5, "float32")
     L.range(1, 7, 2, "int32"), L.linspace(0, 1, 3, "float32"), L.eye(2, 3), L.eye(2, batch_shape=[2]), L.diag(counts)
     L.one_hot(label, 3), fluid.one_hot(label, 3), L.one_hot(label, 2, True)
     L.sequence_mask(divisors), L.sequence_mask(divisors, 5, "float32")

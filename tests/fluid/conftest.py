@@ -2,7 +2,6 @@ import json
 from functools import cache
 from pathlib import Path
 
-import paddle
 import pytest
 
 from paddle_readers import fluid
@@ -23,13 +22,3 @@ def recorded(recordings):
 def dygraph():
     with fluid.dygraph.guard(fluid.CPUPlace()):
         yield
-
-
-@pytest.fixture
-def static_program():
-    paddle.enable_static()
-    try:
-        with paddle.static.program_guard(program := paddle.static.Program(), paddle.static.Program()):
-            yield program
-    finally:
-        paddle.disable_static()

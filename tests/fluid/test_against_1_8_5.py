@@ -36,7 +36,7 @@ def test_random_values_have_the_distribution_of_1_8_5(case, recorded):
 
 
 @pytest.mark.parametrize(("inputs", "samples"), cases.FEEDS)
-def test_feeds_are_those_of_1_8_5(inputs, samples, recorded, static_program):
+def test_feeds_are_those_of_1_8_5(inputs, samples, recorded, static_mode):
     feeder = fluid.DataFeeder([paddle.static.data(*declaration) for declaration in inputs], fluid.CPUPlace())
     assert cases.plain(feeder.feed(samples)) == recorded("feeds")[inputs[0][0]]
 

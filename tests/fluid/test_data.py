@@ -62,7 +62,7 @@ def test_a_loader_says_what_it_lacks():
         loader().set_sample_list_generator(iter([]))
 
 
-def test_a_feed_runs_a_static_program_whose_inputs_are_given_by_name(static_program):
+def test_a_feed_runs_a_static_program_whose_inputs_are_given_by_name(static_mode):
     image, label = paddle.static.data("image", [-1, 2, 1]), paddle.static.data("label", [-1, 1], "int64")
     total = image.sum(1) + label.astype("float32")
     feeder = fluid.DataFeeder(feed_list=["image", "label"], place=fluid.CPUPlace())
@@ -70,7 +70,7 @@ def test_a_feed_runs_a_static_program_whose_inputs_are_given_by_name(static_prog
 
 
 @pytest.mark.parametrize("length_shape", [[-1], [-1, 1]])
-def test_sequences_reach_a_static_program_as_padding_and_lengths(static_program, length_shape):
+def test_sequences_reach_a_static_program_as_padding_and_lengths(static_mode, length_shape):
     words, lengths = (
         paddle.static.data("words", [-1, -1], "int64"),
         paddle.static.data("words_length", length_shape, "int64"),
@@ -81,7 +81,7 @@ def test_sequences_reach_a_static_program_as_padding_and_lengths(static_program,
 
 
 @pytest.mark.parametrize("sequences", [[[1, 2], [3]], [[1, 2], [3, 4]], [[[1], [2]], [[3]]]])
-def test_an_input_declared_with_lod_level_keeps_its_lengths(static_program, sequences):
+def test_an_input_declared_with_lod_level_keeps_its_lengths(static_mode, sequences):
     inputs = paddle.static.data("words", [-1, 1], "int64", lod_level=1), paddle.static.data("label", [-1, 1], "int64")
     feed = fluid.DataFeeder(inputs, fluid.CPUPlace()).feed([(sequence, 0) for sequence in sequences])
     assert list(feed) == ["words", "words_length", "label"]
@@ -89,7 +89,7 @@ def test_an_input_declared_with_lod_level_keeps_its_lengths(static_program, sequ
     assert feed["words_length"].tolist() == [len(sequence) for sequence in sequences]
 
 
-def test_lengths_that_the_samples_bring_are_kept(static_program):
+def test_lengths_that_the_samples_bring_are_kept(static_mode):
     inputs = paddle.static.data("words_length", [-1], "int64"), paddle.static.data("words", [-1, -1], "int64")
     assert fluid.DataFeeder(inputs, fluid.CPUPlace()).feed([(1, [5, 0])])["words_length"].tolist() == [1]
 
@@ -105,7 +105,7 @@ def test_lengths_that_the_samples_bring_are_kept(static_program):
         ([], "no samples"),
     ],
 )
-def test_a_batch_that_does_not_fit_its_inputs_is_an_error(static_program, samples, message):
+def test_a_batch_that_does_not_fit_its_inputs_is_an_error(static_mode, samples, message):
     feeder = fluid.DataFeeder([paddle.static.data("x", [-1, 2]), paddle.static.data("y", [-1], "int64")], None)
     with pytest.raises(DataError, match=message):
         feeder.feed(samples)
@@ -118,12 +118,12 @@ def test_a_batch_that_does_not_fit_its_inputs_is_an_error(static_program, sample
         lambda batches: batches.set_batch_generator(lambda: [[np.array([[1], [2]], "float32")]]),
     ],
 )
-def test_a_loader_feeds_a_static_program(static_program, connect):
+def test_a_loader_feeds_a_static_program(static_mode, connect):
     x = paddle.static.data("x", [-1, 1])
     doubled = x * 2
     assert [run(feed, doubled) for feed in connect(loader(feed_list=[x]))] == [[[2], [4]]]
 
 
-def test_a_loader_inside_the_graph_is_out_of_scope(static_program):
+def test_a_loader_inside_the_graph_is_out_of_scope(static_mode):
     with pytest.raises(DataError, match="iterable=True"):
         fluid.io.PyReader([paddle.static.data("x", [-1, 1])], capacity=2, iterable=False)

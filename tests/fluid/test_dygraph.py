@@ -69,12 +69,12 @@ def test_cuda_place_without_a_gpu_warns_and_uses_the_cpu():
         assert ones(1).place.is_cpu_place()
 
 
-def test_guard_works_inside_static_mode_and_restores_it(static_program):
+def test_guard_works_inside_static_mode_and_restores_it(static_mode):
     with pytest.raises(ZeroDivisionError), fluid.dygraph.guard():
         assert Linear(1, 1)(ones(1, 1)).numpy().shape == (1, 1)
         raise ZeroDivisionError
     assert not fluid.in_dygraph_mode()
-    assert fluid.default_main_program() is static_program
+    assert fluid.default_main_program() is paddle.static.default_main_program()
 
 
 def test_dropout_follows_the_last_train_or_eval_and_a_new_guard_trains():

@@ -37,6 +37,12 @@ def create_parameter(
     return Layer("create_parameter").create_parameter(shape, attr, _name(dtype), is_bias, default_initializer)
 
 
+def create_global_var(
+    shape: Any, value: float, dtype: Any, persistable: bool = False, force_cpu: bool = False, name: str | None = None
+) -> Tensor:
+    return fill_constant(shape, dtype, value)
+
+
 def assign(input: Any, output: Tensor | None = None) -> Tensor:
     return paddle.assign(paddle.to_tensor(input) if isinstance(input, np.ndarray) else input, output)
 
