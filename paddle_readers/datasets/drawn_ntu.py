@@ -49,7 +49,8 @@ def _once(time: Points) -> Points:
 
 
 def _held(time: Points) -> Points:
-    return np.sin(np.pi * time).clip(0, 1 / 3) * 3
+    held: Points = np.minimum(3 * np.sin(np.pi * time), 1)
+    return held
 
 
 def _thrice(time: Points) -> Points:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,8 @@ from paddle_readers.transforms.arguments import number_in
 from paddle_readers.transforms.base import Operand, Transform, are_alike, by_stacks
 
 _FIXED_KEY = derive("fixed segments")
+# For each count of joints in a row, where the rotation's entries go in a block-diagonal matrix.
+_DIAGONALS = {joints: np.kron(np.eye(joints, dtype=np.intp), np.arange(1, 10).reshape(3, 3)) for joints in (1, 2, 4)}
 
 
 @dataclass(frozen=True)
@@ -122,19 +125,22 @@ class RandomRotation3D(Transform):
         if clips.ndim < 2 or clips.shape[-1] % 3:
             raise DataError(f"a clip has shape {clips.shape[1:]}. Its last axis must hold x, y and z of each joint.")
         dtype: Any = np.float64 if clips.dtype == np.float64 else np.float32
-        matrices = _transposed_rotations(draws.uniform(3, -self.theta, self.theta)).astype(dtype, order="C")
         points = clips.astype(dtype, copy=False).reshape(len(clips), -1, 3)
-        turned: NDArray[Any] = points @ matrices
+        # BLAS is slow on rows of three, so joints share a row; but not if a NaN would spread along it.
+        joints = math.gcd(points.shape[1], 4) if math.isfinite(np.vdot(points, points)) else 1
+        entries = _rotation_entries(draws.uniform(3, -self.theta, self.theta), dtype)
+        turned: NDArray[Any] = points.reshape(len(clips), -1, 3 * joints) @ entries.take(_DIAGONALS[joints], 1)
         return turned.reshape(clips.shape)
 
 
-def _transposed_rotations(angles: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return the transpose of Rz·Ry·Rx for each row of angles, since points are rows."""
+def _rotation_entries(angles: NDArray[np.float64], dtype: Any) -> NDArray[Any]:
+    """Return a zero and the nine entries of Rz·Ry·Rx for each row of angles; transposed, since points are rows."""
     (cx, cy, cz), (sx, sy, sz) = np.cos(angles.T), np.sin(angles.T)
     sysx, sycx = sy * sx, sy * cx
     entries = [
+        np.zeros(len(angles)),
         *(cz * cy, sz * cy, -sy),
         *(cz * sysx - sz * cx, sz * sysx + cz * cx, cy * sx),
         *(cz * sycx + sz * sx, sz * sycx - cz * sx, cy * cx),
     ]
-    return np.array(entries).T.reshape(-1, 3, 3)
+    return np.array(entries, dtype).T

@@ -109,3 +109,9 @@ def test_a_clip_is_turned_by_one_rz_ry_rx_of_independent_uniform_angles():
 def test_a_mistake_is_explained(attempt, message):
     with pytest.raises(pr.DataError, match=message):
         attempt()
+
+
+def test_a_joint_that_is_nan_does_not_spoil_its_neighbours():
+    clip = np.ones((4, 25, 3), np.float32)
+    clip[1, 5] = np.nan
+    np.testing.assert_array_equal(np.isnan(RandomRotation3D()(clip)), np.isnan(clip))
