@@ -21,7 +21,7 @@ from paddle_readers.decoders import Image, Joints, Label, Mask, Number, Text
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.archives import Member
-from paddle_readers.formats.contents import MissingFile
+from paddle_readers.formats.contents import MissingFile, namesake
 from paddle_readers.formats.lists import is_image_name, portable
 from paddle_readers.formats.roots import FileColumn, Listing, Root, local_file, open_root
 from paddle_readers.formats.table import Table, read_table
@@ -118,8 +118,8 @@ class _Paths(FileColumn):
 
 class _Masks(FileColumn):
     def _value(self, name: str) -> str | Member:
-        if not self._root.has(name) and (namesake := self._root.namesake(name)):
-            advice = f'There is a {namesake}: pass mask_suffix="{posixpath.splitext(namesake)[1]}".'
+        if not self._root.has(name) and (other := namesake(name, self._root.has)):
+            advice = f'There is a {other}: pass mask_suffix="{posixpath.splitext(other)[1]}".'
             raise MissingFile.at(self._root.path_of(name), advice=advice)
         return self._root.file(name)
 
@@ -168,6 +168,13 @@ def _names(table: Table, column: int | str) -> list[str]:
 
 def _weights(table: Table, column: int | str) -> NDArray[np.float64]:
     kg = table.numbers(column)
+    names = [name.strip().lower() for name in table.header or ()]
+    if "weight" in names and not isinstance(column, str) and "weight" not in "".join(names[column:][:1]):
+        warnings.warn(
+            f"Column {column} of {table.layout.file.path.name} is taken for the weight, though another has that name. "
+            'Pass weight_column="weight" for that one.',
+            stacklevel=3,
+        )
     if kg.min() < 0:
         row = int(np.argmax(kg < 0))
         raise table.error(row, column, f"a weight cannot be {kg[row]:g} kg. Mend or remove the row.")

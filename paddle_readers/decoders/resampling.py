@@ -17,9 +17,8 @@ from numpy.typing import NDArray
 from paddle_readers.decoders.pixels import Span
 from paddle_readers.formats.pictures import Jpeg, Pixels
 
-_MOST_DETAIL = 9.0
+_MOST_DETAIL = 20.0  # Photos with this much come out about 1.5/255 from Pillow's result.
 _WIDEST_BLUR = 3.0  # In source pixels for each of the result; past this, Pillow is the faster.
-_SAFE_SCALE = 3.0
 
 
 def resize_exactly(pixels: Pixels, rows: Span, columns: Span) -> Pixels:
@@ -34,10 +33,12 @@ def resize_jpeg(jpeg: Jpeg, grey: bool, rows: Span, columns: Span) -> Pixels:
     scale = min(rows.scale, columns.scale)
     reduction = _reduction(scale)
     pixels, spans = _decode(jpeg, grey, reduction, rows, columns)
-    if _detail(pixels) <= _MOST_DETAIL:
+    detail = _detail(pixels) / math.sqrt(max(spans[0].scale * spans[1].scale, 1))
+    if detail <= _MOST_DETAIL:
         if max(span.scale for span in spans) <= _WIDEST_BLUR:
             return _resize_quickly(pixels, reduction, *spans)
-    elif (finer := _reduction(scale / _SAFE_SCALE)) < reduction:
+    elif reduction > 1:
+        finer = _reduction(reduction / (2 if detail <= 2 * _MOST_DETAIL else 4))
         pixels, spans = _decode(jpeg, grey, finer, rows, columns)
     return resize_exactly(pixels, *spans)
 
@@ -55,12 +56,8 @@ def _decode(jpeg: Jpeg, grey: bool, reduction: int, rows: Span, columns: Span) -
 
 
 def _detail(pixels: Pixels) -> float:
-    """The mean difference between neighbouring pixels."""
-    if min(pixels.shape[:2]) < 2:
-        return math.inf
-    down = cv2.norm(pixels[1:], pixels[:-1], cv2.NORM_L1)
-    along = cv2.norm(pixels[:, 1:], pixels[:, :-1], cv2.NORM_L1)
-    return float(down + along) / (2 * pixels.size)
+    """The mean size of the Laplacian, which smooth shading does not raise."""
+    return float(cv2.norm(cv2.Laplacian(pixels, cv2.CV_16S), cv2.NORM_L1)) / pixels.size
 
 
 def _resize_quickly(pixels: Pixels, reduction: int, rows: Span, columns: Span) -> Pixels:

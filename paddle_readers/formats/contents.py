@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import errno
-import glob
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 from paddle_readers.errors import DataError, FormatError
+
+IMAGE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif"),
+    *(".ppm", ".pgm", ".pbm", ".pnm", ".jp2", ".avif", ".heic", ".heif"),
+)
 
 
 class MissingFile(FileNotFoundError, DataError):
@@ -17,7 +22,7 @@ class MissingFile(FileNotFoundError, DataError):
     @classmethod
     def at(cls, path: str, namesake: str | None = None, advice: str = "Restore it, or mend its name.") -> MissingFile:
         """Return the error for a path, beside which there may be a file with another suffix."""
-        hint = f"There is a {namesake}. " if namesake and namesake != os.path.basename(path) else ""
+        hint = f"There is a {namesake}. " if namesake else ""
         return cls(errno.ENOENT, f"{path} does not exist. {hint}{advice}", path)
 
     def __str__(self) -> str:
@@ -57,7 +62,8 @@ def read_contents(raw: Any) -> tuple[bytes, str | None]:
         raise FormatError("this is a folder, not a file. Name a file in it.", path) from None
 
 
-def namesake(path: str) -> str | None:
-    """Return the name of a file that differs from a path only in its suffix."""
-    found = next(glob.iglob(f"{glob.escape(os.path.splitext(path)[0])}.*"), None)
-    return found and os.path.basename(found)
+def namesake(name: str, exists: Callable[[str], bool] = os.path.isfile) -> str | None:
+    """Return the last part of a name that differs from this one only in its suffix, if there is such a file."""
+    stem = os.path.splitext(name)[0]
+    others = (stem + spelling for suffix in (*IMAGE_SUFFIXES, ".npy", ".npz") for spelling in (suffix, suffix.upper()))
+    return next(map(os.path.basename, filter(exists, others)), None)

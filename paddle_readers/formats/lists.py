@@ -10,23 +10,18 @@ from pathlib import Path
 import numpy as np
 
 from paddle_readers.errors import FormatError, StrPath
+from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.roots import Folder, Listing, Root, find_root, local_file, open_root
 from paddle_readers.formats.text import read_lines
-
-IMAGE_SUFFIXES = (
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif"),
-    *(".ppm", ".pgm", ".pbm", ".pnm", ".jp2", ".avif", ".heic", ".heif"),
-)
 
 # Tried in turn. A path may hold any separator, so its end is best told by its quotes or its suffix.
 _GAP = r"[\s,;，|]"
 _ENTRIES = (
     re.compile(rf'"([^"]+)"{_GAP}+(.+)'),
     re.compile(r"([^\t]+?) *\t\s*(.+)"),
-    re.compile(rf"(.+?(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))})){_GAP}+(.+)", re.IGNORECASE),
-    re.compile(r"(.*\S)\s+(\S+)"),
-    re.compile(r"(.+)[,;]([^,;]+)"),
+    re.compile(rf"(.+(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))})){_GAP}+(.+)", re.IGNORECASE),
 )
+_PLAIN_ENTRIES = (re.compile(r"(.*\S)\s+(\S+)"), re.compile(r"(.+)[,;]([^,;]+)"))
 _LONGEST_LINE = 8192
 
 
@@ -64,7 +59,7 @@ def split_entry(line: str) -> tuple[str, str] | None:
     """
     text = _trimmed(line)
     if len(text) <= _LONGEST_LINE:
-        for pattern in _ENTRIES:
+        for pattern in _ENTRIES if is_image_name(text) else _ENTRIES + _PLAIN_ENTRIES:
             if found := pattern.fullmatch(text):
                 path, target = _unquoted(found[1]), _unquoted(found[2])
                 return (portable(path), target) if path and target else None
@@ -110,7 +105,8 @@ def _count_found(lines: Sequence[str], roots: Sequence[Root]) -> int:
 
 def _is_entry(line: str, roots: Sequence[Root]) -> bool:
     text = _trimmed(line)
-    return bool(text) and (not text.startswith("#") or _exists(split_entry(text), roots))
+    is_blank = text in ("", "sep=")  # The latter is Excel's hint, less its delimiter.
+    return not is_blank and (not text.startswith("#") or _exists(split_entry(text), roots))
 
 
 def _first_sample(entries: Sequence[tuple[str, str] | None], roots: Sequence[Root]) -> int:

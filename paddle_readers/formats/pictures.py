@@ -14,7 +14,7 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from paddle_readers.errors import DataError, FormatError
-from paddle_readers.formats.jpeg import read_jpeg_header
+from paddle_readers.formats.jpeg import JpegHeader, read_jpeg_header
 
 MAX_PIXELS = 150_000_000
 
@@ -34,6 +34,7 @@ _TURNS = {
     7: (True, -1, -1),
     8: (True, -1, 1),
 }
+_FILLER = 128
 _UNTURNED = (False, 1, 1)
 _REDUCTIONS = {
     1: 0,
@@ -48,11 +49,11 @@ _TOO_LARGE = f"the image has more than {MAX_PIXELS:,} pixels, which is the limit
 class Jpeg:
     """A common JPEG, which can be decoded at a half, a quarter or an eighth of its upright ``shape``."""
 
-    def __init__(self, data: bytes, name: str | None, shape: tuple[int, int], is_grey: bool, orientation: int) -> None:
-        self._data, self._name, self._orientation = data, name, orientation
-        self.is_grey = is_grey
+    def __init__(self, data: bytes, name: str | None, header: JpegHeader, orientation: int) -> None:
+        self._data, self._name, self._header, self._orientation = data, name, header, orientation
+        self.is_grey = header.channels == 1
         self.turn = _TURNS.get(orientation, _UNTURNED)
-        self.shape = shape[::-1] if self.turn[0] else shape
+        self.shape = (header.width, header.height) if self.turn[0] else (header.height, header.width)
 
     def pixels(self, grey: bool, reduction: int = 1) -> Pixels:
         """Return upright uint8 pixels. Reducing rounds the size up, so one edge may hold a part of a pixel."""
@@ -60,7 +61,16 @@ class Jpeg:
         pixels = cv2.imdecode(np.frombuffer(self._data, np.uint8), flags)
         if pixels is None:
             raise FormatError("the JPEG data is damaged. Copy or download it again, or leave it out.", self._name)
+        if pixels.item(-1) == _FILLER and self._runs_out():
+            raise FormatError(_CUT_SHORT, self._name)
         return _upright(pixels if grey else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, pixels), self._orientation)
+
+    def _runs_out(self) -> bool:
+        """Tell whether the end marker comes too early: libjpeg then fills in grey, but without the marker it fails."""
+        if not self._header.has_one_scan:
+            return False
+        unended = self._data[: self._header.end] + bytes(64)  # It reads a little ahead.
+        return cv2.imdecode(np.frombuffer(unended, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_8) is None
 
 
 def open_picture(data: bytes, name: str | None) -> Jpeg | PIL.Image.Image:
@@ -71,12 +81,12 @@ def open_picture(data: bytes, name: str | None) -> Jpeg | PIL.Image.Image:
     if header is not None and header.height * header.width > MAX_PIXELS:
         raise FormatError(_TOO_LARGE, name)
     # Not left to Pillow, since any imported library may have told it to fill in what is missing.
-    if (header is not None and not header.is_whole) or (data.startswith(b"\x89PNG") and data.rfind(b"IEND") < 0):
+    if (header is not None and header.end is None) or (data.startswith(b"\x89PNG") and data.rfind(b"IEND") < 0):
         raise FormatError(_CUT_SHORT, name)
     with _naming_faults(data, name):
         if header is not None and header.is_common:
             orientation = _orientation(_open(data)) if header.has_metadata else 1
-            return Jpeg(data, name, (header.height, header.width), header.channels == 1, orientation)
+            return Jpeg(data, name, header, orientation)
         image = _open(data)
         if image.height * image.width > MAX_PIXELS:
             raise FormatError(_TOO_LARGE, name)

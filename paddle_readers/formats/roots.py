@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import posixpath
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -50,10 +49,6 @@ class Root(ABC):
     def file(self, name: str) -> str | Member:
         """Return the raw value by which a decoder reads a file."""
 
-    @abstractmethod
-    def namesake(self, name: str) -> str | None:
-        """Return the last part of a name that differs from this one only in its suffix."""
-
     def path_of(self, name: str) -> str:
         """Return a file's full path, as it would be if an archive were a folder."""
         return os.path.normpath(os.path.join(self.path, name))
@@ -78,9 +73,6 @@ class Folder(Root):
     def file(self, name: str) -> str:
         return self.path_of(name)
 
-    def namesake(self, name: str) -> str | None:
-        return namesake(self.path_of(name))
-
 
 @dataclass(frozen=True, eq=False)
 class ArchiveFolder(Root):
@@ -102,12 +94,8 @@ class ArchiveFolder(Root):
 
     def file(self, name: str) -> Member:
         if (member := self.index.get(self._key(name))) is None:
-            raise MissingFile.at(self.path_of(name), self.namesake(name))
+            raise MissingFile.at(self.path_of(name), namesake(name, self.has))
         return member
-
-    def namesake(self, name: str) -> str | None:
-        start = posixpath.splitext(self._key(name))[0] + "."
-        return next((posixpath.basename(key) for key in self.index if key.startswith(start)), None)
 
     def _key(self, name: str) -> str:
         return normalise(self.prefix + name)
@@ -163,7 +151,7 @@ def local_file(path: StrPath) -> Iterator[tuple[Path, Path, Root]]:
 
 def find_root(candidates: Sequence[Root], names: Sequence[str]) -> Root:
     """Return the first of some roots, or of the folders that alone fill them, to hold any of a sample of names."""
-    sample = names[:: len(names) // 16 + 1]
+    sample = _sample([name for name in names if not os.path.isabs(name)] or names)
     for root in candidates:
         while not any(map(root.has, sample)):
             if not isinstance(root, ArchiveFolder) or len(folders := root.folders()) != 1:
@@ -189,7 +177,10 @@ class FileColumn(Column):
     """Files below a root."""
 
     def __init__(self, root: Root, names: Sequence[str], listing: Listing | None = None) -> None:
-        self._root, self._names, self._listing = find_root([root], names), object_array(names), listing
+        self._root, self._listing = find_root([root], names), listing
+        if not any(map(self._root.has, sample := _sample(names))) and any(root.has(f"./{name}") for name in sample):
+            names = [name.lstrip("/") for name in names]  # They were written to be appended to the root.
+        self._names = object_array(names)
 
     def __len__(self) -> int:
         return len(self._names)
@@ -202,6 +193,10 @@ class FileColumn(Column):
 
     def _value(self, name: str) -> str | Member:
         return self._root.file(name)
+
+
+def _sample(names: Sequence[str]) -> Sequence[str]:
+    return names[:: len(names) // 16 + 1]
 
 
 def _is_visible(name: str) -> bool:

@@ -16,11 +16,13 @@ from paddle_readers.datasets.images.arguments import sized
 from paddle_readers.decoders import Image, Label, Mask
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, StrPath
-from paddle_readers.formats.lists import IMAGE_SUFFIXES, ListFile, is_image_name, portable, read_list
+from paddle_readers.formats.contents import IMAGE_SUFFIXES
+from paddle_readers.formats.lists import ListFile, is_image_name, portable, read_list
 from paddle_readers.formats.roots import FileColumn
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _NUMBERS = re.compile(rf"{_NUMBER}(?:[\s,;]+{_NUMBER})*")
+_SEVERAL_CELLS = re.compile(rf"\t|[,;|]\S|^{_NUMBER},? | {_NUMBER}$")
 _MOST_CLASSES = 1_000_000
 _THIRD_ENTRY = re.compile(rf"(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))})\"?[\s,;]+\S", re.IGNORECASE)
 
@@ -113,7 +115,7 @@ def _labels(listed: ListFile, classes: Sequence[Any] | None) -> tuple[NDArray[np
     numbers = {}
     for text in texts:
         try:
-            numbers[text] = _class_number(text, given) if are_numbers else _name_number(text, label)
+            numbers[text] = _class_number(text, given) if are_numbers else _name_number(text, label, given is None)
         except DataError as error:
             raise listed.error(first_rows[text], str(error)) from None
     names = given or label.classes or range(max(numbers.values()) + 1)
@@ -131,7 +133,9 @@ def _class_number(text: str, classes: Sequence[Any] | None) -> int:
     return number
 
 
-def _name_number(text: str, label: Label) -> int:
+def _name_number(text: str, label: Label, is_guessed: bool) -> int:
     if is_image_name(text):
         raise DataError(f"expected a label, found the path {text!r:.80}. Use pr.SegmentationList for masks.")
+    if is_guessed and _SEVERAL_CELLS.search(text):
+        raise DataError(f"{text!r:.80} looks like several columns. Keep one label a line, or name it in classes=.")
     return int(label(text)[0])
