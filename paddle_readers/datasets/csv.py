@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,10 +18,13 @@ from paddle_readers.errors import FormatError
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.csv.layout import Header, Options, sniff
 from paddle_readers.formats.csv.numbers import is_number
-from paddle_readers.formats.csv.reader import TypedReader
+from paddle_readers.formats.csv.reader import Chunk, TypedReader
 from paddle_readers.formats.csv.schema import SUFFIXES, Schema, Selection, unique_names
 from paddle_readers.formats.streams import Files, find_files, plain_suffix
 from paddle_readers.formats.text import TextFile
+from paddle_readers.workers.prefetch import ahead
+
+_MOST_THREADS = 4  # More would parse faster than one thread can make tensors.
 
 
 class CSVDataset(IterableDataset):
@@ -88,10 +93,14 @@ class _Rows(FileSource[TextFile]):
         return unique_names([*self.schema.names, "key"])[-1:] * self.with_key + self.schema.names
 
     def read(self, files: Sequence[TextFile], run: Pass) -> Iterator[Batch | FormatError]:
-        for file in files:
-            for chunk in TypedReader(*self.schema.locate(file), self.na_value, self.with_key):
-                if isinstance(chunk, FormatError):
-                    yield chunk
-                    continue
-                key: list[Values] = [keys(file.path, chunk.lines.tolist())] if self.with_key else []
-                yield Batch(dict(zip(self.names, [*key, *chunk.columns], strict=True)))
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        readers = (TypedReader(*self.schema.locate(file), self.na_value, self.with_key) for file in files)
+        with ThreadPoolExecutor(threads, "paddle-readers-csv") as pool:
+            started = ((reader.layout.file, pool.submit(part)) for reader in readers for part in reader.parts())
+            for file, results in ahead(started, threads):
+                for chunk in results.result():
+                    yield chunk if isinstance(chunk, FormatError) else self._batch(file, chunk)
+
+    def _batch(self, file: TextFile, chunk: Chunk) -> Batch:
+        key: list[Values] = [keys(file.path, chunk.lines.tolist())] if self.with_key else []
+        return Batch(dict(zip(self.names, [*key, *chunk.columns], strict=True)))

@@ -145,7 +145,9 @@ def _western_cost(run: str, encoding: str) -> int:
         if char.isascii():
             continue
         cost += _BROKEN_BITS if char == "\ufffd" else 6 if char in _USUAL_LATIN else 8 if _is_capital(char) else 15
-        cost += 4 * (not before.isascii()) + 5 * (before.islower() and char.isupper())
+        cost += (not before.isascii()) * (4 if (before + char).isalpha() else 8) + 5 * (
+            before.islower() and char.isupper()
+        )
     if run[-1].isascii():  # It is half of a character in the other readings.
         cost += 3 if run[-1].isalpha() else 8
     return cost

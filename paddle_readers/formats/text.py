@@ -23,6 +23,7 @@ UNDECODABLE = re.compile("[\udc80-\udcff]")
 
 _EVIDENCE_BYTES = 64 << 10
 _LINE_END = re.compile(rb"\r\n?|\n")
+_BINARY = re.compile(rb"[\0-\x08]")
 _NOT_TEXT = {
     b"PK\x03\x04": "an Excel workbook or a zip archive. Save it as CSV, or unpack it",
     b"\xd0\xcf\x11\xe0": "an Excel workbook. Save it as CSV",
@@ -132,8 +133,8 @@ class TextFile:
         marked = marked_encoding(start)
         if self._given is not None and codecs.lookup(self._given).name == "utf-16" and marked != "utf-16":
             return marked or "utf-16-le"  # Python's own decoder insists on a byte order mark.
-        if self._given is None and marked is None and b"\0" in start:
-            raise FormatError("this is not text: it has zero bytes. If it is, pass its encoding=.", self.path)
+        if self._given is None and marked is None and len(_BINARY.findall(start)) > 2 + len(start) // 100:
+            raise FormatError("this is not text: it is full of control codes. If it is, pass its encoding=.", self.path)
         return self._given or marked
 
     def _read(self, size: int) -> Iterator[bytes]:

@@ -19,6 +19,8 @@ SAVINGS = {
     "tabs": TABLE.replace(",", "\t"),
     "decimal commas": TABLE.replace(",", ";").replace(".", ","),
     "tabs and decimal commas": TABLE.replace(",", "\t").replace(".", ","),
+    "a space after each comma": TABLE.replace(",", ", "),
+    "full-width digits": TABLE.replace("20.25", "２０．２５"),
     "sep line": "sep=|\n" + TABLE.replace(",", "|"),
     "title": "Pets\n\n" + TABLE,
     "title with a comma": "Pets, 2024\n" + TABLE,
@@ -142,6 +144,15 @@ def test_the_header_and_the_names(write, text, options, names, count):
 def test_a_doubtful_header_warns(write):
     with pytest.warns(UserWarning, match="line 1 is taken for a header.*header=False"):
         assert list(pr.CSVDataset(write("x,7\n1,2\n"))) == [(1, 2)]
+
+
+def test_a_title_with_no_header_below_it_warns(write):
+    with pytest.warns(UserWarning, match="line 1 looks like a title"):
+        assert len(list(pr.CSVDataset(write("Pets,,\ncat,1,2\n")))) == 2
+
+
+def test_spaces_in_text_stay_unless_they_follow_every_delimiter(write):
+    assert list(pr.CSVDataset(write("1, a \n2,b\n3, c\n"))) == [(1, " a "), (2, "b"), (3, " c")]
 
 
 def test_each_file_has_its_own_form_and_is_matched_by_name(write):

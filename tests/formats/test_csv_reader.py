@@ -39,7 +39,8 @@ def decline(*arguments):
 @given(
     rows=st.lists(st.tuples(ROW, st.sampled_from(["\n", "\r\n", "\r"])), max_size=6),
     types=st.tuples(TYPE, TYPE),
-    dialect=st.builds(Dialect, st.sampled_from([",", ";", "\t", " ", "::", WHITESPACE]), st.booleans()),
+    dialect=st.builds(Dialect, st.sampled_from([",", ";", "\t", " ", "::", WHITESPACE]), st.booleans())
+    | st.just(Dialect(",", spaced=True)),
     style=st.builds(NumberStyle, st.sampled_from(".,")),
     length=st.sampled_from([2, 2, 3]),
     sizes=st.tuples(st.integers(1, 80), st.integers(1, 20)),

@@ -25,7 +25,6 @@ from paddle_readers.randomness import Indices
 
 _LF, _CR, _QUOTE, _SPACE, _TAB, _ZERO = b'\n\r" \t0'
 _STAND_IN = b"\x1f"  # For delimiters of several bytes, which Arrow does not take.
-_TASK_BYTES = 512 << 10
 
 
 class Declined(Exception):
@@ -64,16 +63,18 @@ class ArrowParser:
         data = self._normalised(block.data)
         if data.startswith(codecs.BOM_UTF8) or not block.is_valid:
             raise Declined
-        read_options = csv.ReadOptions(
-            column_names=list(map(str, range(self.length))), block_size=_TASK_BYTES, use_threads=len(data) > _TASK_BYTES
-        )
+        names = list(map(str, range(self.length)))
+        # Paddle sets OMP_NUM_THREADS=1, which leaves Arrow one thread, so the caller brings its own.
+        read_options = csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False)
         has_quotes = self.dialect.quoted and b'"' in data
         parse_options = csv.ParseOptions(
             delimiter=self._delimiter.decode(), quote_char=has_quotes and '"', newlines_in_values=has_quotes
         )
         try:
             table = csv.read_csv(pa.BufferReader(data), read_options, parse_options, self._convert_options())
-            cells = [(table[str(index)], kind) for index, kind in self.columns]
+            if not len(table):
+                raise Declined
+            cells = [(_in_one_piece(table[str(index)]), kind) for index, kind in self.columns]
             if all(kind.is_text or column.null_count for column, kind in cells) and self._has_blank_row(data):
                 raise Declined
             return [_to_numpy(column, kind) for column, kind in cells]
@@ -86,6 +87,10 @@ class ArrowParser:
         return delimiter if len(delimiter) == 1 else _STAND_IN
 
     def _normalised(self, data: bytes) -> bytes:
+        if self.dialect.spaced:
+            if len(self._quotes(data)):
+                raise Declined
+            data = data.replace(f"{self.dialect.delimiter} ".encode(), self.dialect.delimiter.encode())
         if self._delimiter != _STAND_IN:
             return data
         if _STAND_IN in data:
@@ -139,23 +144,22 @@ def _squeezed(data: bytes) -> bytes:
     return bytes(codes[1:-1][~(is_blank[1:-1] & (is_end[:-2] | is_end[2:]))].data)
 
 
-def _to_numpy(column: Any, kind: ColumnType) -> NDArray[Any]:
-    if column.null_count and kind.default is None:
+def _in_one_piece(column: Any) -> Any:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def _to_numpy(cells: Any, kind: ColumnType) -> NDArray[Any]:
+    if cells.null_count and kind.default is None:
         raise Declined
-    if kind.dtype.kind in "iu":
-        column = _integers(column, kind)
-    values = np.empty(len(column), kind.dtype)
-    start = 0
-    for chunk in column.chunks:
-        part = values[start : (start := start + len(chunk))]
-        if kind.is_text:
-            part[:] = chunk.to_numpy(zero_copy_only=False)
-        elif len(chunk):  # From the buffer, because to_numpy makes floats of integers with gaps.
-            part[:] = np.frombuffer(chunk.buffers()[1], chunk.type.to_pandas_dtype(), chunk.offset + len(chunk))[
-                chunk.offset :
-            ]
-        if chunk.null_count:
-            part[chunk.is_null().to_numpy(zero_copy_only=False)] = kind.default
+    if kind.is_text:
+        values: NDArray[Any] = cells.to_numpy(zero_copy_only=False)
+    else:  # From the buffer, because to_numpy imports pandas, and makes floats of integers with gaps.
+        numbers = cells if kind.dtype.kind == "f" else _integers(cells, kind)
+        stored = np.frombuffer(numbers.buffers()[1], f"{kind.dtype.kind}{numbers.type.bit_width // 8}", len(cells))
+        values = np.require(stored, kind.dtype, "W")
+    if cells.null_count:
+        is_present = np.unpackbits(np.frombuffer(cells.buffers()[0], np.uint8), count=len(cells), bitorder="little")
+        values[is_present == 0] = kind.default
     return values
 
 
@@ -165,12 +169,9 @@ def _integers(texts: Any, kind: ColumnType) -> Any:
     except pa.ArrowInvalid:
         texts = pc.ascii_trim(texts, " \t")
         integers = texts.cast(kind.dtype.name)
-    for chunk in texts.chunks:
-        if len(chunk) == chunk.null_count:
-            continue
-        _, offset_buffer, character_buffer = chunk.buffers()
-        offsets = np.frombuffer(offset_buffer, np.int32)[chunk.offset : chunk.offset + len(chunk) + 1]
-        characters = np.frombuffer(character_buffer, np.uint8)[: offsets[-1]]
+    if texts.null_count < len(texts):
+        offsets = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1)
+        characters = np.frombuffer(texts.buffers()[2], np.uint8, offsets[-1])
         if characters.max() >= ord("X"):
             raise Declined
         if kind.is_inferred and ((characters.take(offsets[:-1], mode="clip") == _ZERO) & (np.diff(offsets) > 1)).any():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -15,16 +16,21 @@ _NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", WHITESPAC
 _TRIAL_ROWS = 100
 
 
-def sniff_delimiter(head: Block, quoted: bool, width: int | None = None) -> str:
-    """Return the delimiter that gives rows of one length, and then the most numbers; a comma if none does.
+def sniff_dialect(head: Block, quoted: bool, width: int | None = None) -> Dialect:
+    """Find the delimiter that gives rows of one length, and then the most numbers; a comma if none does.
 
-    >>> sniff_delimiter(Block(b"1,5;2,5\\n3,5;4,0\\n", line=1), quoted=True)
-    ';'
+    >>> sniff_dialect(Block(b"1,5; 2,5\\n3,5; 4,0\\n", line=1), quoted=True)
+    Dialect(delimiter=';', quoted=True, spaced=True)
     """
     trial = head.cut(len(head.data) - len(head.from_line(head.line + _TRIAL_ROWS).data))[0]
     trial = trial if trial.data.strip() else head
     merits = {delimiter: _merit(trial, Dialect(delimiter, quoted), width) for delimiter in _NAMES}
-    return max((name for name in merits if merits[name]), key=merits.__getitem__, default="\t" if width == 1 else ",")
+    best = max((name for name in merits if merits[name]), key=merits.__getitem__, default="\t" if width == 1 else ",")
+    outside_quotes = "".join(trial.text.split('"')[::2]) if quoted else trial.text
+    followers = re.findall(f"{re.escape(best)}(.?)", outside_quotes.replace("\r", "\n"))
+    return Dialect(
+        best, quoted, spaced=best in ",;|" and followers.count(" ") > max(1, 0.75 * sum(map(bool, followers)))
+    )
 
 
 def common_width(rows: Sequence[Row]) -> int:
@@ -37,7 +43,7 @@ def refuse_wrong_delimiter(file: TextFile, head: Block, dialect: Dialect, rows: 
     """Raise if the user's delimiter leaves one column where another gives a table."""
     if not rows or usual_length(rows) > 1:
         return
-    found = Dialect(sniff_delimiter(head, dialect.quoted), dialect.quoted)
+    found = sniff_dialect(head, dialect.quoted)
     split = found.split(head, is_last=True)[0]
     is_named_column = len(split[0].cells) == 1 and all(is_number(row.cells[0]) for row in rows[1:])
     if usual_length(split) > 1 and not is_named_column:

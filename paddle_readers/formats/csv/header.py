@@ -55,6 +55,12 @@ def find_header(
                 )
             return place, row
     if wanted == "auto":
+        if len(titles) > comments and titles[comments].extent == 1 and len(titles[comments].cells) >= width > 2:
+            warnings.warn(
+                f"{path}, line {titles[comments].line} looks like a title, but is read as data since no header "
+                "follows it. Remove it, or pass header=True or header=False to settle it.",
+                stacklevel=2,
+            )
         return comments, None
     place = len(titles) if len(titles) < len(rows) else 0
     return place, rows[place]

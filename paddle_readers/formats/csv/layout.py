@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from paddle_readers.errors import DataError, FormatError, StrPath
-from paddle_readers.formats.csv.delimiter import common_width, refuse_wrong_delimiter, sniff_delimiter, usual_length
+from paddle_readers.formats.csv.delimiter import common_width, refuse_wrong_delimiter, sniff_dialect, usual_length
 from paddle_readers.formats.csv.header import find_header, name_key
 from paddle_readers.formats.csv.numbers import NumberStyle, is_ambiguous, is_number, sniff_style
 from paddle_readers.formats.csv.rows import Dialect, Row
@@ -125,12 +125,11 @@ def find_column(column: int | str, header: Sequence[str] | None, width: int, pat
 def sniff(file: TextFile, options: Options) -> tuple[Layout, list[Row]]:
     """Return a file's layout, and its first rows of data that fit it."""
     head, is_whole = _head(file)
-    hint = _EXCEL_HINT.match(head.data)
-    head = head.from_line(2) if hint else head
-    delimiter = options.field_delim or (hint and hint[1].decode("latin-1"))
-    dialect = Dialect(
-        delimiter or sniff_delimiter(head, options.use_quote_delim, options.width), options.use_quote_delim
-    )
+    delimiter = options.field_delim
+    if hint := _EXCEL_HINT.match(head.data):
+        head, delimiter = head.from_line(2), delimiter or hint[1].decode("latin-1")
+    quoted = options.use_quote_delim
+    dialect = Dialect(delimiter, quoted) if delimiter else sniff_dialect(head, quoted, options.width)
     rows = [row for row in dialect.split(head, is_whole)[0] if row.extent]
     if options.field_delim and options.width != 1:
         refuse_wrong_delimiter(file, head, dialect, rows)

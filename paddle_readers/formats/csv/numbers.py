@@ -18,6 +18,7 @@ _GROUPED = {
     for mark, separator in (".,", ",.")
 }
 _EITHER_WAY = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_TO_ASCII = str.maketrans("０１２３４５６７８９．＋－−", "0123456789.+--")
 _SWAP_MARKS = str.maketrans(".,", ",.")
 
 
@@ -34,7 +35,7 @@ class NumberStyle:
 
     def plain(self, cell: str) -> str | None:
         """Return a number as Python writes it, or ``None`` if the cell holds none."""
-        text = cell.strip().replace("−", "-")
+        text = cell.strip() if cell.isascii() else cell.strip().translate(_TO_ASCII)
         swapped = text if self.decimal == "." else text.translate(_SWAP_MARKS)
         if FLOAT.fullmatch(swapped):
             return swapped

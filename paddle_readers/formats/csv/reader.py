@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from paddle_readers.formats.csv.rows import Row
 from paddle_readers.formats.text import MAX_LINE_BYTES, Block
 from paddle_readers.randomness import Indices
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 2 << 20
 PIECE_BYTES = 64 << 10
 
 
@@ -29,6 +30,9 @@ class Chunk:
 
     columns: list[NDArray[Any]]
     lines: Indices
+
+
+Results = Iterable[Chunk | FormatError]
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,19 @@ class TypedReader:
     with_lines: bool = False
 
     def __iter__(self) -> Iterator[Chunk | FormatError]:
+        return chain.from_iterable(part() for part in self.parts())
+
+    def parts(self) -> Iterator[Callable[[], Results]]:
+        """Cut the file between rows, and yield for each part a function that parses it, on any thread."""
         rest = Block(b"", 0)
         for block in self.layout.file.blocks(BLOCK_BYTES, self.layout.first_line):
-            rest = yield from self._read_block(rest + block)
-        yield from self._convert(self.layout.dialect.split(rest, is_last=True)[0])
+            if cut := self._whole_rows(rest + block):
+                whole, rest = cut
+                yield partial(self._read_whole, whole)
+            else:
+                rest = yield from self._piecemeal(rest + block)
+        if rest.data:
+            yield partial(self._convert, self.layout.dialect.split(rest, is_last=True)[0])
 
     @cached_property
     def _arrow(self) -> ArrowParser:
@@ -53,35 +66,39 @@ class TypedReader:
             layout.dialect, self.columns, layout.width, layout.length, self.na_value, layout.style.decimal
         )
 
-    def _read_block(self, block: Block) -> Generator[Chunk | FormatError, None, Block]:
-        """Yield the rows of a block, and return the start of one that it leaves unfinished."""
-        if parsed := self._parse_quickly(block):
-            yield from parsed[0]
-            return parsed[1]
+    def _read_whole(self, block: Block) -> Results:
+        if chunk := self._parse(block):
+            return [chunk]
+        return chain.from_iterable(part() for part in self._piecemeal(block))
+
+    def _piecemeal(self, block: Block) -> Generator[Callable[[], Results], None, Block]:
+        """Read a block in pieces, so that one odd row slows only its neighbours; return an unfinished last row."""
         rest = Block(b"", 0)
-        for piece in block.pieces(PIECE_BYTES):  # So that one odd row slows only its neighbours.
+        for piece in block.pieces(PIECE_BYTES):
             unread = rest + piece
             if 0 < len(rest.data) <= MAX_LINE_BYTES and b'"' not in piece.data:
                 rest = unread  # An open quote is looked at again only when it may have closed.
-            elif parsed := self._parse_quickly(unread):
-                yield from parsed[0]
-                rest = parsed[1]
+            elif (cut := self._whole_rows(unread)) and (chunk := self._parse(cut[0])):
+                rest = cut[1]
+                yield partial(iter, [chunk])
             else:
                 rows, rest = self.layout.dialect.split(unread, is_last=False)
-                yield from self._convert(rows)
+                yield partial(self._convert, rows)
         return rest
 
-    def _parse_quickly(self, block: Block) -> tuple[list[Chunk], Block] | None:
+    def _whole_rows(self, block: Block) -> tuple[Block, Block] | None:
         try:
             whole, rest = self._arrow.whole_rows(block)
-            if len(rest.data) > MAX_LINE_BYTES:
-                return None
-            if not whole.data:
-                return [], rest
-            columns = self._arrow.parse(whole)
         except Declined:
             return None
-        return [Chunk(columns, self._arrow.lines(whole) if self.with_lines else np.empty(0, np.int64))], rest
+        return (whole, rest) if len(rest.data) <= MAX_LINE_BYTES else None
+
+    def _parse(self, block: Block) -> Chunk | None:
+        try:
+            columns = self._arrow.parse(block)
+        except Declined:
+            return None
+        return Chunk(columns, self._arrow.lines(block) if self.with_lines else np.empty(0, np.int64))
 
     def _convert(self, rows: Sequence[Row]) -> Iterator[Chunk | FormatError]:
         good: list[tuple[Any, ...]] = []

@@ -46,7 +46,7 @@ class _BadQuotes(Exception):
 
 @dataclass(frozen=True)
 class Dialect:
-    """How cells are separated, and whether double quotes protect them.
+    """How cells are separated, whether double quotes protect them, and whether a space follows each delimiter.
 
     >>> Dialect(";").split(Block(b'a;"b;c"\\n\\n1;2', line=1), is_last=True)[0]
     [Row(line=1, cells=['a', 'b;c'], fault=None), Row(line=3, cells=['1', '2'], fault=None)]
@@ -54,6 +54,7 @@ class Dialect:
 
     delimiter: str
     quoted: bool = True
+    spaced: bool = False
 
     def rows(self, blocks: Iterable[Block]) -> Iterator[Row]:
         """Yield the rows of a whole file."""
@@ -94,7 +95,9 @@ class Dialect:
         return (" " if self.delimiter == WHITESPACE else self.delimiter).join(cells)
 
     def _cells(self, line: str) -> list[str]:
-        return re.split("[ \t]+", line.strip(" \t")) if self.delimiter == WHITESPACE else line.split(self.delimiter)
+        if self.delimiter == WHITESPACE:
+            return re.split("[ \t]+", line.strip(" \t"))
+        return (line.replace(f"{self.delimiter} ", self.delimiter) if self.spaced else line).split(self.delimiter)
 
     def _quoted_cells(self, text: str, position: int) -> tuple[list[str], int]:
         """Return the cells of the row that starts at ``position``, and where the next row starts."""
@@ -119,6 +122,6 @@ class Dialect:
         delimiter, padding, indent = re.escape(self.delimiter), "" if self.delimiter == " " else " *", ""
         if self.delimiter == WHITESPACE:
             delimiter, padding, indent = r"[ \t]+", r"[ \t]*", r"[ \t]*"
-        end = rf"(?:{indent}(?:\r\n?|\n|\Z)|(?P<delimiter>{delimiter}))"
+        end = rf"(?:{indent}(?:\r\n?|\n|\Z)|(?P<delimiter>{delimiter}{' ?' * self.spaced}))"
         patterns = f'{padding}(?=")', f"{padding and padding + '?'}{end}", rf"{indent}(?P<cell>[^\r\n]*?){end}"
         return tuple(map(re.compile, patterns))
