@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import numpy as np
@@ -13,13 +12,10 @@ from paddle import Tensor
 from paddle_readers.migrate import names
 
 
-@dataclass
-class _Mode:
-    training: bool = True
-
-
-# Paddle 1.8 has one switch for the process, which any layer's train() and eval() set and `layers.dropout` reads.
-mode = _Mode()
+def is_training() -> bool:
+    """Read the one switch of the process that any layer's `train()` and `eval()` set, and `layers.dropout` follows."""
+    # Paddle still sets it, also for a model that is a plain paddle.nn.Layer, but has no public way to read it.
+    return not paddle.in_dynamic_mode() or bool(paddle.framework._dygraph_tracer()._train_mode)
 
 
 def at_least_1d(x: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import paddle
@@ -15,6 +15,7 @@ from paddle_readers.convert.stacking import for_each, require_one_shape
 from paddle_readers.convert.tensors import resolve_place, to_place
 from paddle_readers.decoders.casting import paddle_safe, to_array
 from paddle_readers.errors import DataError, whole_number
+from paddle_readers.fluid._common import refuse
 from paddle_readers.fluid._feeder import DataFeeder
 from paddle_readers.loader import dataloader
 from paddle_readers.reader.protocol import Reader, read, require_readers
@@ -129,6 +130,10 @@ class DataLoader(dataloader.DataLoader):
     ) -> _GeneratorLoader:
         """Make a loader of lists of tensors, or in static-graph mode of feeds for `Executor.run`."""
         return _GeneratorLoader(feed_list, capacity, iterable, return_list)
+
+    @staticmethod
+    def from_dataset(*args: Any, **kwargs: Any) -> NoReturn:
+        refuse("io.DataLoader.from_dataset")
 
 
 class PyReader(_GeneratorLoader):

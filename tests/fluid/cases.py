@@ -226,6 +226,7 @@ EXPRESSIONS = """
     train_embedding(O.SGD), train_embedding(O.Adam, is_sparse=False), train_embedding(O.Adagrad)
     plateau(D.ReduceLROnPlateau(0.1, patience=1, decay_rate=0.5, cooldown=1), [3, 2, 2, 2, 2, 2, 2, 1])
     gradients_of_two_backward_calls()
+    gradients_of_a_gradient_penalty(x)
     metric(fluid.metrics.Accuracy(), (0.5, 10), (1.0, 30))
     metric(fluid.metrics.Auc("auc"), (np.array([[0.2, 0.8], [0.6, 0.4], [0.3, 0.7]]), np.array([[1], [1], [0]])))
     metric(fluid.metrics.Precision(), (np.array([[0.9], [0.8], [0.1]]), np.array([[1], [0], [1]])))
@@ -381,6 +382,13 @@ class Programs:
         for seed in range(2):
             x = self.T(noise(2, 3, seed=seed), "float32")
             self.L.mean(model(x) * model(x)).backward()
+        return gradient_of(model.weight)
+
+    def gradients_of_a_gradient_penalty(self, x):
+        model = self.fill(self.D.Conv2D(1, 2, 1))
+        score = self.L.square(model(self.L.reshape(x, [1, 1, 2, 3])))
+        [slope] = self.D.grad(score, x, create_graph=True)
+        self.L.reduce_mean(self.L.square(slope)).backward()
         return gradient_of(model.weight)
 
     def metric(self, metric, *updates):

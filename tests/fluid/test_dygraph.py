@@ -77,15 +77,17 @@ def test_guard_works_inside_static_mode_and_restores_it(static_mode):
     assert fluid.default_main_program() is paddle.static.default_main_program()
 
 
-def test_dropout_follows_the_last_train_or_eval_and_a_new_guard_trains():
+@pytest.mark.parametrize("kind", [fluid.Layer, paddle.nn.Layer])
+def test_dropout_follows_the_last_train_or_eval_and_a_new_guard_trains(kind):
     def is_dropping(**how):
         return not layers.dropout(ones(100), 0.5, **how).numpy().all()
 
-    model = fluid.dygraph.Sequential()
+    model = kind()
     model.eval()
     assert not is_dropping()
     with fluid.dygraph.guard():
         assert is_dropping()
+    assert not is_dropping()
     model.train()
     assert is_dropping()
     assert not is_dropping(is_test=True)

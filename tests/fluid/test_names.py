@@ -83,12 +83,15 @@ def test_importing_a_missing_name_says_why(statement):
         exec(statement)
 
 
-@pytest.mark.parametrize("name", ["io.DataLoader.from_dataset", "core.VarDesc.VarType.LOD_TENSOR"])
-def test_a_missing_member_of_a_supported_class_is_not_supported(name):
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [("io.DataLoader.from_dataset", "static-graph"), ("core.VarDesc.VarType.LOD_TENSOR", "LOD_TENSOR")],
+)
+def test_a_missing_member_of_a_supported_class_is_not_supported(name, hint):
     assert names.is_supported(name.rpartition(".")[0])
     assert not names.is_supported(name)
-    with pytest.raises(AttributeError):
-        attrgetter(name)(fluid)
+    with pytest.raises(AttributeError, match=hint):
+        attrgetter(name)(fluid)()
 
 
 def test_the_counterparts_that_advice_names_exist():

@@ -12,7 +12,7 @@ from paddle import Tensor
 from paddle.utils import unique_name
 
 from paddle_readers.decoders.casting import paddle_safe
-from paddle_readers.fluid._common import mode
+from paddle_readers.fluid._common import is_training
 
 enabled = paddle.in_dynamic_mode
 grad = paddle.grad
@@ -38,12 +38,13 @@ enable_imperative, disable_imperative = enable_dygraph, disable_dygraph
 @contextmanager
 def guard(place: Any = None) -> Iterator[None]:
     """Run a block on `place` in training mode, with layers numbered from 0, as optimizer checkpoints expect."""
-    with ExitStack() as on_exit, unique_name.guard(), _training(True):
+    with ExitStack() as on_exit, unique_name.guard():
         if not enabled():
             on_exit.callback(disable_dygraph)
         on_exit.callback(paddle.set_device, paddle.get_device())
         enable_dygraph(place)
-        yield
+        with _training(True):
+            yield
 
 
 def no_grad(func: Callable[..., Any] | None = None) -> Any:
@@ -59,11 +60,13 @@ def _inference() -> Iterator[None]:
 
 @contextmanager
 def _training(training: bool) -> Iterator[None]:
-    before, mode.training = mode.training, training
+    switch = paddle.nn.Layer("mode")
+    restore = switch.train if is_training() else switch.eval
+    (switch.train if training else switch.eval)()
     try:
         yield
     finally:
-        mode.training = before
+        restore()
 
 
 def to_variable(value: Any, name: str | None = None, zero_copy: bool | None = None) -> Tensor:

@@ -12,19 +12,11 @@ import numpy as np
 import paddle
 from paddle import Tensor
 
-from paddle_readers.fluid._common import ints, is_parameter, mode
+from paddle_readers.fluid._common import ints, is_parameter
 
 
 class Layer(paddle.nn.Layer):
     """Today's `Layer`, but `backward()` replaces its gradients and a checkpoint that does not fit is an error."""
-
-    def train(self) -> Any:
-        mode.training = True
-        return super().train()
-
-    def eval(self) -> Any:
-        mode.training = False
-        return super().eval()
 
     def create_parameter(
         self,

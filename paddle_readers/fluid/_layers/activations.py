@@ -8,7 +8,7 @@ import paddle
 from paddle import Tensor
 from paddle.nn import functional as F
 
-from paddle_readers.fluid._common import mode
+from paddle_readers.fluid._common import is_training
 
 
 def _unary(modern: Callable[[Tensor], Tensor]) -> Callable[..., Tensor]:
@@ -122,7 +122,7 @@ def dropout(
     dropout_implementation: str = "downgrade_in_infer",
 ) -> Tensor:
     """Drop in training and, by default, scale at inference: after a model's `eval()` or with `is_test`."""
-    return drop(x, dropout_prob, mode.training and not is_test, dropout_implementation)
+    return drop(x, dropout_prob, is_training() and not is_test, dropout_implementation)
 
 
 def drop(x: Tensor, probability: float, training: bool, implementation: str) -> Tensor:
