@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import hashlib
-import random
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-T = TypeVar("T")
 Indices = NDArray[np.int64]
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -70,50 +67,3 @@ def _mix(counters: NDArray[Any], keys: Any) -> NDArray[np.uint64]:
     x *= np.uint64(0x94D049BB133111EB)
     x ^= x >> np.uint64(31)
     return x
-
-
-def seed_globals(key: int) -> None:
-    """Seed ``random`` and ``np.random``, which users' code draws from."""
-    random.seed(key)
-    np.random.seed(derive(key, "numpy") >> 32)
-
-
-def call_seeded(key: int, function: Callable[..., T], *arguments: Any) -> T:
-    """Call users' code with the global generators seeded, and put the caller's state back."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    seed_globals(key)
-    try:
-        return function(*arguments)
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
-
-
-def iterate_seeded(key: int, make: Callable[[], Iterable[T]]) -> Iterator[T]:
-    """Iterate users' code on global generators of its own, which carry on from one item to the next."""
-    own_state = call_seeded(key, _global_state)
-    items = _lazily(make)
-    while True:
-        callers_state = _swap_global_state(own_state)
-        try:
-            item = next(items)
-        except StopIteration:
-            return
-        finally:
-            own_state = _swap_global_state(callers_state)
-        yield item
-
-
-def _lazily(make: Callable[[], Iterable[T]]) -> Iterator[T]:
-    yield from make()
-
-
-def _global_state() -> tuple[Any, Any]:
-    return random.getstate(), np.random.get_state()
-
-
-def _swap_global_state(state: tuple[Any, Any]) -> tuple[Any, Any]:
-    previous = _global_state()
-    random.setstate(state[0])
-    np.random.set_state(state[1])
-    return previous

@@ -1,6 +1,8 @@
 """Helpers that several test modules share."""
 
 import os
+import shutil
+import socket
 import subprocess
 import sys
 import textwrap
@@ -108,3 +110,18 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.01)
+
+
+def launch(folder, *program):
+    """Run a program on two CPU ranks."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        master = f"127.0.0.1:{probe.getsockname()[1]}"
+    command = [sys.executable, "-m", "paddle.distributed.launch", "--nproc_per_node", "2", "--host", "127.0.0.1"]
+    # The launcher's store listens on every interface, so it gets a network of its own where that is possible.
+    private = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    prefix = private if shutil.which("unshare") and run([*private, "true"]).returncode == 0 else []
+    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "PADDLE_DISTRI_BACKEND": "gloo"}
+    done = run([*prefix, *command, "--master", master, "--log_dir", "logs", *program], cwd=folder, env=environment)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout

@@ -3,7 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from paddle_readers.randomness import Draws, call_seeded, derive, epoch_order, iterate_seeded
+from paddle_readers.randomness import Draws, derive, epoch_order
+from paddle_readers.seeding import call_seeded, iterate_seeded
 
 
 @pytest.mark.parametrize("length", [0, 1, 2, 255, 256, 257])
@@ -33,15 +34,24 @@ def test_draws_are_uniform_and_unrelated():
     assert np.corrcoef(np.vstack([values[1:].T, values[:-1, 0]])) == pytest.approx(np.eye(4), abs=0.03)
 
 
-def test_seeded_code_leaves_the_callers_generators_as_they_were():
-    def draw():
-        return random.gauss(0, 1), np.random.normal()
+@pytest.mark.parametrize("generator", [np.random.MT19937, np.random.PCG64])
+@pytest.mark.parametrize("before", [1, 2])  # An odd count leaves half of a pair of normals in each generator.
+def test_seeded_code_and_its_caller_each_draw_as_if_alone(generator, before):
+    def draw(count=3):
+        for _ in range(count):
+            yield random.gauss(0, 1), np.random.normal()
 
-    def draws(between):
+    def callers_draws(between):
         random.seed(0)
-        np.random.seed(0)
-        first = draw()  # Leaves half of a pair of normals cached in each generator.
-        between()
-        return first, draw()
+        np.random.set_bit_generator(generator(0))
+        return list(draw(before)), between(), list(draw())
 
-    assert draws(lambda: None) == draws(lambda: (call_seeded(1, draw), list(iterate_seeded(1, draw))))
+    usual = np.random.get_bit_generator()
+    try:
+        first, (stepped, whole), last = callers_draws(
+            lambda: (list(iterate_seeded(1, draw)), call_seeded(1, list, draw()))
+        )
+        assert (first, None, last) == callers_draws(lambda: None)
+        assert stepped == whole
+    finally:
+        np.random.set_bit_generator(usual)

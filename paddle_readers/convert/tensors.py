@@ -15,6 +15,8 @@ from paddle_readers.decoders.casting import paddle_safe
 from paddle_readers.errors import DataError
 
 CPU = paddle.CPUPlace()
+_Storage = paddle.base.Tensor
+_initialise = getattr(paddle, "original_init", paddle.Tensor.__init__)  # 3.3 wraps the constructor in Python.
 _READY = frozenset(map(np.dtype, ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64")))
 
 
@@ -46,7 +48,11 @@ def share(array: NDArray[Any]) -> Any:
         raise DataError("There are no eager tensors in static-graph mode. Feed the arrays of pr.to_arrays instead.")
     if array.dtype not in _READY or not array.flags.carray:
         array = tensor_ready(array)
-    return paddle.Tensor(array, CPU, False, True)  # persistable=False, zero_copy=True; keywords are slower.
+    # The same as paddle.Tensor(value=array, place=CPU, zero_copy=True), in half the time, which small batches feel.
+    storage, tensor = _Storage(), paddle.Tensor.__new__(paddle.Tensor)
+    storage.set(array, CPU, True)
+    _initialise(tensor, storage, CPU)
+    return tensor
 
 
 def tensor_ready(array: NDArray[Any]) -> NDArray[Any]:

@@ -108,7 +108,9 @@ class Augment(Step):
 
     @property
     def threaded(self) -> bool:
-        return self.transform.threaded
+        # On pictures as small as MNIST's, threads mostly wait for the GIL.
+        shapes = [getattr(decoder, "shape", None) for _, decoder in self.fields.values()]
+        return self.transform.threaded and not all(shape and 0 < np.prod(shape) < 4096 for shape in shapes)
 
     def affects(self, names: Sequence[str]) -> bool:
         return any(name in self.fields for name in names)

@@ -66,7 +66,10 @@ class FlatPixels(Decoder):
 
     def decode_batch(self, raws: Values) -> NDArray[np.float32]:
         pixels = np.asarray(raws, np.float32)
-        pixels /= self.divisor
+        if self.divisor == 256:
+            pixels *= 1 / 256  # As exact as dividing, and faster.
+        else:
+            pixels /= self.divisor
         return pixels.reshape(-1, *self.shape)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from paddle_readers.diagnose.exhibits import Exhibit, exhibits_of, shorten
 from paddle_readers.errors import DataError, whole_number
-from paddle_readers.randomness import call_seeded
+from paddle_readers.seeding import call_seeded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

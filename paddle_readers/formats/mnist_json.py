@@ -119,7 +119,9 @@ class _Parser:
 
     def _add_items(self, items: list[Any]) -> None:
         split = self.splits[-1]
-        if split.parts == 2:
+        if split.parts == 2 and set(map(type, items)) == {int} and 0 <= min(items) <= max(items) < 2**31:
+            split.labels += items
+        elif split.parts == 2:
             split.labels += [self._label(item, number) for number, item in enumerate(items, len(split.labels))]
         elif items:
             self._add_images(np.array([self._image(item, number) for number, item in enumerate(items, split.images)]))

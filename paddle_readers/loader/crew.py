@@ -11,7 +11,8 @@ from paddle_readers._paddle import paddle
 from paddle_readers.convert.stacking import name_samples
 from paddle_readers.core.worker_info import WorkerInfo, set_worker_info
 from paddle_readers.loader.plan import Task
-from paddle_readers.randomness import derive, seed_globals
+from paddle_readers.randomness import derive
+from paddle_readers.seeding import seed_globals
 from paddle_readers.workers.pool import Pool
 
 _MOST_THREADS = 8  # Each holds batches of its own, and more would mostly wait for the GIL.

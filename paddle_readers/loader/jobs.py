@@ -15,7 +15,8 @@ from paddle_readers.core.steps import with_numpy_values
 from paddle_readers.errors import DataError, SampleError, blame
 from paddle_readers.loader.collate import collate, collate_with, detach
 from paddle_readers.loader.plan import Task
-from paddle_readers.randomness import call_seeded, derive, seed_globals
+from paddle_readers.randomness import derive
+from paddle_readers.seeding import call_seeded, seed_globals
 from paddle_readers.workers.status import tracked
 
 Seeding = Literal["none", "borrow", "own"]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,9 +11,8 @@ import numpy as np
 
 from paddle_readers.core.batch import Batch
 from paddle_readers.errors import DataError
-from paddle_readers.randomness import Indices, derive, iterate_seeded
-
-_SAMPLER_RUN = 64  # Batches taken from one of Paddle's samplers for each costly swap of the random state.
+from paddle_readers.randomness import Indices, derive
+from paddle_readers.seeding import iterate_seeded
 
 
 @dataclass(slots=True)
@@ -91,18 +89,11 @@ class Plan:
 
 def sampled(sampler: Iterable[Iterable[Any]], key: int, offset: int, check: Callable[[Any], Any]) -> Iterator[Task]:
     """Yield the tasks of a user's batch sampler, which is seeded so that it repeats itself on resume."""
-    run = _SAMPLER_RUN if type(sampler).__module__.startswith(("paddle.", "builtins")) else 1
     end = 0
-    for ids in itertools.chain.from_iterable(iterate_seeded(derive(key, "sampler"), partial(_runs, sampler, run))):
+    for ids in iterate_seeded(derive(key, "sampler"), partial(map, _as_list, sampler)):
         start, end = end, end + len(ids)
         if end > offset:
             yield Task(key, check(ids[max(offset - start, 0) :]), len(ids), end)
-
-
-def _runs(sampler: Iterable[Any], size: int) -> Iterator[list[list[Any]]]:
-    batches = map(_as_list, sampler)
-    while run := list(itertools.islice(batches, size)):
-        yield run
 
 
 def _as_list(ids: Any) -> list[Any]:

@@ -16,7 +16,8 @@ from paddle_readers.loader.crew import Crew
 from paddle_readers.loader.jobs import Job, Loaded, Loading, OwnJob
 from paddle_readers.loader.plan import Plan, Task
 from paddle_readers.loader.skipping import too_many
-from paddle_readers.randomness import derive, iterate_seeded
+from paddle_readers.randomness import derive
+from paddle_readers.seeding import iterate_seeded
 from paddle_readers.workers.pool import Pool, Puller
 from paddle_readers.workers.prefetch import in_background
 

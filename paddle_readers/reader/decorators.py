@@ -49,13 +49,13 @@ def shuffle(reader: Reader, buf_size: float) -> Reader:
         raise DataError(f"buf_size must be a number, not {buf_size!r}.")
     size = None if buf_size > 2**62 else max(math.ceil(buf_size), 1)
 
-    def shuffled() -> Iterator[Any]:
+    def blocks() -> Iterator[list[Any]]:
         samples = read(reader)
         while block := list(itertools.islice(samples, size)):
             random.shuffle(block)
-            yield from block
+            yield block
 
-    return shuffled
+    return lambda: itertools.chain.from_iterable(blocks())
 
 
 def cache(reader: Reader) -> Reader:

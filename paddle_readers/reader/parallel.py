@@ -8,8 +8,9 @@ from functools import partial
 from typing import Any
 
 from paddle_readers.errors import DataError, whole_number
-from paddle_readers.randomness import derive, fresh_seed, seed_globals
+from paddle_readers.randomness import derive, fresh_seed
 from paddle_readers.reader.protocol import Reader, read, require_readers
+from paddle_readers.seeding import seed_globals
 from paddle_readers.workers.pool import Pool, Puller
 from paddle_readers.workers.prefetch import in_background
 

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from paddle_readers import fluid
-from tests.recipes.test_training import launch
+from tests.support import launch
 
 RANK = """
 import numpy as np

@@ -52,6 +52,13 @@ def test_an_exception_arrives_in_order_with_its_sample_and_cause(kind, error, wo
     assert "in make" in "".join(traceback.format_exception(raised.value))
 
 
+def test_our_own_dataset_gives_every_batch_before_the_bad_one():
+    seen = []
+    with pytest.raises(pr.SampleError, match="sample 7"):
+        seen.extend(pr.DataLoader(pr.Dataset({"y": pr.Field([1] * 7 + [1.5], pr.decoders.Label())}), batch_size=2))
+    assert len(seen) == 3
+
+
 def test_stop_iteration_in_getitem_is_not_the_end(workers):
     with pytest.raises(pr.SampleError, match="sample 2: StopIteration"):
         list(pr.DataLoader(Made(4, failing_at(2, error=StopIteration())), **workers))

@@ -1,8 +1,6 @@
 import json
-import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +11,7 @@ import pytest
 import paddle_readers as pr
 from paddle_readers.cli import main
 from paddle_readers.recipes.checkpoint import Checkpoint
-from tests.support import COMMAND, run, wait_until
+from tests.support import COMMAND, launch, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -89,20 +87,6 @@ weights = {name: value.numpy() for name, value in built[0].model.named_parameter
 seen = [n for batch in pr.DataLoader(list(range(5)), shard=True, even=False) for n in batch.tolist()]
 np.savez(f"rank{paddle.distributed.get_rank()}", line=line, seen=seen, steps=len(built[0].batches), **weights)
 """
-
-
-def launch(folder, *program):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        master = f"127.0.0.1:{probe.getsockname()[1]}"
-    command = [sys.executable, "-m", "paddle.distributed.launch", "--nproc_per_node", "2", "--host", "127.0.0.1"]
-    # The launcher's store listens on every interface, so it gets a network of its own where that is possible.
-    private = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    prefix = private if shutil.which("unshare") and run([*private, "true"]).returncode == 0 else []
-    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "PADDLE_DISTRI_BACKEND": "gloo"}
-    done = run([*prefix, *command, "--master", master, "--log_dir", "logs", *program], cwd=folder, env=environment)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Paddle's CPU ranks need Linux")
