@@ -67,7 +67,7 @@ class WeightDataset(Dataset):
         with local_file(csv) as (readable, shown, _):
             table = _read_people(readable, encoding, images, name_column, weight_column)
             names = _names(table, name_column)
-            self._kg = _weights(table, weight_column)
+            self._kg: NDArray[np.float64] = _weights(table, weight_column)
         self.encoding = table.encoding
         listing = Listing(shown.name, np.array(table.lines, np.int64))
         fields = {
