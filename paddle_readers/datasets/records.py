@@ -18,12 +18,11 @@ from paddle_readers.core.stream import IterableDataset
 from paddle_readers.datasets.files import FileSource, encoding_of, keys
 from paddle_readers.errors import FormatError, SampleError, whole_number
 from paddle_readers.formats.columns import Values
+from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.records import read_records
 from paddle_readers.formats.streams import Files, find_files, open_bytes
 from paddle_readers.formats.text import UNDECODABLE, TextFile, split_lines
 from paddle_readers.randomness import Draws
-
-_IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif", ".ppm", ".pgm")
 
 
 class TextLineDataset(IterableDataset):
@@ -113,7 +112,7 @@ class WholeFileDataset(IterableDataset):
         with_key: bool = False,
     ) -> None:
         contents = _ReadAndDecode("content", as_decoder(decoder))
-        paths = find_files(files, _IMAGE_SUFFIXES if getattr(decoder, "role", None) in ("image", "mask") else ())
+        paths = find_files(files, IMAGE_SUFFIXES if getattr(decoder, "role", None) in ("image", "mask") else ())
         # The source gives only paths, so that files are read by the workers, and by one rank alone.
         super().__init__(_Paths(paths, shuffle_files, with_key).for_epochs(num_epochs), (contents,))
 

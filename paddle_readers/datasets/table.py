@@ -69,7 +69,10 @@ class TableDataset(Dataset):
         self._matrix = table.features
         self.feature_names = table.feature_names
         self.classes = names
-        super().__init__({"features": table.features} | ({} if labels is None else {"label": labels.reshape(-1, 1)}))
+        fields = {"features": Field(table.features)}
+        if labels is not None:
+            fields["label"] = Field(labels.reshape(-1, 1), Label() if labels.dtype == np.int64 else None)
+        super().__init__(fields)
 
     @property
     def encoding(self) -> str | None:
@@ -168,8 +171,9 @@ def _label(cell: str, number: str | None, namer: Label | None, dtype: np.dtype[A
     if not cell:
         raise DataError("the label is empty. Fill it in, or remove the row.")
     if namer is not None:
-        is_listed = number is None or cell in map(str, namer.classes or ())
-        return namer(cell if is_listed else float(number or 0))[0]
+        if number is None or cell in map(str, namer.classes or ()):
+            return namer(cell)[0]
+        return namer(int(number) if INTEGER.fullmatch(number) else float(number))[0]
     if number is None or number[-1].isalpha():
         raise DataError(f"{cell[:60]!r} is not a number, unlike the other labels. Mend it, or pass classes=.")
     return float(number) if dtype.kind == "f" else Number(dtype)(number)[0]

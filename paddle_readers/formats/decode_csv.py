@@ -101,6 +101,8 @@ class _LineParser:
         arrow = ArrowParser(self.dialect, self.columns, length, length, self.na_value)
         if b"\r" in data or data.count(b"\n") >= len(lines) or arrow.whole_rows(Block(data, 1))[1].data:
             raise Declined
+        if self.dialect.quoted and b'"' in data and not arrow.has_quoted_cell(data):
+            raise Declined  # TensorFlow refuses a quote within a cell.
         arrays = arrow.parse(Block(data, 1))
         if len(arrays[0]) != len(lines):
             raise Declined
@@ -110,7 +112,7 @@ class _LineParser:
         needed = self.columns[-1][0] + 1
         cells = list(islice(self._cells(line), needed if self.is_selection else None))
         if len(cells) != needed:
-            raise DataError(f"expected {needed} columns, found {len(cells)}. Check field_delim and record_defaults.")
+            raise DataError(f"it has {len(cells)} cell(s) instead of {needed}. Check field_delim and record_defaults.")
         values = []
         for index, kind in self.columns:
             try:

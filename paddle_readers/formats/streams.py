@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from isal import igzip, igzip_lib
+from isal import igzip, isal_zlib
 
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.paths import existing
@@ -48,7 +48,7 @@ def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
         try:
             with igzip.open(file) as unpacked:  # type: ignore[no-untyped-call]
                 yield unpacked
-        except (EOFError, gzip.BadGzipFile, igzip_lib.IsalError) as error:
+        except (EOFError, gzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
             raise FormatError(f"the gzip data is damaged or cut short ({error}). Copy it again.", path) from error
 
 

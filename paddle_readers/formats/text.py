@@ -145,7 +145,7 @@ class TextFile:
         return map(_as_utf8, codecs.iterdecode(self._read(size), self.encoding, "paddle_readers.mark"))
 
     def _whole_lines(self, pieces: Iterable[bytes]) -> Iterator[Block]:
-        rest, line = b"", 1
+        rest, line = bytearray(), 1
         for piece in pieces:
             if len(rest) + len(piece) > MAX_LINE_BYTES and not _LINE_END.search(rest + piece, 0, MAX_LINE_BYTES + 1):
                 reason = f"the line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB. Is this a text file?"
@@ -156,11 +156,11 @@ class TextFile:
             if not end:
                 rest += piece
                 continue
-            data, rest = b"".join((rest, memoryview(piece)[:end])), piece[end:]
+            data, rest = b"".join((rest, memoryview(piece)[:end])), bytearray(piece[end:])
             yield Block(data, line)
             line += count_line_ends(data)
         if rest := rest.removesuffix(b"\x1a"):  # The end-of-file mark of `copy a+b` on Windows.
-            yield Block(rest, line)
+            yield Block(bytes(rest), line)
 
 
 @dataclass(frozen=True)

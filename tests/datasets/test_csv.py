@@ -131,6 +131,11 @@ def test_a_stray_word_among_the_first_numbers_warns(write):
         ("#,y\n1,2\n", {}, ("#", "y"), 1),
         ("# made in May\n1 2\n3 4\n", {}, ("field_0", "field_1"), 2),
         ("key,n\na,1\n", {"with_key": True}, ("key_2", "key", "n"), 1),
+        ("code,name\n007,x\n", {}, ("field_0", "field_1"), 2),
+        ("One\nTwo\nThree\nname,age\nann,3\n", {}, ("name", "age"), 1),
+        ("1,2 3 4\n0,6 7 8\n", {}, ("field_0", "field_1"), 2),
+        ("1,2,3\t1\n4,5,6\t0\n", {}, ("field_0", "field_1"), 2),
+        ("12\t,a,1\n13\t,b,2\n", {}, ("field_0", "field_1", "field_2"), 2),
         ("New York\nSan Jose\n", {}, ("field_0",), 2),
         ("1::5\n2::3\n", {"field_delim": "::"}, ("field_0", "field_1"), 2),
         ("kg\n1,5\n2,5\n", {"field_delim": ";"}, ("kg",), 2),
@@ -201,6 +206,13 @@ def test_skipping_drops_the_bad_row_alone(write, bad, shuffle):
     assert [error.line for error in loader.errors] == [501]
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_a_stray_quote_in_the_first_line_costs_that_line_alone(write):
+    loader = pr.DataLoader(pr.CSVDataset(write('a;"1\n' + "b;2\n" * 50_000)), batch_size=50_000, on_error="skip")
+    assert numbers(loader) == [[2] * 50_000]
+    assert [error.line for error in loader.errors] == [1]
+
+
 def test_keys_are_paths_and_lines(write):
     path = write('name,n\n"a\nb",1\n\nc,2\n')
     assert [row[0] for row in pr.CSVDataset(path, with_key=True)] == [f"{path}:2", f"{path}:5"]
@@ -262,6 +274,11 @@ def test_a_pickled_stream_splits_itself_among_stock_workers(three_files):
 def test_wrong_arguments_are_refused_at_once(write, options, message):
     with pytest.raises(pr.DataError, match=message):
         pr.CSVDataset(write("a,b\n1,2\n"), **options)
+
+
+def test_too_many_columns_are_refused(write):
+    with pytest.raises(pr.FormatError, match="limit of 100,000 columns"):
+        pr.CSVDataset(write("1," * 100_000 + "1"))
 
 
 def test_a_target_opens_as_rows_or_as_lines(write):

@@ -61,7 +61,13 @@ def test_the_fast_path_changes_nothing(tmp_path, rows, types, dialect, style, le
 
 @pytest.mark.parametrize(
     ("delimiter", "line"),
-    [(",", "1,2.5,a\n"), (",", '1,,"a\n""b"""\r\n\r\n'), (",", " 1, 2.5,猫\r"), (WHITESPACE, "  1\t 2.5 a \n")],
+    [
+        (",", "1,2.5,a\n"),
+        ("\t", '1\t2.5\ta 5" "disk"\n'),
+        (",", '1,,"a\n""b"""\r\n\r\n'),
+        (",", " 1, 2.5,猫\r"),
+        (WHITESPACE, "  1\t 2.5 a \n"),
+    ],
 )
 def test_ordinary_rows_take_the_fast_path(tmp_path, monkeypatch, delimiter, line):
     (tmp_path / "a.csv").write_bytes((line * 500).encode())

@@ -39,7 +39,7 @@ def test_a_type_without_a_value_marks_a_required_column(entry):
         pr.decode_csv("1,", [[0], entry])
 
 
-@pytest.mark.parametrize("bad", ["0x1F,1", "1", "", "1,2\n3,4", '1,"2', "1, ", "1,2,3"])
+@pytest.mark.parametrize("bad", ["0x1F,1", "1", "", "1,2\n3,4", '1,"2', "1, ", '1,2"', "1,2,3"])
 def test_a_bad_line_among_many_is_named(bad):
     with pytest.raises(pr.FormatError, match="line 31") as caught:
         pr.decode_csv(["1,2"] * 30 + [bad] + ["1,2"] * 30, [[0], [0.0]])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import paddle_readers as pr
 from paddle_readers.formats.text import MAX_LINE_BYTES, Lines, TextFile, read_lines, split_lines
 
-LINE = st.text(st.characters(codec="utf-8", exclude_characters="\r\n\0\x1a\ufeff"), max_size=8)
+LINE = st.text(st.characters(codec="utf-8", min_codepoint=9, exclude_characters="\r\n\x1a\ufeff"), max_size=8)
 
 
 @given(

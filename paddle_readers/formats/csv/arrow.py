@@ -66,7 +66,7 @@ class ArrowParser:
         names = list(map(str, range(self.length)))
         # Paddle sets OMP_NUM_THREADS=1, which leaves Arrow one thread, so the caller brings its own.
         read_options = csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False)
-        has_quotes = self.dialect.quoted and b'"' in data
+        has_quotes = self.has_quoted_cell(data)
         parse_options = csv.ParseOptions(
             delimiter=self._delimiter.decode(), quote_char=has_quotes and '"', newlines_in_values=has_quotes
         )
@@ -120,8 +120,15 @@ class ArrowParser:
         starts = [b"^", b"\n", b"\r"] if b"\r" in data else [b"^", b"\n"]  # A literal start is found much faster.
         return any(re.search(start + blank, data) for start in starts)
 
+    def has_quoted_cell(self, data: bytes) -> bool:
+        """Tell whether a quote may open a cell; those within a cell, as in prose, are ordinary characters."""
+        if not self.dialect.quoted or b'"' not in data:
+            return False
+        starts = (rb"\A", b"\n", b"\r", re.escape(self._delimiter))
+        return self._delimiter == _STAND_IN or any(re.search(start + b' *"', data) for start in starts)
+
     def _quotes(self, data: bytes) -> Indices:
-        if self.dialect.quoted and b'"' in data:
+        if self.has_quoted_cell(data):
             return np.flatnonzero(np.frombuffer(data, np.uint8) == _QUOTE)
         return np.empty(0, np.int64)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.csv.numbers import is_number
@@ -13,7 +14,9 @@ from paddle_readers.formats.text import Block, TextFile
 
 # Among equals the first wins: a tab is rarely part of a cell, and a comma often is.
 _NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", WHITESPACE: "spaces"}
+_MANY_TITLES = 5
 _TRIAL_ROWS = 100
+_TRIAL_COLUMNS = 100
 
 
 def sniff_dialect(head: Block, quoted: bool, width: int | None = None) -> Dialect:
@@ -25,6 +28,8 @@ def sniff_dialect(head: Block, quoted: bool, width: int | None = None) -> Dialec
     trial = head.cut(len(head.data) - len(head.from_line(head.line + _TRIAL_ROWS).data))[0]
     trial = trial if trial.data.strip() else head
     merits = {delimiter: _merit(trial, Dialect(delimiter, quoted), width) for delimiter in _NAMES}
+    if any(merits[name] and merits[name][1] == 1 for name in ",;|"):
+        del merits[WHITESPACE]  # A cell may be a list of numbers, as pixels or word ids often are.
     best = max((name for name in merits if merits[name]), key=merits.__getitem__, default="\t" if width == 1 else ",")
     outside_quotes = "".join(trial.text.split('"')[::2]) if quoted else trial.text
     followers = re.findall(f"{re.escape(best)}(.?)", outside_quotes.replace("\r", "\n"))
@@ -44,8 +49,8 @@ def refuse_wrong_delimiter(file: TextFile, head: Block, dialect: Dialect, rows: 
     if not rows or usual_length(rows) > 1:
         return
     found = sniff_dialect(head, dialect.quoted)
-    split = found.split(head, is_last=True)[0]
-    is_named_column = len(split[0].cells) == 1 and all(is_number(row.cells[0]) for row in rows[1:])
+    split = found.sample(head)
+    is_named_column = all(len(row.cells) == 1 for row in split[:1]) and all(is_number(row.cells[0]) for row in rows[1:])
     if usual_length(split) > 1 and not is_named_column:
         reason = (
             f"field_delim={dialect.delimiter!r} does not split {rows[0].cells[0][:60]!r}; the file seems to use "
@@ -57,23 +62,26 @@ def refuse_wrong_delimiter(file: TextFile, head: Block, dialect: Dialect, rows: 
 
 def usual_length(rows: Sequence[Row]) -> int:
     """Return the commonest number of cells; among equals the first, unless that is a single cell, as a title is."""
-    counts = Counter(len(row.cells) for row in rows)
+    lengths = [len(row.cells) for row in rows]
+    titles = len(list(takewhile(lambda length: length == 1, lengths)))
+    counts = Counter(lengths[titles:] if titles <= _MANY_TITLES and len(lengths) - titles > 1 else lengths)
     return max(counts, key=lambda length: (counts[length], length > 1), default=0)
 
 
 def _merit(trial: Block, dialect: Dialect, width: int | None) -> tuple[float, ...]:
     """Return how well a delimiter fits, to be compared in order; nothing if it gives no table."""
-    rows = [row for row in dialect.split(trial, is_last=False)[0] if row.extent]
+    rows = dialect.sample(trial)
     length = usual_length(rows)
     fitting = [row for row in rows if len(row.cells) == length and not row.fault]
     if length < 2 or not fitting or (width == 1 and common_width(rows) > 1 and dialect.delimiter != ","):
         return ()
-    cells = [cell for row in fitting[-10:] for cell in row.cells if cell.strip()]
-    numeric = sum(map(is_number, cells)) / len(cells)
+    cells = [cell for row in fitting[-10:] for cell in row.cells[-_TRIAL_COLUMNS:] if cell.strip()]
+    numeric = sum(map(is_number, cells)) / max(len(cells), 1)
+    has_no_tabs = not any("\t" in cell.strip() for cell in cells)
     # Spaces also separate words, so they delimit only where there is a column of numbers.
-    columns = zip(*(row.cells for row in fitting[len(fitting) // 2 :]), strict=True)
+    columns = zip(*(row.cells[-_TRIAL_COLUMNS:] for row in fitting[len(fitting) // 2 :]), strict=True)
     if dialect.delimiter == WHITESPACE and not any(all(map(is_number, column)) for column in columns):
         return ()
     is_split = sum(len(row.cells) > 1 for row in rows) / len(rows)
     regular = len(fitting) / len(rows) if dialect.delimiter == WHITESPACE else (len(fitting) / len(rows) + is_split) / 2
-    return width is not None and common_width(rows) <= width <= length, regular, numeric
+    return width is not None and common_width(rows) <= width <= length, regular, has_no_tabs, numeric

@@ -12,7 +12,7 @@ import numpy as np
 
 from paddle_readers.errors import StrPath
 from paddle_readers.formats.csv.delimiter import common_width
-from paddle_readers.formats.csv.numbers import GAP_WORDS, INTEGER, POINT, is_number
+from paddle_readers.formats.csv.numbers import GAP_WORDS, INTEGER, LEADING_ZERO, POINT, is_number
 from paddle_readers.formats.csv.rows import Row
 
 _MOST_TITLES = 30
@@ -43,7 +43,7 @@ def find_header(
             return place, row
     for place in range(min(len(titles), len(rows) - 1), -1, -1):
         row, below = rows[place], rows[place + 1 : place + 1 + _TRIAL_ROWS]
-        if len(row.cells) == 1 < width or place < comments:
+        if len(row.cells) == 1 < width or place < comments or row.fault:
             continue
         words, numbers = _in_numeric_columns(row, below, is_numeric, na_value)
         if words and (len(words) >= len(numbers) or _are_numbered_names(numbers)):
@@ -117,6 +117,8 @@ def _is_gap(cell: str, na_value: str) -> bool:
 def _are_numbers(cells: set[str], na_value: str) -> bool:
     """Tell a column of numbers, even with a few bad cells."""
     filled = [cell for cell in cells if not _is_gap(cell, na_value)]
+    if any(LEADING_ZERO.fullmatch(cell.strip()) for cell in filled):
+        return False
     return 3 * sum(map(is_number, filled)) >= 2 * len(filled) > 0
 
 

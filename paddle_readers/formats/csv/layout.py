@@ -15,6 +15,7 @@ from paddle_readers.formats.csv.numbers import NumberStyle, is_ambiguous, is_num
 from paddle_readers.formats.csv.rows import Dialect, Row
 from paddle_readers.formats.text import UNDECODABLE, Block, TextFile, count_line_ends
 
+MAX_COLUMNS = 100_000
 SAMPLE_ROWS = 1000
 Header = bool | Literal["auto"]
 
@@ -93,7 +94,9 @@ class Layout:
         advice = "Mend the row" if is_short else "Put quotes round a cell that contains the delimiter"
         if row.line == self.first_line and self.header is None:
             advice += "; or, if the whole file is misread, check header=, field_delim= and record_defaults="
-        reason = f"expected {self.width} columns, found {len(row.cells)}: {text[:60]!r}. {advice}."
+        reason = (
+            f"expected {self.width} column{'s' * (self.width != 1)}, found {len(row.cells)}: {text[:60]!r}. {advice}."
+        )
         return FormatError(reason, self.file.path, row.line)
 
 
@@ -124,13 +127,16 @@ def find_column(column: int | str, header: Sequence[str] | None, width: int, pat
 
 def sniff(file: TextFile, options: Options) -> tuple[Layout, list[Row]]:
     """Return a file's layout, and its first rows of data that fit it."""
-    head, is_whole = _head(file)
+    head = _head(file)
     delimiter = options.field_delim
     if hint := _EXCEL_HINT.match(head.data):
         head, delimiter = head.from_line(2), delimiter or hint[1].decode("latin-1")
     quoted = options.use_quote_delim
     dialect = Dialect(delimiter, quoted) if delimiter else sniff_dialect(head, quoted, options.width)
-    rows = [row for row in dialect.split(head, is_whole)[0] if row.extent]
+    rows = dialect.sample(head)
+    if usual_length(rows) > MAX_COLUMNS:
+        reason = f"the table has more than the limit of {MAX_COLUMNS:,} columns. Save it as .npy or HDF5 instead."
+        raise FormatError(reason, file.path, rows[0].line)
     if options.field_delim and options.width != 1:
         refuse_wrong_delimiter(file, head, dialect, rows)
     titles, header = find_header(rows, options.header, options.names, options.is_numeric, options.na_value, file.path)
@@ -150,15 +156,15 @@ def sniff(file: TextFile, options: Options) -> tuple[Layout, list[Row]]:
     return layout, [row for row in rows[:SAMPLE_ROWS] if not layout.fault(row)]
 
 
-def _head(file: TextFile) -> tuple[Block, bool]:
-    """Return the first lines, fewer of them if they are very long, and whether they are the whole file."""
+def _head(file: TextFile) -> Block:
+    """Return the first lines, fewer of them if they are very long."""
     head = Block(b"", 1)
     for block in file.blocks(32 << 10):
         lines = count_line_ends(head.data)
         if lines > SAMPLE_ROWS or (lines > 20 and len(head.data) > _SAMPLE_BYTES):
-            return head, False
+            break
         head += block
-    return head, True
+    return head
 
 
 def _width(header: Row | None, rows: Sequence[Row], expected: int | None) -> int:

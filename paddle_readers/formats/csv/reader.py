@@ -55,9 +55,8 @@ class TypedReader:
                 whole, rest = cut
                 yield partial(self._read_whole, whole)
             else:
-                rest = yield from self._piecemeal(rest + block)
-        if rest.data:
-            yield partial(self._convert, self.layout.dialect.split(rest, is_last=True)[0])
+                rest = yield from self._piecemeal(rest + block, is_last=False)
+        yield from self._piecemeal(rest, is_last=True)
 
     @cached_property
     def _arrow(self) -> ArrowParser:
@@ -69,22 +68,27 @@ class TypedReader:
     def _read_whole(self, block: Block) -> Results:
         if chunk := self._parse(block):
             return [chunk]
-        return chain.from_iterable(part() for part in self._piecemeal(block))
+        return chain.from_iterable(part() for part in self._piecemeal(block, is_last=True))
 
-    def _piecemeal(self, block: Block) -> Generator[Callable[[], Results], None, Block]:
+    def _piecemeal(self, block: Block, is_last: bool) -> Generator[Callable[[], Results], None, Block]:
         """Read a block in pieces, so that one odd row slows only its neighbours; return an unfinished last row."""
-        rest = Block(b"", 0)
-        for piece in block.pieces(PIECE_BYTES):
-            unread = rest + piece
-            if 0 < len(rest.data) <= MAX_LINE_BYTES and b'"' not in piece.data:
-                rest = unread  # An open quote is looked at again only when it may have closed.
-            elif (cut := self._whole_rows(unread)) and (chunk := self._parse(cut[0])):
+        pieces, end = block.pieces(PIECE_BYTES), 0
+        while piece := next(pieces, None):
+            end += len(piece.data)
+            if (cut := self._whole_rows(piece)) and (chunk := self._parse(cut[0])):
                 rest = cut[1]
                 yield partial(iter, [chunk])
             else:
-                rows, rest = self.layout.dialect.split(unread, is_last=False)
+                rows, rest = self.layout.dialect.split(piece, is_last=False)
                 yield partial(self._convert, rows)
-        return rest
+            if rest.data:  # A quote is open: only the lines below can tell a long cell from a mistake.
+                unread = Block(block.data[end - len(rest.data) :], rest.line)
+                rows, block = self.layout.dialect.split(unread, is_last, first_only=True)
+                if not rows:
+                    return block
+                yield partial(self._convert, rows)
+                pieces, end = block.pieces(PIECE_BYTES), 0
+        return Block(b"", 0)
 
     def _whole_rows(self, block: Block) -> tuple[Block, Block] | None:
         try:

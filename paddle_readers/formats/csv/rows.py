@@ -64,14 +64,25 @@ class Dialect:
             yield from rows
         yield from self.split(rest, is_last=True)[0]
 
-    def split(self, block: Block, is_last: bool) -> tuple[list[Row], Block]:
-        """Return the rows of a block, less empty lines, and the start of a row that goes on in the next block."""
+    def sample(self, head: Block) -> list[Row]:
+        """Return the rows that are not blank among a file's first lines, which may end within a row."""
+        rows, rest = self.split(head, is_last=False)
+        if 2 * len(rest.data) > len(head.data):  # More likely a stray quote than so long a cell.
+            rows += self.split(rest, is_last=True)[0]
+        return [row for row in rows if row.extent]
+
+    def split(self, block: Block, is_last: bool, first_only: bool = False) -> tuple[list[Row], Block]:
+        """Return the rows of a block, less empty lines, and the start of a row that goes on in the next block.
+
+        With ``first_only``, the lines below a first row with quotes are left unread.
+        """
         text = block.text
         if not (self.quoted and '"' in text):
             numbered = enumerate(split_lines(text), block.line)
             return [Row(number, self._cells(line)) for number, line in numbered if line.strip(" ")], Block(b"", 0)
-        rows, position, number = [], 0, block.line
-        while position < len(text) and (line := _LINE.match(text, position)):
+        rows: list[Row] = []
+        position, number = 0, block.line
+        while position < len(text) and not (first_only and rows) and (line := _LINE.match(text, position)):
             end = line.end()
             if '"' in line[1]:
                 try:
