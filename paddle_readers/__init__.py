@@ -50,7 +50,45 @@ _HOMES = {
     "to_tuples": "convert.arrays",
 }
 
-if not _TYPE_CHECKING:
+if _TYPE_CHECKING:  # The same names, for editors and type checkers.
+    from paddle_readers import decoders as decoders
+    from paddle_readers import fluid as fluid
+    from paddle_readers import reader as reader
+    from paddle_readers import transforms as transforms
+    from paddle_readers.convert.arrays import to_arrays as to_arrays
+    from paddle_readers.convert.arrays import to_tuples as to_tuples
+    from paddle_readers.convert.tensors import to_tensors as to_tensors
+    from paddle_readers.core.dataset import Dataset as Dataset
+    from paddle_readers.core.field import Field as Field
+    from paddle_readers.core.stream import IterableDataset as IterableDataset
+    from paddle_readers.core.worker_info import get_worker_info as get_worker_info
+    from paddle_readers.datasets.csv import CSVDataset as CSVDataset
+    from paddle_readers.datasets.generator import GeneratorDataset as GeneratorDataset
+    from paddle_readers.datasets.hdf5 import HDF5Dataset as HDF5Dataset
+    from paddle_readers.datasets.images import ImageFolder as ImageFolder
+    from paddle_readers.datasets.images import ImageList as ImageList
+    from paddle_readers.datasets.images import SegmentationList as SegmentationList
+    from paddle_readers.datasets.mnist import MNIST as MNIST
+    from paddle_readers.datasets.ntu import NTUDataset as NTUDataset
+    from paddle_readers.datasets.records import FixedLengthRecordDataset as FixedLengthRecordDataset
+    from paddle_readers.datasets.records import TextLineDataset as TextLineDataset
+    from paddle_readers.datasets.records import WholeFileDataset as WholeFileDataset
+    from paddle_readers.datasets.samples import sample_data as sample_data
+    from paddle_readers.datasets.table import TableDataset as TableDataset
+    from paddle_readers.datasets.weight import WeightDataset as WeightDataset
+    from paddle_readers.diagnose.check import check as check
+    from paddle_readers.errors import DataError as DataError
+    from paddle_readers.errors import FormatError as FormatError
+    from paddle_readers.errors import SampleError as SampleError
+    from paddle_readers.errors import WorkerError as WorkerError
+    from paddle_readers.formats.decode_csv import decode_csv as decode_csv
+    from paddle_readers.loader.dataloader import DataLoader as DataLoader
+    from paddle_readers.loader.ntu import NTUDataLoaders as NTUDataLoaders
+    from paddle_readers.loader.padding import pad_collate as pad_collate
+    from paddle_readers.reader.adapters import from_reader as from_reader
+    from paddle_readers.reader.adapters import to_reader as to_reader
+    from paddle_readers.reader.decorators import batch as batch
+else:
     __all__ = [*_HOMES, *_SUBPACKAGES]
 
     def __getattr__(name: str) -> object:
