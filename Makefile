@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 PADDLE ?= paddlepaddle
 DATA ?= benchmarks/workloads
+WORKLOADS ?= ../shared/workloads.py
 BIN := $(VENV)/bin
 
 .PHONY: demo test lint bench
@@ -19,8 +20,12 @@ lint: $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.test
+bench: $(VENV)/.test $(DATA)/mnist
 	$(BIN)/python -m benchmarks $(DATA) $(ARGS)
+
+$(DATA)/mnist: | $(VENV)/.test
+	@test -f $(WORKLOADS) || { echo "Set DATA to a folder of workloads: see docs/performance.md."; exit 2; }
+	$(BIN)/python $(WORKLOADS) $(DATA)
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -1,4 +1,4 @@
-"""Run the races: python -m benchmarks DATA [MODULE...] [--only TEXT]."""
+"""Race paddle_readers against its peers, and print a table for each race."""
 
 from __future__ import annotations
 
@@ -6,73 +6,103 @@ import argparse
 import importlib
 import importlib.util
 import json
-import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.race import Contender, Race
+from benchmarks import chart, training
+from benchmarks.enlarge import TIMES, enlarged
+from benchmarks.race import Contender, Race, with_cache_in
 
-MODULES = ("mnist", "foreign", "weight", "table", "ntu")
+WORKLOADS = ("mnist", "weight", "table", "ntu")
+PARTS = (*WORKLOADS, "foreign", "training")
+SLOWEST_LARGE_SECONDS = 35  # A peer that would take longer sits out of the large races.
+
+Row = dict[str, Any]
 
 
-def run_contender(module: str, race: int, contender: int, folder: Path) -> dict[str, Any]:
+def run_contender(module: str, race: int, contender: int, folder: Path) -> Row:
     """Measure one contender in a new process, with an empty cache."""
     with tempfile.TemporaryDirectory() as scratch:
         result = Path(scratch, "result.json")
         command = [sys.executable, "-m", "benchmarks.race", module, str(race), str(contender), folder, result]
-        environment = {**os.environ, "PADDLE_READERS_CACHE": str(Path(scratch, "cache"))}
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        done = subprocess.run(command, env=with_cache_in(scratch), capture_output=True, text=True)
         if done.returncode:
             sys.exit(done.stderr)
         return dict(json.loads(result.read_text(encoding="utf-8")))
 
 
-def require_same_data(race: Race, name: str, found: dict[str, Any], expected: dict[str, Any]) -> None:
+def require_same_data(race: Race, found: Row, expected: Row) -> None:
     """Stop if a contender is fast because it gives other data."""
     same = all(found[key] == expected[key] for key in ("samples", "shapes"))
     allowed = race.tolerance * np.hypot(expected["means"], expected["deviations"])
     if not (same and all((abs(np.subtract(found[k], expected[k])) <= allowed).all() for k in ("means", "deviations"))):
-        sys.exit(f"{name} gives other data than the first contender:\n{found}\n{expected}")
+        sys.exit(f"Two contenders give different data:\n{found}\n{expected}")
 
 
 def is_installed(contender: Contender) -> bool:
     return all(importlib.util.find_spec(module.partition(".")[0]) for module in contender.needs)
 
 
-def run_race(module: str, number: int, race: Race, data: Path, only: list[str]) -> list[dict[str, Any]]:
-    """Print a race's table, and return its rows."""
-    print(f"\n{race.title}\n\n| Contender | Median s | Speed-up | Peak MB |\n|---|--:|--:|--:|", flush=True)
-    rows: list[dict[str, Any]] = []
+def run_race(module: str, number: int, race: Race, folder: Path, names: Iterable[str]) -> Iterator[Row]:
+    """Yield the figures of the contenders with these names."""
+    first = None
     for place, contender in enumerate(race.contenders):
-        if only and not any(text in contender.name for text in only):
-            continue
-        if not is_installed(contender):
-            print(f"| {contender.name} | not installed | | |")
-            continue
-        row = run_contender(module, number, place, data / race.workload)
-        rows.append({"race": race.title, "name": contender.name, "ours": contender.ours, **row})
-        if not contender.partial:
-            require_same_data(race, contender.name, row, rows[0])
-        ratio = rows[0]["seconds"] / row["seconds"]
-        print(f"| {contender.name} | {row['seconds']:.3g} | {ratio:.1f}× | {row['megabytes']:.0f} |", flush=True)
-    return rows
+        if contender.name in names:
+            row = {"name": contender.name, "ours": contender.ours, **run_contender(module, number, place, folder)}
+            if not contender.partial:
+                first = first or row
+                require_same_data(race, row, first)
+            yield row
+
+
+def tabulate(title: str, rows: Iterable[Row]) -> list[Row]:
+    """Print rows as they come, with ratios against the first."""
+    print(f"\n| {title} | Seconds | Speed-up | Peak MB |\n|---|--:|--:|--:|", flush=True)
+    printed: list[Row] = []
+    for row in rows:
+        printed.append(row)
+        ratio = printed[0]["seconds"] / row["seconds"]
+        print(f"| {row['name']} | {row['seconds']:.3g} | {ratio:,.1f}× | {row['megabytes']:,.0f} |", flush=True)
+    return printed
+
+
+def run_part(part: str, arguments: argparse.Namespace) -> Iterator[tuple[str, list[Row]]]:
+    """Print a part's tables, and yield those of the usual size."""
+    if part == "training":
+        yield training.TITLE, tabulate(training.TITLE, training.run_all(arguments.data / "mnist"))
+        return
+    module = f"benchmarks.races.{part}"
+    for number, race in enumerate(importlib.import_module(module).RACES):
+        folder = arguments.data / race.workload
+        names = [
+            one.name for one in race.contenders if is_installed(one) and any(t in one.name for t in arguments.only)
+        ]
+        rows = tabulate(race.title, run_race(module, number, race, folder, names))
+        yield race.title, rows
+        if part in WORKLOADS and not arguments.quick:
+            names = [row["name"] for row in rows if row["ours"] or TIMES * row["seconds"] < SLOWEST_LARGE_SECONDS]
+            tabulate(f"The same, {TIMES} times the size", run_race(module, number, race, enlarged(folder), names))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of the workloads")
-    parser.add_argument("modules", nargs="*", default=MODULES, help=f"any of {', '.join(MODULES)}")
-    parser.add_argument("--only", action="append", default=[], help="only contenders whose name contains this")
+    parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--only", nargs="+", default=[""], help="only contenders whose name contains one of these")
+    parser.add_argument("--quick", action="store_true", help=f"leave out the races at {TIMES} times the size")
+    parser.add_argument("--chart", type=Path, help="draw the four workloads' results into this picture")
     arguments = parser.parse_args()
-    for name in arguments.modules:
-        module = f"benchmarks.races.{name}"
-        for number, race in enumerate(importlib.import_module(module).RACES):
-            run_race(module, number, race, arguments.data, arguments.only)
+    results = {part: dict(run_part(part, arguments)) for part in arguments.parts}
+    if arguments.chart:
+        chart.draw(
+            {title: rows for part in WORKLOADS for title, rows in results.get(part, {}).items()}, arguments.chart
+        )
 
 
 if __name__ == "__main__":

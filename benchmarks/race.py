@@ -22,6 +22,7 @@ Epoch = Callable[[], Iterable[Sequence[Any]]]
 """Returns the batches of one pass; a batch is a sequence of fields."""
 
 MEASURING_SECONDS = 2.0
+SLOW_SECONDS = 15.0  # Passes are timed three times or more, unless they have taken this long.
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,14 @@ def measure(contender: Contender, folder: Path) -> dict[str, Any]:
         seconds = [_time(epoch)]
     summary = summarise(epoch())
     if not contender.once:  # The first pass warmed up, and shared the cores with the memory probe.
-        seconds = [_time(epoch) for _ in range(3)]
-        while sum(seconds) < MEASURING_SECONDS:
+        seconds = [_time(epoch)]
+        while sum(seconds) < MEASURING_SECONDS or (len(seconds) < 3 and sum(seconds) < SLOW_SECONDS):
             seconds.append(_time(epoch))
     return {"seconds": statistics.median(seconds), "megabytes": memory.megabytes, **summary}
+
+
+def with_cache_in(folder: str) -> dict[str, str]:
+    return {**os.environ, "PADDLE_READERS_CACHE": folder}
 
 
 def summarise(batches: Iterable[Sequence[Any]]) -> dict[str, Any]:
@@ -81,6 +86,9 @@ def summarise(batches: Iterable[Sequence[Any]]) -> dict[str, Any]:
 class PeakMemory:
     """Samples the memory of this process and its children, less mapped files, which the system can take back."""
 
+    def __init__(self, interval: float = 0.05) -> None:
+        self._interval = interval
+
     def __enter__(self) -> PeakMemory:
         self._start = self._peak = self._now()
         self._done = threading.Event()
@@ -94,7 +102,7 @@ class PeakMemory:
         self.megabytes = (max(self._peak, self._now()) - self._start) / 1e6
 
     def _watch(self) -> None:
-        while not self._done.wait(0.05):
+        while not self._done.wait(self._interval):
             self._peak = max(self._peak, self._now())
 
     @staticmethod
