@@ -8,7 +8,7 @@
 """
 
 from importlib import import_module as _import_module
-from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
@@ -50,7 +50,7 @@ _HOMES = {
     "to_tuples": "convert.arrays",
 }
 
-if _TYPE_CHECKING:  # The same names, for editors and type checkers.
+if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from paddle_readers import decoders as decoders
     from paddle_readers import fluid as fluid
     from paddle_readers import reader as reader

@@ -10,7 +10,7 @@ PAGE = Path(__file__).resolve().parents[1] / "docs" / "api.md"
 INTRODUCTION = """# API reference
 
 These names and arguments are kept in every later release. Modules and names that are not listed here are private,
-apart from [`paddle_readers.fluid`](fluid.md) and `paddle_readers.cli.main`. `help()` shows more of each, with an example.
+apart from [`paddle_readers.fluid`](fluid.md) and `paddle_readers.cli.main`. `help()` shows more of each.
 """
 
 

@@ -13,7 +13,9 @@ def test_public_names_and_signatures_are_those_of_the_reference():
 
 def test_type_checkers_see_every_lazy_name():
     tree = ast.parse(Path(pr.__file__).read_text(encoding="utf-8"))
-    imported = {alias.asname for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) for alias in node.names}
+    imported = {alias.asname for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) for alias in node.names} - {
+        None
+    }
     assert {name for name in imported if not name.startswith("_")} == set(pr.__all__)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from paddle_readers.core.field import Field, is_users_code
 from paddle_readers.decoders.array import Array

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from paddle_readers._paddle import paddle
 from paddle_readers.core.dataset import Dataset

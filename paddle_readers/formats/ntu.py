@@ -11,7 +11,7 @@ from typing import Any
 import h5py
 import numpy as np
 from numpy.typing import NDArray
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from paddle_readers.errors import DataError, FormatError
 from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe
