@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -149,6 +150,7 @@ def _read_labels(
     is_code = dtype is None and any(LEADING_ZERO.fullmatch(number or "") for number in numbers.values())
     if classes is None and (is_code or _are_words(cells, numbers)):
         classes = sorted({cell.strip() for cell in numbers})
+        _warn_of_lookalikes(classes)
     namer = None if classes is None else Label(classes)
     if dtype is None:
         is_whole = namer or all(INTEGER.fullmatch(number) for number in numbers.values() if number)
@@ -165,6 +167,17 @@ def _read_labels(
 def _are_words(cells: Sequence[str], numbers: Mapping[str, str | None]) -> bool:
     """Tell names from numbers; a stray word among numbers is an error, not a reason to renumber every label."""
     return 2 * sum(numbers[cell] is None for cell in cells) >= len(cells) > 0
+
+
+def _warn_of_lookalikes(classes: Sequence[str]) -> None:
+    first_spellings: dict[str, str] = {}
+    for name in classes:
+        if (other := first_spellings.setdefault(name_key(name), name)) != name:
+            warnings.warn(
+                f"The labels {other!r} and {name!r} are two classes. Spell them alike, or pass classes= if so meant.",
+                stacklevel=4,
+            )
+            return
 
 
 def _label(cell: str, number: str | None, namer: Label | None, dtype: np.dtype[Any]) -> Any:

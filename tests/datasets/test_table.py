@@ -73,6 +73,11 @@ def test_a_bad_cell_is_an_error_with_its_place(write, row, options, message):
         pr.TableDataset(write(f"x,y\n1,1\n\n2,2\n{row}\n3,1\n"), **options)
 
 
+def test_classes_that_differ_only_in_case_warn(write):
+    with pytest.warns(UserWarning, match="'Cat' and 'cat' are two classes"):
+        assert pr.TableDataset(write("1,cat\n2,Cat\n")).classes == ["Cat", "cat"]
+
+
 def test_a_text_feature_points_to_the_features_argument(write):
     for source in write(IRIS), pandas.DataFrame({"Length": [1], "Kind": ["setosa"]}):
         with pytest.raises(pr.DataError, match=r"'Kind'.*'setosa'.*features="):

@@ -15,6 +15,8 @@ from paddle_readers.formats.text import TextFile
 SUFFIXES = (".csv", ".tsv")
 Selection = Iterable[int | str] | int | str
 
+_ENOUGH_CELLS = 50_000  # A wide table needs no second file to make up its sample.
+
 
 class Schema:
     """The ``names`` and ``types`` of the chosen columns, from the first file that has any.
@@ -69,8 +71,7 @@ class Schema:
         tables = [(self._first, self._positions, first_rows)]
         count = len(first_rows)
         for file in later_files:
-            # Long rows make a short sample; only a file that was read to its end calls for the next.
-            if count >= SAMPLE_ROWS or count * self._first.width > 50 * SAMPLE_ROWS:
+            if count >= SAMPLE_ROWS or count * self._first.width > _ENOUGH_CELLS:
                 break
             layout, rows = sniff(file, self._options)
             tables.append((layout, self._positions_in(layout), rows[: SAMPLE_ROWS - count]))
