@@ -71,7 +71,8 @@ class ArrowParser:
             delimiter=self._delimiter.decode(), quote_char=has_quotes and '"', newlines_in_values=has_quotes
         )
         try:
-            table = csv.read_csv(pa.BufferReader(data), read_options, parse_options, self._convert_options())
+            # Not read_csv, which on Python 3.10 searches the whole heap at each call, holding the GIL.
+            table = csv.open_csv(pa.BufferReader(data), read_options, parse_options, self._convert_options()).read_all()
             if not len(table):
                 raise Declined
             cells = [(_in_one_piece(table[str(index)]), kind) for index, kind in self.columns]
