@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from paddle_readers._paddle import paddle
+from paddle_readers.convert.stacking import for_each
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.epochs import EpochReader
 from paddle_readers.core.field import Field, is_users_code
@@ -211,7 +212,7 @@ class Dataset(paddle.io.Dataset):
     def _read_epoch(self, shuffle: bool, key: int) -> Iterator[Any]:
         order = epoch_order(len(self), key) if shuffle else np.arange(len(self), dtype=np.int64)
         if self._is_overridden:
-            return map(self.__getitem__, order.tolist())
+            return (for_each(self.__getitem__, [index], [index])[0] for index in order.tolist())
         return chain.from_iterable(self._read_pieces(order, key))
 
     def _read_pieces(self, order: Indices, key: int) -> Iterator[Any]:

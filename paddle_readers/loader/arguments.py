@@ -44,8 +44,9 @@ def length_of(dataset: Any) -> int:
     """Return the length of an indexable dataset."""
     try:
         return len(dataset)
-    except (TypeError, NotImplementedError) as error:
-        raise DataError(f"{type(dataset).__name__} has __getitem__, but no working __len__. Define it.") from error
+    except Exception as error:
+        advice = f"It raised {error!r}." if defines(dataset, "__len__") else "Define it."
+        raise DataError(f"{type(dataset).__name__} has __getitem__, but no working __len__. {advice}") from error
 
 
 def one_of(name: str, value: str, *allowed: str) -> str:

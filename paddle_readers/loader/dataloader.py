@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import warnings
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -103,12 +104,10 @@ class DataLoader(paddle.io.DataLoader):
         self._plan = Plan(self.batch_size or 1, self.drop_last, *rank_and_world_size(shard), even)
         workers = None if num_workers is None else whole_number("num_workers", num_workers, 0)
         one_of("worker_type", worker_type, "auto", "thread", "process")
-        self._epochs = make_epochs(
-            self, self._plan, workers, worker_type, self_sharding, seed is not None or is_sharded
-        )
-        self.num_workers = self._epochs.crew.count
-        self._idle_pools: list[Pool] = []
+        self._choices = (worker_type, self_sharding, seed is not None or is_sharded)
+        self._assemble(workers)
         self._position = self._upcoming = Position(0)
+        self._has_given = False
 
     def __len__(self) -> int:
         if self._is_stream:
@@ -144,6 +143,17 @@ class DataLoader(paddle.io.DataLoader):
 
     load_state_dict = set_state_dict
 
+    def _assemble(self, workers: int | None) -> None:
+        self._is_stream = is_stream(self.dataset)
+        self._epochs = make_epochs(self, self._plan, workers, *self._choices)
+        self.num_workers = self._epochs.crew.count
+        self._idle_pools: list[Pool] = []
+        self._assembled_from = self._parts()
+
+    def _parts(self) -> tuple[Any, ...]:
+        """The attributes that Paddle reads afresh for each epoch, so that programs assign to them."""
+        return self.dataset, self.batch_sampler, self.collate_fn, self.num_workers, self.worker_init_fn, self.timeout
+
     def _length(self) -> int | None:
         return None if self._is_stream else length_of(self.dataset)
 
@@ -153,6 +163,8 @@ class DataLoader(paddle.io.DataLoader):
             set_epoch(position.epoch)
 
     def _run_epoch(self) -> Generator[Any, None, None]:
+        if not all(map(operator.is_, self._parts(), self._assembled_from)):
+            self._assemble(self.num_workers)
         position = self._position = self._upcoming
         self._upcoming = Position(position.epoch + 1)
         self.errors = []
@@ -172,8 +184,10 @@ class DataLoader(paddle.io.DataLoader):
                 steps = converted_ahead(steps, convert, self.reader_buffer_size)
                 cleanup.callback(steps.close)
             for step in steps:
-                position.offset = step.end
+                position.offset, self._has_given = step.end, True
                 yield step.batch if copies_ahead else convert(step.batch)
+        if self._is_stream and self._has_given and not position.offset:
+            warnings.warn("This epoch is empty, unlike an earlier one. The stream must start afresh.", stacklevel=3)
         if self._position is position:
             self._position = self._upcoming
 

@@ -92,7 +92,7 @@ def sampled(sampler: Iterable[Iterable[Any]], key: int, offset: int, check: Call
     end = 0
     for ids in iterate_seeded(derive(key, "sampler"), partial(map, _as_list, sampler)):
         start, end = end, end + len(ids)
-        if end > offset:
+        if ids and end > offset:
             yield Task(key, check(ids[max(offset - start, 0) :]), len(ids), end)
 
 

@@ -76,20 +76,21 @@ class Pool:
             try:
                 error = future.exception(_POLL_SECONDS)
             except futures.TimeoutError:
-                self._check(worker, time.monotonic() - started)
+                self._check(worker, started)
                 continue
             if error is None:
                 return future.result()
             raise self._obituary(worker) if error is worker.death else error
 
-    def _check(self, awaited: ThreadWorker, waited: float) -> None:
+    def _check(self, awaited: ThreadWorker, started: float) -> None:
         if not self.close.alive:
             raise Stopped
+        now = time.monotonic()
         for worker in self._workers:
             worker.poll()
-            if worker.death is not None and waited > _DEATH_GRACE_SECONDS:
+            if worker.death is not None and now - started > _DEATH_GRACE_SECONDS:
                 raise self._obituary(worker)
-        if self._timeout and waited > self._timeout:
+        if self._timeout and now - max(started, awaited.ready_at) > self._timeout:
             raise WorkerTimeout(
                 f"Worker {awaited.number} timed out: it gave nothing for {self._timeout} s.{self._activity(awaited)} "
                 "Raise timeout if loading is merely slow."

@@ -11,10 +11,9 @@ import sys
 import threading
 import time
 import types
+import warnings
 from collections.abc import Iterator
 from typing import Any
-
-import cloudpickle
 
 from paddle_readers.errors import WorkerError
 from paddle_readers.workers import wire
@@ -23,6 +22,7 @@ from paddle_readers.workers.threads import Job, ThreadWorker
 
 _SOCKET_BYTES = 4 << 20
 _POLL_SECONDS = 0.1
+_START_SECONDS = 60  # What a spawned child may spend on its imports before a timeout begins to count.
 
 
 class ProcessWorker(ThreadWorker):
@@ -34,7 +34,10 @@ class ProcessWorker(ThreadWorker):
         context: Any = multiprocessing.get_context(method)
         # A forked child has the job already. Others get it as a message: as an argument, it would hold up
         # `start` until the child had imported everything, and for ever if the child died first.
-        self._unsent_job = None if method == "fork" else _pickled(job)
+        self._unsent_job = None if method == "fork" else _packed(job)
+        self._pack = wire.pack if method == "fork" else wire.pack_by_value
+        if method != "fork":
+            self.ready_at = time.monotonic() + _START_SECONDS
         self.status = context.RawArray("q", [-1, 0])
         self._socket, theirs = socket.socketpair()
         with theirs, contextlib.nullcontext() if method == "fork" else _main_module_hidden():
@@ -69,11 +72,13 @@ class ProcessWorker(ThreadWorker):
             self._socket.shutdown(how)
 
     def _call(self, task: Any) -> Any:
-        pieces = wire.pack(task)
+        if self._unsent_job is not None:
+            self._exchange(self._unsent_job)
+            self._unsent_job, self.ready_at = None, time.monotonic()
+        return self._exchange(self._pack(task))
+
+    def _exchange(self, pieces: list[Any]) -> Any:
         try:
-            if self._unsent_job is not None:
-                wire.send(self._socket, [b"", self._unsent_job])
-                self._unsent_job = None
             wire.send(self._socket, pieces)
             reply = wire.receive(self._socket)
         except (EOFError, OSError):
@@ -94,9 +99,9 @@ class ProcessWorker(ThreadWorker):
         return f"was killed by {name} (exit code {code}). {cause}"
 
 
-def _pickled(job: Job) -> bytes:
+def _packed(job: Job) -> list[Any]:
     try:
-        return bytes(cloudpickle.dumps(job))
+        return wire.pack_by_value(job)
     except Exception as error:
         raise WorkerError(
             f"The dataset or reader cannot be sent to a worker process ({error}). Open files and locks on first use "
@@ -119,16 +124,32 @@ def _serve(job: Job | None, connection: socket.socket, status: Any) -> None:
     _settle_in()
     adopt(memoryview(status).cast("B").cast("q"))
     with contextlib.suppress(EOFError, OSError, Stopped):
-        pickled_job = wire.receive(connection)[1:] if job is None else []
         while True:
             request = wire.receive(connection)
             try:
-                job = job or wire.unpack(pickled_job)
-                reply = wire.pack((True, job(wire.unpack(request))))
+                if job is None:
+                    job, reply = _unpack_quietly(request), wire.pack((True, None))
+                else:
+                    reply = _packed_result(job(wire.unpack(request)))
             except (Exception, KeyboardInterrupt) as error:
                 reply = wire.pack((False, error))
             wire.send(connection, reply)
             del reply
+
+
+def _packed_result(result: Any) -> list[Any]:
+    try:
+        return wire.pack((True, result))
+    except Exception as error:
+        raise WorkerError(
+            f"A worker process cannot send its result back ({error}). Return arrays, numbers and text, or use threads."
+        ) from error
+
+
+def _unpack_quietly(pieces: list[Any]) -> Any:
+    with warnings.catch_warnings():  # The parent has shown the warnings of these imports already.
+        warnings.simplefilter("ignore")
+        return wire.unpack(pieces)
 
 
 def _settle_in() -> None:

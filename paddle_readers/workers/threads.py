@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -22,6 +23,7 @@ class ThreadWorker:
         self.status: Any = [-1, 0]
         self.task: Any = None
         self.death: WorkerError | None = None
+        self.ready_at = -math.inf  # A timeout is counted from no earlier than this.
         self._job = job
         self._tasks: SimpleQueue[tuple[Future[Any], Any] | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name=f"paddle-readers-{number}", daemon=True)

@@ -9,6 +9,7 @@ import io
 import pickle
 import socket
 import struct
+import sys
 import traceback
 from typing import Any
 
@@ -29,7 +30,12 @@ def pack(message: Any) -> list[Any]:
     try:
         return _pack(message, _Pickler)
     except (pickle.PicklingError, AttributeError, TypeError):
-        return _pack(message, _CloudPickler)  # Slower, but it can carry a lambda or a notebook's class.
+        return pack_by_value(message)
+
+
+def pack_by_value(message: Any) -> list[Any]:
+    """Pack more slowly, but so that a process without them gets a lambda or a notebook's class."""
+    return _pack(message, _CloudPickler)
 
 
 def send(connection: socket.socket, pieces: list[Any]) -> None:
@@ -79,7 +85,15 @@ class _Pickler(pickle.Pickler):
 
 class _CloudPickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
+        if (paddle := sys.modules.get("paddle")) and isinstance(value, paddle.Tensor):  # 2.6 cannot pickle one.
+            return _revive_tensor, (value.numpy(),)
         return _reduce_exception(value) if isinstance(value, BaseException) else super().reducer_override(value)
+
+
+def _revive_tensor(array: Any) -> Any:
+    from paddle_readers._paddle import paddle
+
+    return paddle.to_tensor(array, place=paddle.CPUPlace())
 
 
 def _reduce_exception(error: BaseException) -> Any:

@@ -72,6 +72,17 @@ def test_what_a_collate_fn_returns_matches(dataset):
     assert_same_as_stock(dataset, batch_size=2, collate_fn=collate, num_workers=2)
 
 
+def test_parts_that_are_assigned_later_take_effect():
+    loader = pr.DataLoader(Made(2), batch_sampler=[[0]], num_workers=1, persistent_workers=True)
+    assert firsts(loader) == [[0]]
+    loader.dataset, loader.batch_sampler, loader.collate_fn = [5, 6, 7], [[2, 1], [0]], sum
+    assert list(loader) == [13, 5]
+
+
+def test_an_empty_batch_of_a_sampler_is_left_out():
+    assert firsts(pr.DataLoader(Made(2), batch_sampler=[[0], [], [1]])) == [[0], [1]]
+
+
 def test_an_unbatched_array_is_not_shared_with_the_dataset():
     arrays = [np.ones(2, "float32")]
     next(iter(pr.DataLoader(arrays, batch_size=None))).scale_(3)

@@ -118,6 +118,23 @@ def test_a_generator_that_raises_cannot_be_skipped_into_an_early_end():
         list(pr.DataLoader(Streamed(5, failing_at(2)), on_error="skip"))
 
 
+def test_a_stream_that_does_not_start_afresh_gets_a_warning():
+    once = zip(range(2))
+    loader = pr.DataLoader(pr.from_reader(lambda: once))
+    assert flat(loader) == [0, 1]
+    with pytest.warns(UserWarning, match="empty"):
+        assert flat(loader) == []
+
+
+def test_stop_iteration_in_a_subclass_of_ours_does_not_end_its_reader():
+    class Mine(pr.Dataset):
+        def __getitem__(self, index):
+            return failing_at(1, error=StopIteration())(index)
+
+    with pytest.raises(pr.SampleError, match="sample 1: StopIteration"):
+        list(Mine({"n": range(3)}).reader()())
+
+
 @posix_only
 def test_a_killed_worker_is_reported_with_its_sample():
     dataset = Made(8, lambda index: os.kill(os.getpid(), signal.SIGKILL) if index == 5 else index)
@@ -138,6 +155,11 @@ def test_a_stuck_sample_times_out_and_is_named(worker_type):
     with pytest.raises(TimeoutError, match=r"timed out.*loading sample 1\."):
         list(pr.DataLoader(dataset, batch_size=2, num_workers=2, timeout=2, worker_type=worker_type))
     release.set()
+
+
+def test_a_batch_that_cannot_leave_its_process_is_explained():
+    with pytest.raises(pr.WorkerError, match=r"cannot send its result back.*lock"):
+        list(pr.DataLoader([1], num_workers=1, collate_fn=lambda samples: threading.Lock()))
 
 
 def test_an_error_in_worker_init_fn_reaches_the_caller():
@@ -238,6 +260,35 @@ def test_spawned_workers_take_classes_from_an_unguarded_script(tmp_path):
     """
     done = run(write_script(tmp_path, source))
     assert done.stdout.splitlines() == ["started", "True [100000, 500000, 400000] True"], done.stderr
+
+
+def test_spawned_workers_take_tensors_and_a_scripts_objects_and_their_start_is_not_timed(tmp_path):
+    source = """
+        import multiprocessing, time
+        import paddle
+        import paddle_readers as pr
+
+        multiprocessing.set_start_method("spawn")
+        scale = paddle.to_tensor(10)
+
+        class Row:
+            def __init__(self, n): self.n = n
+
+        class SlowToStart:
+            def __reduce__(self): return time.sleep, (3,)
+
+        def work(row, slow=SlowToStart()):
+            return time.sleep(3600) if row.n == 2 else row.n * int(scale)
+
+        stream = pr.from_reader(lambda: map(Row, range(3))).map(work)
+        try:
+            for batch in pr.DataLoader(stream, num_workers=1, timeout=2):
+                print(batch.item())
+        except TimeoutError as error:
+            print("sample 2." in str(error))
+    """
+    done = run(write_script(tmp_path, source))
+    assert done.stdout.split() == ["0", "10", "True"], done.stderr
 
 
 def test_a_batch_larger_than_shared_memory_loads(tmp_path):
