@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import io
 import re
 import sys
@@ -56,7 +57,8 @@ def _check(arguments: argparse.Namespace) -> int:
     from paddle_readers.diagnose.check import check
     from paddle_readers.diagnose.targets import open_target
 
-    report = check(open_target(arguments.target), arguments.limit)
+    with contextlib.redirect_stdout(sys.stderr):  # Keeps a dataset's own prints out of the report.
+        report = check(open_target(arguments.target), arguments.limit)
     print(report.to_json() if arguments.json else report)
     return 0 if report.ok else 1
 

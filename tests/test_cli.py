@@ -13,7 +13,9 @@ import numpy as np
 print("noise")
 class Mine:
     def __len__(self): return 4
-    def __getitem__(self, index): return np.ones((1, 8, 8), "float32"), 6 // (3 - index)
+    def __getitem__(self, index): return print("more noise") or np.ones((1, 8, 8), "float32"), 6 // (3 - index)
+class NoLength(Mine):
+    def __len__(self): return self.count
 bad = Mine()
 def reader(): yield from [(1,), (2,)]
 def make(): return [(1,), (2,)]
@@ -87,7 +89,8 @@ def test_check_and_show_recognise_each_kind_of_data(folder, capsys, name, field)
         ("train ntu --data mine.py", "HDF5"),
         ("check mine.py", "mine.py:train_set"),
         ("check mine.py:absent", "'bad'"),
-        ("check mine.py:broken", "line 10: KeyError"),
+        ("check mine.py:broken", "line 12: KeyError"),
+        ("check mine.py:NoLength", "AttributeError"),
         ("show mine.py:bad", "sample 3"),
         ("show mine.py:make --out grid.txt", "grid.png"),
         ("migrate gone.py", "gone.py"),

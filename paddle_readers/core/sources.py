@@ -79,6 +79,10 @@ class Source(ABC):
         """The number of samples, if that is known without reading them."""
         return None
 
+    def unshuffled(self) -> Source:
+        """Return the source with its samples in their own order."""
+        return self
+
 
 @dataclass(frozen=True)
 class ReaderSource(Source):
@@ -115,7 +119,9 @@ def read_in_lists(reader: Callable[[], Iterable[Any]], size: int) -> Iterator[li
 
 
 @dataclass(frozen=True)
-class _Reordered(Source):
+class Wrapper(Source):
+    """A source that is like the one it holds, except where it says otherwise."""
+
     source: Source
 
     @property
@@ -146,9 +152,12 @@ class _Reordered(Source):
     def length(self) -> int | None:
         return self.source.length
 
+    def unshuffled(self) -> Source:
+        return replace(self, source=self.source.unshuffled())
+
 
 @dataclass(frozen=True)
-class Taken(_Reordered):
+class Taken(Wrapper):
     """The first ``count`` samples."""
 
     count: int
@@ -169,7 +178,7 @@ class Taken(_Reordered):
 
 
 @dataclass(frozen=True)
-class Repeated(_Reordered):
+class Repeated(Wrapper):
     """Several passes as one; endless if ``count`` is ``None``."""
 
     count: int | None
@@ -195,7 +204,7 @@ class Repeated(_Reordered):
 
 
 @dataclass(frozen=True)
-class Shuffled(_Reordered):
+class Shuffled(Wrapper):
     """Each sample delayed by a random number of places below ``window``.
 
     A sample leaves at ``max(position, window - 1) + uniform(0, window)``. So the order does not depend on how the
@@ -205,6 +214,9 @@ class Shuffled(_Reordered):
     window: int
 
     is_random = True
+
+    def unshuffled(self) -> Source:
+        return self.source.unshuffled()
 
     def chunks(self, run: Pass) -> Iterator[Batch]:
         key = derive(run.key, "shuffle")

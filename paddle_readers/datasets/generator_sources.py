@@ -58,13 +58,14 @@ class UserSource(Source):
     def names(self) -> tuple[str, ...]:
         if self.column_names is not None:
             return self.column_names
-        # An iterator may not rewind, so look at a copy rather than take its first sample.
-        probe = copy.deepcopy(self) if isinstance(self.held.value, Iterator) else replace(self)
-        return next((tuple(chunk.columns) for chunk in probe.chunks(Pass(0, 1))), ())
+        return next((tuple(chunk.columns) for chunk in self._stand_in().chunks(Pass(0, 1))), ())
 
     @property
     def length(self) -> int | None:
         return -(-len(self.held.value) // self.shards) if defines(self.held.value, "__len__") else None
+
+    def unshuffled(self) -> Source:
+        return replace(self, shuffle=False)
 
     def chunks(self, run: Pass) -> Iterator[Batch]:
         names = self.column_names
@@ -82,13 +83,26 @@ class UserSource(Source):
                     rows.append(row)
             yield from _batch(rows, names)
 
+    def _stand_in(self) -> UserSource:
+        """Return a source to look into, since an iterator that serves every pass may not rewind."""
+        source = self.held.value
+        if is_indexable(source) or _start(source) is not _start(source):
+            return replace(self)
+        try:
+            return copy.deepcopy(self)
+        except Exception as error:
+            raise DataError(
+                "The source gives the same iterator for every pass, so finding its columns would take a sample from "
+                "it. Pass a function that returns a new generator each time, or give column_names."
+            ) from error
+
     def _by_index(self, run: Pass) -> Iterator[tuple[int, Any]]:
         source = self.held.value
         # A shard's members are fixed, so shards stay disjoint even if their processes disagree on the seed.
         indices = (self.shard + self.shards * np.arange(self.length or 0)) % max(len(source), 1)
         for index in (indices[epoch_order(len(indices), run.key)] if self.shuffle else indices).tolist():
             try:
-                sample = source[index]
+                sample = _taken(source[index])
             except Exception as cause:
                 sample = blame(cause, index)
             yield index, sample
@@ -98,9 +112,7 @@ class UserSource(Source):
         head: list[tuple[int, Any]] = []
         count = 0
         try:
-            for sample in source if defines(source, "__iter__") else read(source):
-                if sample is StopIteration or isinstance(sample, StopIteration):
-                    raise DataError("the source returned StopIteration, so it never ends. Write `raise StopIteration`.")
+            for sample in map(_taken, _start(source)):
                 self.has_given = True
                 if count < self.shards - 1:
                     head.append((count, sample))
@@ -147,6 +159,9 @@ class Batched(Source):
             return None
         return samples // self.size if self.drop_remainder else -(-samples // self.size)
 
+    def unshuffled(self) -> Source:
+        return replace(self, stream=self.stream._with(_source=self.stream._source.unshuffled()))
+
     def chunks(self, run: Pass) -> Iterator[Batch]:
         raws = rechunk(self.stream._source.chunks(replace(run, chunk_size=self.size)), self.size)
         for start, raw in zip(itertools.count(0, self.size), raws):
@@ -155,6 +170,25 @@ class Batched(Source):
                 batch = self.stream._finish(raw, positions, run.key)
                 fields = zip(batch.columns, batch.stacked(positions), strict=True)
                 yield Batch({name: [values] for name, values in fields})
+
+
+def _start(source: Any) -> Iterator[Any]:
+    return iter(source) if defines(source, "__iter__") else read(source)
+
+
+def _taken(sample: Any) -> Any:
+    """Return a sample with arrays of its own: MindSpore copies each at once, so its users refill one buffer."""
+    if isinstance(sample, np.ndarray):
+        return sample.copy()
+    if sample is StopIteration or isinstance(sample, StopIteration):
+        raise DataError("the source returned StopIteration as a sample. To end, write `raise StopIteration`.")
+    if isinstance(sample, tuple | list):
+        return [_own(value) for value in sample]
+    return {name: _own(value) for name, value in sample.items()} if isinstance(sample, dict) else sample
+
+
+def _own(value: Any) -> Any:
+    return value.copy() if isinstance(value, np.ndarray | list) else value
 
 
 def _names_of(sample: Any) -> tuple[str, ...]:

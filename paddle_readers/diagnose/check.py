@@ -16,16 +16,20 @@ from paddle_readers.core.dataset import Dataset
 from paddle_readers.core.foreign import defines, is_indexable
 from paddle_readers.core.sources import ReaderSource, Source, Taken
 from paddle_readers.core.stream import IterableDataset
+from paddle_readers.datasets.generator_sources import Batched
 from paddle_readers.diagnose.report import FieldSummary, Problem, Report
+from paddle_readers.diagnose.survey import Finding, Surveyed, as_last_problem, as_problem, with_findings
 from paddle_readers.diagnose.tally import FieldTally, Inspector, Tally
-from paddle_readers.errors import DataError, SampleError, whole_number
+from paddle_readers.errors import DataError, whole_number
 from paddle_readers.loader.arguments import is_ours, is_stream, length_of
 from paddle_readers.loader.crew import default_thread_count
 from paddle_readers.loader.dataloader import DataLoader
 from paddle_readers.reader.adapters import from_reader
+from paddle_readers.reader.protocol import Reader, read
 
 MAX_UNSIZED = 1_000_000
 """How far a user's stream is read, unless ``limit`` says otherwise."""
+_FEW_CLASSES = 10
 
 
 def check(source: Any, limit: int | None = None) -> Report:
@@ -41,14 +45,16 @@ def check(source: Any, limit: int | None = None) -> Report:
     if isinstance(source, paddle.io.DataLoader):
         source = source.dataset
     if callable(source) and not is_indexable(source) and not defines(source, "__iter__"):
-        source = from_reader(source)
+        source = from_reader(partial(_unbatched, source))
     limit = None if limit is None else whole_number("limit", limit, 1)
     loader, total = _stream_loader(source, limit) if is_stream(source) else _indexed_loader(source, limit)
-    tally = _read(loader, total)
+    tally, findings = _read(loader, total)
 
     problems = [*tally.problems, *_odd_outlines(tally)]
+    is_batched = isinstance(loader.dataset, IterableDataset) and loader.dataset._source.is_batched
     for name, field in tally.fields.items():
-        problems += _odd_kinds(name, field)
+        problems += _odd_kinds(name, field, first_axis=int(is_batched))
+    problems = with_findings(problems, findings)
     if not tally.samples and not problems:
         problems.append(Problem(None, None, "There are no samples. Check the path and any filter.", "empty"))
     if limit is None and total is None and loader.dataset._source.users_code and tally.samples >= MAX_UNSIZED:
@@ -62,6 +68,12 @@ def check(source: Any, limit: int | None = None) -> Report:
     return Report(tally.samples, fields, problems, cautions, getattr(source, "encoding", None))
 
 
+def _unbatched(reader: Reader) -> Iterator[Any]:
+    """Yield a reader's samples, also if it gives them in lists, as ``batch`` does."""
+    for item in read(reader):
+        yield from item if isinstance(item, list) and set(map(type, item)) == {tuple} else [item]
+
+
 def _indexed_loader(dataset: Any, limit: int | None) -> tuple[DataLoader, int]:
     total = min(length_of(dataset), limit or sys.maxsize)
     batches = [range(start, min(start + 32, total)) for start in range(0, total, 32)]
@@ -72,12 +84,16 @@ def _stream_loader(stream: Any, limit: int | None) -> tuple[DataLoader, int | No
     is_foreign = not is_ours(stream)
     if is_foreign:
         stream = IterableDataset(ReaderSource(partial(iter, stream)))
-    source: Source = stream._source
+    source: Source = stream._source.unshuffled()
     while source.endless and limit is None and hasattr(source, "source"):
         source = source.source  # One pass of a repeated stream has all that there is to find.
+    if isinstance(source, Batched) and not stream._steps:
+        return _stream_loader(source.stream, limit)
     total = source.length
     if limit or (source.users_code and total is None):
         source = Taken(source, limit or MAX_UNSIZED)
+    if source.users_code:
+        source = Surveyed(source)
     size = 32 if stream._threaded or source.is_batched else 256 if stream._users_code else 8192
     return _loader(stream._with(_source=source), is_foreign, batch_size=size), source.length if total else None
 
@@ -96,7 +112,7 @@ def _loader(dataset: Any, is_foreign: bool, **batching: Any) -> DataLoader:
     )
 
 
-def _read(loader: DataLoader, total: int | None) -> Tally:
+def _read(loader: DataLoader, total: int | None) -> tuple[Tally, list[Finding]]:
     tally = Tally()
     with warnings.catch_warnings(), tqdm(desc="check", total=total, unit="sample", leave=False, delay=0.5) as bar:
         warnings.filterwarnings("ignore", "Skipped ")
@@ -105,19 +121,11 @@ def _read(loader: DataLoader, total: int | None) -> Tally:
                 tally.merge(part)
                 bar.update(tally.samples + len(loader.errors) - bar.n)
         except DataError as error:
-            stop = _as_problem(error)
-            tally.problems.append(Problem(stop.index, stop.field, f"{stop.message}\nReading ended here.", stop.cause))
-    tally.samples += len(loader.errors)
-    tally.problems += map(_as_problem, loader.errors)
-    return tally
-
-
-def _as_problem(error: DataError) -> Problem:
-    if not isinstance(error, SampleError):
-        return Problem(None, None, str(error), type(error).__name__)
-    cause = error.__cause__ if type(error.__cause__).__name__ not in ("NoneType", "WorkerTraceback") else error
-    message = f"({error.origin}) {error.reason}" if error.origin else error.reason
-    return Problem(error.index, error.field, message, type(cause).__name__)
+            tally.problems.append(as_last_problem(error))
+    findings = [error for error in loader.errors if isinstance(error, Finding)]
+    tally.samples += len(loader.errors) - sum(finding.gap is None for finding in findings)
+    tally.problems += [as_problem(error) for error in loader.errors if not isinstance(error, Finding)]
+    return tally, findings
 
 
 def _odd_outlines(tally: Tally) -> Iterator[Problem]:
@@ -131,15 +139,15 @@ def _usual_kind(field: FieldTally) -> tuple[str, tuple[int, ...]]:
     return max(field.kinds, key=lambda kind: sum(map(len, field.kinds[kind])))
 
 
-def _odd_kinds(name: Any, field: FieldTally) -> Iterator[Problem]:
-    usual_dtype, usual_shape = usual = _usual_kind(field)
+def _odd_kinds(name: Any, field: FieldTally, first_axis: int) -> Iterator[Problem]:
+    usual_dtype, usual_shape = _usual_kind(field)
     for (dtype, shape), ids in field.kinds.items():
-        if (dtype, shape) == usual:
-            continue
-        if shape != usual_shape:
+        if shape[first_axis:] != usual_shape[first_axis:]:
             cause, message = "varying shape", f"it has shape {shape}, but most have {usual_shape}. Resize or pad it."
-        else:
+        elif dtype != usual_dtype:
             cause, message = "varying dtype", f"it is {dtype}, but most are {usual_dtype}. Convert it with astype."
+        else:
+            continue
         yield from (Problem(index, name, message, cause) for index in np.concatenate(ids).tolist())
 
 
@@ -147,10 +155,10 @@ def _summary(name: Any, field: FieldTally, source: Any) -> FieldSummary:
     declared = source._fields.get(name) if isinstance(source, Dataset) else None
     names = getattr(declared and declared.decoder, "classes", None) or ()
     counts = sorted((field.counts or {}).items())
-    has_classes = counts and (names or len(counts) < sum(count for _, count in counts))  # Not a column of ids.
+    are_ids = not names and len(counts) == sum(count for _, count in counts) > _FEW_CLASSES
     classes = {names[int(value)] if 0 <= value < len(names) else value: count for value, count in counts}
     low, high = field.extremes or (None, None)
-    return FieldSummary(name, *_usual_kind(field), low, high, classes if has_classes else None)
+    return FieldSummary(name, *_usual_kind(field), low, high, classes if classes and not are_ids else None)
 
 
 def _cautions(field: FieldSummary, tally: FieldTally, last: FieldSummary) -> Iterator[str]:

@@ -134,10 +134,11 @@ class Inspector(BatchCollator):
 
 
 def _leaves(value: Any, name: FieldName) -> Iterator[tuple[FieldName, Any]]:
-    """Yield a sample's fields; below its top, a list of numbers or of words is one field."""
+    """Yield a sample's fields; a list of numbers is one field, and below the top so is a tuple, or words."""
+    is_row = name is None and not (isinstance(value, list) and all(isinstance(item, Number) for item in value))
     if isinstance(value, Mapping):
         parts = list(value.items())
-    elif isinstance(value, list | tuple) and (name is None or not all(map(_is_plain, value))):
+    elif isinstance(value, list | tuple) and (is_row or not all(map(_is_plain, value))):
         parts = list(enumerate(value))
     else:
         yield 0 if name is None and value is not None else name, value

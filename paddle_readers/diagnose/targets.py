@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import glob
 import inspect
 import os
@@ -67,12 +66,11 @@ def _from_hdf5(path: Path) -> Any:
 def _from_script(script: Path, name: str) -> Any:
     sys.path.insert(0, str(script.parent))
     try:
-        with contextlib.redirect_stdout(sys.stderr):  # Keeps the script's prints out of a JSON report.
-            names = runpy.run_path(str(script), run_name=script.stem)
-            if name not in names:
-                public = [key for key in names if not key.startswith("_") and not inspect.ismodule(names[key])]
-                raise DataError(f"{script} defines no {name!r}. It has {public}.")
-            return _made(names[name])
+        names = runpy.run_path(str(script), run_name=script.stem)
+        if name not in names:
+            public = [key for key in names if not key.startswith("_") and not inspect.ismodule(names[key])]
+            raise DataError(f"{script} defines no {name!r}. It has {public}.")
+        return _made(names[name])
     except DataError:
         raise
     except (Exception, SystemExit) as error:

@@ -52,6 +52,23 @@ def test_finding_the_names_takes_nothing_from_an_iterator():
     assert (len(dataset.field_names), len(list(dataset))) == (2, 5)
 
 
+def test_finding_the_names_refuses_to_take_from_a_shared_generator():
+    shared = pairs()
+    with pytest.raises(pr.DataError, match="same iterator"):
+        pr.GeneratorDataset(lambda: shared).map(abs)
+    assert len(list(shared)) == 5
+
+
+@pytest.mark.parametrize("pack", [lambda row: row, lambda row: (row,), lambda row: {"x": row}])
+def test_a_source_may_refill_one_buffer(pack):
+    def refill():
+        row = np.zeros(1)
+        for row[0] in range(3):
+            yield pack(row)
+
+    assert firsts(pr.GeneratorDataset(refill, "x").batch(3)) == [[[0], [1], [2]]]
+
+
 def test_random_access_is_shuffled_by_default():
     order = firsts(pr.GeneratorDataset(Made(50), "n"))
     assert order != sorted(order) == list(range(50))
@@ -132,6 +149,7 @@ class NeverRaises(Iterator):
         (lambda: pr.GeneratorDataset(Iterator(rewinds=False)).get_dataset_size(), "second pass"),
         (lambda: pr.GeneratorDataset(NoIter()), "no __iter__"),
         (lambda: list(pr.GeneratorDataset(NeverRaises())), "raise StopIteration"),
+        (lambda: list(pr.GeneratorDataset([StopIteration])), "raise StopIteration"),
         (lambda: pr.GeneratorDataset(pairs, shuffle=True), r"\.shuffle\(buffer_size\)"),
         (lambda: pr.GeneratorDataset(pairs).batch(2).shuffle(2).batch(2), "twice"),
         (lambda: pr.DataLoader(pr.GeneratorDataset(pairs).batch(2)), "batch_size=None"),

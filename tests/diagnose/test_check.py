@@ -80,6 +80,8 @@ def test_what_ends_the_reading_is_a_problem_too():
         (lambda i: (np.zeros(3), 0), "float64"),
         (lambda i: (np.zeros((8, 8, 3), "uint8"), 0), "HWC"),
         (lambda i: ([1, 2, 3], 0), "transpose"),
+        (lambda i: [1, 2, 3], "transpose"),
+        (lambda i: (GOOD, float(i)), "class labels"),
     ],
 )
 def test_likely_mistakes_are_warnings(make, warning):
@@ -100,3 +102,31 @@ def test_users_text_stays_text_in_html():
     html = pr.check([{"<b>": 1}, {"<b>": None}, {"<script>": 1}, {"<b>": 1}])._repr_html_()
     assert "&lt;script&gt;" in html
     assert "<script>" not in html
+
+
+def test_indices_are_places_in_the_users_data_whatever_is_shuffled_batched_or_left_out():
+    source = Made(20, lambda index: np.float32([np.nan if index in (2, 11) else 1 / (index - 3)]))
+    dataset = pr.GeneratorDataset(source, "x")
+    for stream in (dataset, dataset.shuffle(5), dataset.batch(3).repeat()):
+        report = pr.check(stream)
+        assert (report.samples, [problem.index for problem in report.problems]) == (20, [2, 3, 11])
+
+
+def test_a_short_last_batch_is_no_problem():
+    def pairs():
+        return ((GOOD, index) for index in range(5))
+
+    assert pr.check(pr.GeneratorDataset(pairs, ["x", "y"]).batch(2).take(3)).ok
+    report = pr.check(pr.batch(pairs, 2))
+    assert (report.ok, report.samples, report.fields[0].shape) == (True, 5, (2, 3))
+
+
+def test_the_samples_before_a_generators_exception_are_checked():
+    report = pr.check(Streamed(9, lambda index: np.nan if index == 1 else 1 / (index - 4)))
+    assert [(problem.index, problem.cause) for problem in report.problems] == [(1, "NaN"), (4, "ZeroDivisionError")]
+
+
+@pytest.mark.parametrize("wrap", [lambda once: pr.GeneratorDataset(once, "n"), lambda once: lambda: once])
+def test_a_source_that_gives_one_pass_only_is_a_problem(wrap):
+    report = pr.check(wrap(iter([1, 2])))
+    assert (report.samples, [problem.cause for problem in report.problems]) == (2, ["one pass only"])

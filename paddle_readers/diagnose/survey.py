@@ -1,0 +1,71 @@
+"""Reading a user's stream for ``check``, so that each problem has its sample's place in the user's data."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from paddle_readers.core.batch import Batch
+from paddle_readers.core.sources import Pass, Wrapper
+from paddle_readers.diagnose.report import Problem
+from paddle_readers.errors import DataError, SampleError
+
+
+class Finding(DataError):
+    """A problem of the source itself. ``gap`` counts the good samples before it, if it cost a sample."""
+
+    def __init__(self, problem: Problem, gap: int | None) -> None:
+        super().__init__(problem.message)
+        self.problem, self.gap = problem, gap
+
+
+@dataclass(frozen=True)
+class Surveyed(Wrapper):
+    """Hands every error on as a ``Finding``, the one that ends the reading too, and tries a second pass."""
+
+    def chunks(self, run: Pass) -> Iterator[Batch]:
+        given = 0
+
+        def on_error(error: DataError) -> None:
+            run.on_error(Finding(as_problem(error), given))
+
+        try:
+            for chunk in self.source.chunks(replace(run, on_error=on_error)):
+                given += len(chunk)
+                yield chunk
+        except DataError as error:
+            run.on_error(Finding(as_last_problem(error), None))
+            return
+        if given and not self._starts_afresh():
+            message = "It is empty on its second pass. Rewind it in __iter__, or make a new generator each time."
+            run.on_error(Finding(Problem(None, None, message, "one pass only"), None))
+
+    def _starts_afresh(self) -> bool:
+        try:
+            return any(map(len, self.source.chunks(Pass(0, 1, lambda error: None))))
+        except DataError:
+            return False
+
+
+def as_problem(error: DataError) -> Problem:
+    if not isinstance(error, SampleError):
+        return Problem(None, None, str(error), type(error).__name__)
+    cause = error.__cause__ if type(error.__cause__).__name__ not in ("NoneType", "WorkerTraceback") else error
+    message = f"({error.origin}) {error.reason}" if error.origin else error.reason
+    return Problem(error.index, error.field, message, type(cause).__name__)
+
+
+def as_last_problem(error: DataError) -> Problem:
+    problem = as_problem(error)
+    return replace(problem, message=f"{problem.message}\nReading ended here.")
+
+
+def with_findings(problems: Sequence[Problem], findings: Sequence[Finding]) -> list[Problem]:
+    """Join both, giving the problems, which count only the samples that came, their places in the source."""
+    gaps = [finding.gap for finding in findings if finding.gap is not None]
+    placed = [
+        problem if problem.index is None else replace(problem, index=problem.index + bisect_right(gaps, problem.index))
+        for problem in problems
+    ]
+    return placed + [finding.problem for finding in findings]
