@@ -105,3 +105,28 @@ def test_the_command_runs_under_the_launcher(tmp_path):
     launch(tmp_path, script, "train", "mnist", "--route", "reader", "--epochs", "1", "--out", "run")
     assert "test accuracy" in (tmp_path / "logs" / "workerlog.0").read_text(encoding="utf-8")
     assert saved(tmp_path / "run").step == 20
+
+
+MODEL = """
+import numpy as np, paddle
+import paddle_readers as pr
+
+paddle.distributed.init_parallel_env()
+data = [(np.float32([n == 0, n > 0]), np.int64([1])) for n in range(5)]
+network = paddle.nn.Linear(2, 2, paddle.nn.initializer.Assign(np.eye(2, dtype="float32")))
+model = paddle.Model(network)
+optimizer = paddle.optimizer.SGD(0.01, parameters=network.parameters())
+model.prepare(optimizer, paddle.nn.CrossEntropyLoss(), paddle.metric.Accuracy())
+model.fit(pr.DataLoader(data, shuffle=True, shard=True), epochs=2, accumulate_grad_batches=2, verbose=0)
+accuracy = model.evaluate(pr.DataLoader(data, shard=True), verbose=0)["acc"]
+np.savez(f"rank{paddle.distributed.get_rank()}", accuracy=accuracy, weight=network.weight.numpy())
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Paddle's CPU ranks need Linux")
+def test_paddles_model_on_two_ranks_counts_five_samples(tmp_path):
+    (tmp_path / "rank.py").write_text(MODEL)
+    launch(tmp_path, "rank.py")
+    first, second = (dict(np.load(tmp_path / f"rank{rank}.npz")) for rank in range(2))
+    assert first["accuracy"] == 4 / 5  # The one wrong sample is also the one that is repeated to fill the last step.
+    assert_same_weights(first, second)
