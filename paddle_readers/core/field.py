@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from paddle_readers.convert.stacking import for_each, sample_id
+from paddle_readers.core.portable import Portable
 from paddle_readers.decoders.array import Array
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import describe, is_text, paddle_safe, to_array
@@ -105,7 +106,7 @@ class AsIs(Decoder):
 
 
 @dataclass(frozen=True)
-class Function(Decoder):
+class Function(Decoder, Portable):
     """A user's function in a decoder's place."""
 
     function: Callable[[Any], Any]

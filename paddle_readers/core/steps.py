@@ -15,6 +15,7 @@ from paddle_readers.convert.arrays import Form, split_fields
 from paddle_readers.convert.stacking import for_each
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.field import decode, is_users_code
+from paddle_readers.core.portable import Portable
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import is_text, to_array
 from paddle_readers.errors import DataError
@@ -117,7 +118,7 @@ class Augment(Step):
 
 
 @dataclass(frozen=True)
-class MapField(Step):
+class MapField(Step, Portable):
     """Calls a user's function on one field of each sample."""
 
     field: str
@@ -134,7 +135,7 @@ class MapField(Step):
 
 
 @dataclass(frozen=True)
-class MapSample(Step):
+class MapSample(Step, Portable):
     """Calls a user's function on each sample, or on its fields if it takes several arguments."""
 
     function: Callable[..., Any]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -20,8 +19,9 @@ from paddle_readers.formats.csv.layout import Header, Options, sniff
 from paddle_readers.formats.csv.numbers import is_number
 from paddle_readers.formats.csv.reader import Chunk, TypedReader
 from paddle_readers.formats.csv.schema import SUFFIXES, Schema, Selection, unique_names
-from paddle_readers.formats.streams import Files, find_files, plain_suffix
+from paddle_readers.formats.paths import Files, find_files, plain_suffix
 from paddle_readers.formats.text import TextFile
+from paddle_readers.workers.cores import thread_count
 from paddle_readers.workers.prefetch import ahead
 
 _MOST_THREADS = 4  # More would parse faster than one thread can make tensors.
@@ -93,7 +93,7 @@ class _Rows(FileSource[TextFile]):
         return unique_names([*self.schema.names, "key"])[-1:] * self.with_key + self.schema.names
 
     def read(self, files: Sequence[TextFile], run: Pass) -> Iterator[Batch | FormatError]:
-        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        threads = thread_count(_MOST_THREADS)
         readers = (TypedReader(*self.schema.locate(file), self.na_value, self.with_key) for file in files)
         with ThreadPoolExecutor(threads, "paddle-readers-csv") as pool:
             started = ((reader.layout.file, pool.submit(part)) for reader in readers for part in reader.parts())

@@ -12,6 +12,7 @@ from paddle_readers.convert.stacking import for_each
 from paddle_readers.convert.tensors import resolve_place, to_place
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.foreign import is_indexable
+from paddle_readers.core.portable import Held, Portable
 from paddle_readers.core.sources import Pass, Source, Taken
 from paddle_readers.core.steps import Step, require_field
 from paddle_readers.core.stream import IterableDataset
@@ -19,7 +20,6 @@ from paddle_readers.datasets.generator_sources import Batched, UserSource, requi
 from paddle_readers.decoders.casting import is_text, to_array
 from paddle_readers.errors import DataError, whole_number
 from paddle_readers.randomness import Draws
-from paddle_readers.reader.protocol import Portable
 
 MAX_COUNTED = 2_000_000
 """How far ``get_dataset_size`` counts a source that has no ``__len__``."""
@@ -56,7 +56,7 @@ class GeneratorDataset(IterableDataset):
         shards = 1 if num_shards is None else whole_number(f"num_shards, for shard_id {shard},", num_shards, shard + 1)
         names = None if column_names is None else _as_names(column_names)
         samples: Source = UserSource(
-            Portable(source), names, is_indexable(source) if shuffle is None else shuffle, shards, shard
+            Held(source), names, is_indexable(source) if shuffle is None else shuffle, shards, shard
         )
         if num_samples:  # In MindSpore, 0 is all of them.
             samples = Taken(samples, whole_number("num_samples", num_samples, 1))
@@ -131,7 +131,7 @@ class GeneratorDataset(IterableDataset):
 
 
 @dataclass(frozen=True)
-class _MapColumns(Step):
+class _MapColumns(Step, Portable):
     functions: tuple[Callable[..., Any], ...]
     names: tuple[str, ...]
 

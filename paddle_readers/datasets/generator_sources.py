@@ -13,12 +13,13 @@ import numpy as np
 
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.foreign import defines, is_indexable
+from paddle_readers.core.portable import Held
 from paddle_readers.core.sources import Pass, Source, read_in_lists, rechunk
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.decoders.casting import describe
 from paddle_readers.errors import DataError, SampleError, blame
 from paddle_readers.randomness import epoch_order
-from paddle_readers.reader.protocol import Portable, read
+from paddle_readers.reader.protocol import read
 
 
 def require_usable(source: Any) -> None:
@@ -41,7 +42,7 @@ def require_usable(source: Any) -> None:
 class UserSource(Source):
     """A user's samples as named columns. A shard is every ``shards``-th sample, padded by wrapping round."""
 
-    held: Portable
+    held: Held
     column_names: tuple[str, ...] | None
     shuffle: bool
     shards: int

@@ -19,8 +19,9 @@ from paddle_readers.datasets.files import FileSource, encoding_of, keys
 from paddle_readers.errors import FormatError, SampleError, whole_number
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
+from paddle_readers.formats.inflating import open_bytes
+from paddle_readers.formats.paths import Files, find_files
 from paddle_readers.formats.records import read_records
-from paddle_readers.formats.streams import Files, find_files, open_bytes
 from paddle_readers.formats.text import UNDECODABLE, TextFile, split_lines
 from paddle_readers.randomness import Draws
 

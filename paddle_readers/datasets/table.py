@@ -24,7 +24,7 @@ from paddle_readers.formats.csv.layout import Header, Options
 from paddle_readers.formats.csv.matrix import Matrix, frame_matrix, read_matrix
 from paddle_readers.formats.csv.numbers import INTEGER, LEADING_ZERO
 from paddle_readers.formats.csv.schema import SUFFIXES, Selection, as_columns
-from paddle_readers.formats.streams import find_files
+from paddle_readers.formats.paths import find_files
 from paddle_readers.formats.text import TextFile
 
 

@@ -22,10 +22,10 @@ from paddle_readers.diagnose.survey import Finding, Surveyed, as_last_problem, a
 from paddle_readers.diagnose.tally import FieldTally, Inspector, Tally
 from paddle_readers.errors import DataError, whole_number
 from paddle_readers.loader.arguments import is_ours, is_stream, length_of
-from paddle_readers.loader.crew import default_thread_count
 from paddle_readers.loader.dataloader import DataLoader
 from paddle_readers.reader.adapters import from_reader
 from paddle_readers.reader.protocol import Reader, read
+from paddle_readers.workers.cores import thread_count
 
 MAX_UNSIZED = 1_000_000
 """How far a user's stream is read, unless ``limit`` says otherwise."""
@@ -104,7 +104,7 @@ def _loader(dataset: Any, is_foreign: bool, **batching: Any) -> DataLoader:
         dataset,
         places="cpu",
         collate_fn=Inspector(is_foreign),
-        num_workers=default_thread_count() if gains else 0,
+        num_workers=thread_count() if gains else 0,
         seed=0,
         on_error="skip",
         max_errors=2**53,
@@ -154,6 +154,8 @@ def _odd_kinds(name: Any, field: FieldTally, first_axis: int) -> Iterator[Proble
 def _summary(name: Any, field: FieldTally, source: Any) -> FieldSummary:
     declared = source._fields.get(name) if isinstance(source, Dataset) else None
     names = getattr(declared and declared.decoder, "classes", None) or ()
+    if not names and name == "label" and isinstance(source, Dataset):
+        names = getattr(source, "classes", None) or ()
     counts = sorted((field.counts or {}).items())
     are_ids = not names and len(counts) == sum(count for _, count in counts) > _FEW_CLASSES
     classes = {names[int(value)] if 0 <= value < len(names) else value: count for value, count in counts}

@@ -1,10 +1,12 @@
-"""Reading a file in pieces, gzipped or not, whatever its name."""
+"""Reading a file, gzipped or not, whatever its name."""
 
 from __future__ import annotations
 
 import gzip
-from collections.abc import Generator, Iterator
-from contextlib import closing
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from isal import igzip, isal_zlib
@@ -17,14 +19,38 @@ MAX_BYTES = 4 << 30
 _SAMPLE_BYTES = 32 << 20
 
 
+@contextmanager
+def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
+    """Open a file for reading, and unpack it on the way if it is gzipped, whatever its name."""
+    with open(path, "rb") as file:
+        if not _is_gzip(path, file.peek(1024)):
+            yield file
+            return
+        try:
+            with igzip.open(file) as unpacked:  # type: ignore[no-untyped-call]
+                yield unpacked
+        except (EOFError, gzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
+            raise FormatError(f"the gzip data is damaged or truncated ({error}). Copy it again.", path) from error
+
+
+def _is_gzip(path: Path, start: bytes) -> bool:
+    if not start.startswith(b"\x1f\x8b\x08"):
+        return False
+    try:
+        zlib.decompressobj(wbits=31).decompress(start, 1024)
+    except zlib.error:  # Binary records may start with those three bytes by chance.
+        return path.suffix.lower() == ".gz"
+    return True
+
+
 def inflate(path: Path, piece_bytes: int) -> Iterator[bytes]:
     """Yield a file's content. One that heads past ``MAX_BYTES`` is measured before more time goes into it."""
     size, total, is_measured = path.stat().st_size, 0, False
-    with closing(_pieces(path, piece_bytes)) as pieces:
-        for piece, consumed in pieces:
+    with open_bytes(path) as content:
+        while piece := content.read(piece_bytes):
             total += len(piece)
-            heads_past = size > MAX_BYTES or (total > _SAMPLE_BYTES and total * size > MAX_BYTES * consumed)
-            if (heads_past or total > MAX_BYTES) and not is_measured:
+            expected = max(total * size // getattr(content, "fileobj", content).tell(), total)
+            if expected > MAX_BYTES and total > min(_SAMPLE_BYTES, MAX_BYTES) and not is_measured:
                 _require_within_limit(path, size)
                 is_measured = True
             yield piece
@@ -32,23 +58,8 @@ def inflate(path: Path, piece_bytes: int) -> Iterator[bytes]:
 
 def _require_within_limit(path: Path, size: int) -> None:
     total = 0
-    for piece, _ in _pieces(path, 1 << 20):
-        total += len(piece)
-        if max(total, size) > MAX_BYTES:
-            raise FormatError(f"it holds more than the limit of {MAX_BYTES:,} bytes. Is it the right file?", path)
-
-
-def _pieces(path: Path, piece_bytes: int) -> Generator[tuple[bytes, int], None, None]:
-    """Yield each piece, and how many bytes of the file it took to get there."""
-    total = 0
-    with open(path, "rb") as file:
-        content = igzip.IGzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file  # type: ignore[no-untyped-call]
-        try:
-            while piece := content.read(piece_bytes):
-                total += len(piece)
-                yield piece, file.tell()
-        except (EOFError, gzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
-            fault = "truncated" if isinstance(error, EOFError) else f"damaged ({error})"
-            raise FormatError(
-                f"the gzip data is {fault}, after {total:,} inflated bytes. Download or copy the file again.", path
-            ) from error
+    with open_bytes(path) as content:
+        while piece := content.read(1 << 20):
+            total += len(piece)
+            if max(total, size) > MAX_BYTES:
+                raise FormatError(f"it holds more than the limit of {MAX_BYTES:,} bytes. Is it the right file?", path)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import FormatError
-from paddle_readers.formats.streams import open_bytes
+from paddle_readers.formats.inflating import open_bytes
 
 BLOCK_BYTES = 4 << 20
 

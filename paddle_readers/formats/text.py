@@ -13,8 +13,8 @@ import numpy as np
 
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.encodings import checked_encoding, guess_encoding, marked_encoding
+from paddle_readers.formats.inflating import open_bytes
 from paddle_readers.formats.paths import existing
-from paddle_readers.formats.streams import open_bytes
 
 MAX_LINE_BYTES = 16 << 20
 BLOCK_BYTES = 1 << 20

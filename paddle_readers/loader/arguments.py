@@ -11,11 +11,12 @@ from paddle_readers.core.foreign import defines, is_indexable
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.decoders.casting import describe
 from paddle_readers.errors import DataError, whole_number
-from paddle_readers.loader.crew import Crew, default_thread_count
+from paddle_readers.loader.crew import Crew
 from paddle_readers.loader.indexed import IndexedEpochs
 from paddle_readers.loader.jobs import BatchCollator, IndexedJob, Job, OwnJob, Seeding
 from paddle_readers.loader.plan import Plan
 from paddle_readers.loader.streamed import StreamedEpochs
+from paddle_readers.workers.cores import thread_count
 
 if TYPE_CHECKING:
     from paddle_readers.loader.dataloader import DataLoader
@@ -76,7 +77,7 @@ def make_epochs(
     count = num_workers
     if count is None:
         gains = worker_type != "auto" or (not users_code and dataset._threaded)
-        count = default_thread_count() if gains else int(loader.timeout > 0)
+        count = thread_count() if gains else int(loader.timeout > 0)
     processes = count > 0 and (users_code if worker_type == "auto" else worker_type == "process")
     crew = Crew(count, processes, loader.prefetch_factor, loader.timeout, loader.worker_init_fn)
 

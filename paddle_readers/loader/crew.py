@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,13 +13,6 @@ from paddle_readers.loader.plan import Task
 from paddle_readers.randomness import derive
 from paddle_readers.seeding import seed_globals
 from paddle_readers.workers.pool import Pool
-
-_MOST_THREADS = 8  # Each holds batches of its own, and more would mostly wait for the GIL.
-
-
-def default_thread_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, _MOST_THREADS)
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,14 @@ from paddle_readers.convert.stacking import for_each, stack
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.dataset import Dataset
 from paddle_readers.core.foreign import defines, is_indexable
+from paddle_readers.core.portable import Held
 from paddle_readers.core.sources import ReaderSource
 from paddle_readers.core.steps import Step, named_batch
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.decoders.casting import to_array
 from paddle_readers.errors import SampleError
 from paddle_readers.randomness import Draws
-from paddle_readers.reader.protocol import Portable, Reader, read, require_readers
+from paddle_readers.reader.protocol import Reader, read, require_readers
 
 
 def from_reader(reader: Reader, shapes: PerField = None, dtypes: PerField = None) -> IterableDataset:
@@ -31,7 +32,7 @@ def from_reader(reader: Reader, shapes: PerField = None, dtypes: PerField = None
     [(array([0., 1.], dtype=float32), array([7]))]
     """
     require_readers(reader)
-    return IterableDataset(ReaderSource(partial(_read_held, Portable(reader))), (_Unpack(shapes, dtypes),))
+    return IterableDataset(ReaderSource(partial(_read_held, Held(reader))), (_Unpack(shapes, dtypes),))
 
 
 def to_reader(source: Any) -> Reader:
@@ -56,7 +57,7 @@ def _by_index(source: Any) -> Iterator[Any]:
         yield for_each(source.__getitem__, [index], [index])[0]
 
 
-def _read_held(held: Portable) -> Iterator[Any]:
+def _read_held(held: Held) -> Iterator[Any]:
     return read(held.value)
 
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-import cloudpickle
-
 from paddle_readers.decoders.casting import describe
 from paddle_readers.errors import DataError
 
@@ -15,19 +13,6 @@ Reader = Callable[[], Iterable[Any]]
 
 class NotAReader(DataError, TypeError):
     """Something else was given where a reader is due."""
-
-
-class Portable:
-    """Holds a value that plain pickle could not carry, as most readers are closures."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def __getstate__(self) -> Any:
-        return cloudpickle.dumps(self.value)
-
-    def __setstate__(self, state: bytes) -> None:
-        self.value = cloudpickle.loads(state)
 
 
 def require_readers(*readers: Any) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 import contextlib
 import multiprocessing
 import os
@@ -38,7 +39,7 @@ class ProcessWorker(ThreadWorker):
         self._pack = wire.pack if method == "fork" else wire.pack_by_value
         if method != "fork":
             self.ready_at = time.monotonic() + _START_SECONDS
-        self.status = context.RawArray("q", [-1, 0])
+        self.status = _shared_status(context)
         self._socket, theirs = socket.socketpair()
         with theirs, contextlib.nullcontext() if method == "fork" else _main_module_hidden():
             for end in (self._socket, theirs):
@@ -97,6 +98,13 @@ class ProcessWorker(ThreadWorker):
         name = next((known.name for known in signal.Signals if known == -code), f"signal {-code}")
         cause = "The system may be out of memory: try fewer workers." if name == "SIGKILL" else "Native code crashed."
         return f"was killed by {name} (exit code {code}). {cause}"
+
+
+def _shared_status(context: Any) -> Any:
+    try:
+        return context.RawArray("q", [-1, 0])
+    except OSError:  # There is no usable /dev/shm, so an error will name a batch instead of one sample.
+        return array.array("q", [-1, 0])
 
 
 def _packed(job: Job) -> list[Any]:

@@ -41,6 +41,11 @@ def test_every_route_gives_the_same_samples(pets, workers):
         assert [plain(sample) for batch in batches for sample in pr.to_tuples(batch)] == expected
 
 
+def test_plain_pickle_carries_lambdas():
+    dataset = pr.Dataset({"x": pr.Field([1], lambda x: x + 1)}).map(lambda x: 3 * x, "x").map(lambda s: (s[0], 0))
+    assert pickle.loads(pickle.dumps(dataset))[0] == (6, 0)
+
+
 def test_a_seeded_readers_passes_are_the_loaders_epochs():
     reader = noisy(20).reader(shuffle=True, seed=3)
     loader = pr.DataLoader(noisy(20), batch_size=20, shuffle=True, seed=3)

@@ -140,7 +140,7 @@ def test_a_bad_file_is_explained(tmp_path, document, message):
 
 @pytest.mark.parametrize(
     ("damage", "message"),
-    [(lambda data: data[:-20], "truncated"), (lambda data: data[:-8] + bytes(8), "gzip data is damaged")],
+    [(lambda data: data[:-20], "truncated"), (lambda data: data[:-8] + bytes(8), "damaged or truncated")],
 )
 def test_a_broken_gzip_is_explained(tmp_path, damage, message):
     with pytest.raises(pr.FormatError, match=message):

@@ -291,7 +291,8 @@ def test_spawned_workers_take_tensors_and_a_scripts_objects_and_their_start_is_n
     assert done.stdout.split() == ["0", "10", "True"], done.stderr
 
 
-def test_a_batch_larger_than_shared_memory_loads(tmp_path):
+@pytest.mark.parametrize("mount", ["size=4k", "ro"])
+def test_a_batch_loads_without_enough_shared_memory(tmp_path, mount):
     source = """
         import numpy as np
         import paddle_readers as pr
@@ -299,7 +300,7 @@ def test_a_batch_larger_than_shared_memory_loads(tmp_path):
         big = [np.ones((3, 512, 512), "float32")] * 4
         print([int(batch.sum()) for batch in pr.DataLoader(big, batch_size=2, num_workers=2)])
     """
-    small = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=4k tmpfs /dev/shm && exec "$@"', "sh"]
+    small = ["unshare", "-rm", "sh", "-c", f'mount -t tmpfs -o {mount} tmpfs /dev/shm && exec "$@"', "sh"]
     if sys.platform != "linux" or run(["sh", "-c", '"$@"', "sh", *small, "true"]).returncode:
         pytest.skip("cannot make a private, tiny /dev/shm here")
     done = run([*small, *write_script(tmp_path, source)])
