@@ -15,12 +15,12 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import chart, training
+from benchmarks import abandon, chart, training
 from benchmarks.enlarge import TIMES, enlarged
 from benchmarks.race import Contender, Race, with_cache_in
 
 WORKLOADS = ("mnist", "weight", "table", "ntu")
-PARTS = (*WORKLOADS, "foreign", "training")
+PARTS = (*WORKLOADS, "foreign", "training", "abandon")
 SLOWEST_LARGE_SECONDS = 35  # A peer that would take longer sits out of the large races.
 
 Row = dict[str, Any]
@@ -74,6 +74,9 @@ def tabulate(title: str, rows: Iterable[Row]) -> list[Row]:
 
 def run_part(part: str, arguments: argparse.Namespace) -> Iterator[tuple[str, list[Row]]]:
     """Print a part's tables, and yield those of the usual size."""
+    if part == "abandon":
+        abandon.run()
+        return
     if part == "training":
         yield training.TITLE, tabulate(training.TITLE, training.run_all(arguments.data / "mnist"))
         return
