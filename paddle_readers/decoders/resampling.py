@@ -1,7 +1,8 @@
 """Antialiased resizing that stays close to Pillow's bilinear filter, at a fraction of its cost.
 
 A light blur and plain interpolation of a JPEG decoded at reduced size differ from Pillow's result in proportion to the
-fine detail in the picture. So the detail is measured, and a picture with too much of it takes the exact way.
+fine detail in the picture. So the detail is measured, and a picture with too much of it takes the exact way, as does
+a drawn pattern.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from paddle_readers.formats.pictures import Jpeg, Pixels
 
 _MOST_DETAIL = 20.0  # Photos with this much come out about 1.5/255 from Pillow's result.
 _WIDEST_BLUR = 3.0  # In source pixels for each of the result; past this, Pillow is the faster.
+_LEAST_FOR_EIGHTHS = 1024  # An eighth turns fine stripes into broad ones, and saves little on a smaller picture.
 
 
 def resize_exactly(pixels: Pixels, rows: Span, columns: Span) -> Pixels:
@@ -31,10 +33,13 @@ def resize_exactly(pixels: Pixels, rows: Span, columns: Span) -> Pixels:
 def resize_jpeg(jpeg: Jpeg, grey: bool, rows: Span, columns: Span) -> Pixels:
     """Decode no more of a JPEG than the result needs, and resize it."""
     scale = min(rows.scale, columns.scale)
-    reduction = _reduction(scale)
+    reduction = _reduction(scale if min(jpeg.shape) >= _LEAST_FOR_EIGHTHS else min(scale, 4))
     pixels, spans = _decode(jpeg, grey, reduction, rows, columns)
-    detail = _detail(pixels) / math.sqrt(max(spans[0].scale * spans[1].scale, 1))
-    if detail <= _MOST_DETAIL:
+    decoded_detail = _detail(pixels)
+    detail = decoded_detail / math.sqrt(max(spans[0].scale * spans[1].scale, 1))
+    if reduction > 1 and _is_pattern(decoded_detail, reduction, jpeg.bits_per_pixel):
+        pixels, spans = _decode(jpeg, grey, 1, rows, columns)
+    elif detail <= _MOST_DETAIL:
         if max(span.scale for span in spans) <= _WIDEST_BLUR:
             return _resize_quickly(pixels, reduction, *spans)
     elif reduction > 1:
@@ -58,6 +63,13 @@ def _decode(jpeg: Jpeg, grey: bool, reduction: int, rows: Span, columns: Span) -
 def _detail(pixels: Pixels) -> float:
     """The mean size of the Laplacian, which smooth shading does not raise."""
     return float(cv2.norm(cv2.Laplacian(pixels, cv2.CV_16S), cv2.NORM_L1)) / pixels.size
+
+
+def _is_pattern(detail: float, reduction: int, bits_per_pixel: float) -> bool:
+    """Tell whether the detail is far from what a photo with as many bits per pixel would have."""
+    has_lost_lines = bits_per_pixel > 0.5 and detail * reduction < 6 * bits_per_pixel
+    has_flat_colours = detail / reduction > 25 * bits_per_pixel  # Reducing leaves their edges too sharp.
+    return has_lost_lines or has_flat_colours
 
 
 def _resize_quickly(pixels: Pixels, reduction: int, rows: Span, columns: Span) -> Pixels:

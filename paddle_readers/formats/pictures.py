@@ -52,6 +52,7 @@ class Jpeg:
     def __init__(self, data: bytes, name: str | None, header: JpegHeader, orientation: int) -> None:
         self._data, self._name, self._header, self._orientation = data, name, header, orientation
         self.is_grey = header.channels == 1
+        self.bits_per_pixel = 8 * (header.end or 0) / max(header.height * header.width, 1)
         self.turn = _TURNS.get(orientation, _UNTURNED)
         self.shape = (header.width, header.height) if self.turn[0] else (header.height, header.width)
 

@@ -252,3 +252,14 @@ def test_the_png_suite_gives_its_expected_pixels(shared):
     with np.load(folder / "expected_rgba.npz") as expected:
         errors = {name: np.abs(pixels(folder / f"{name}.png") - expected[name][..., :3]).max() for name in expected}
     assert len(errors) == 26 and all(error <= name.endswith("g16") for name, error in errors.items())
+
+
+@pytest.mark.parametrize("side", [32, 64, 128, 224])
+@pytest.mark.parametrize("pattern", ["stripes 1", "stripes 2", "stripes 4", "stripes 5", "checks 5", "colours 32"])
+def test_a_drawn_pattern_in_a_jpeg_is_resized_as_by_pillow(pattern, side):
+    kind, width = pattern.split()
+    y, x = np.indices((512, 640)) // int(width)
+    colours = np.random.default_rng(0).integers(0, 256, (512, 640, 3))
+    picture = {"stripes": x % 2 * 255, "checks": (x + y) % 2 * 255, "colours": colours[y, x]}[kind]
+    file = encoded(picture.astype(np.uint8), "JPEG", quality=90)
+    assert distance(pixels(file, side), by_pillow(file).resize((side, side), BILINEAR)) < 2
