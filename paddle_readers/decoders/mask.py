@@ -16,6 +16,8 @@ from paddle_readers.formats.npy import is_numpy_file, parse_npy
 
 Map = NDArray[Any]
 
+_FEWEST_POINTS = 10  # Of a pose; a shorter array may be a tiny map.
+
 
 @dataclass(frozen=True)
 class Mask(PixelDecoder):
@@ -90,6 +92,11 @@ class Joints(PixelDecoder):
 
     def _compact(self, source: Any, name: str | None) -> NDArray[Any]:
         joints = _read_map(source, name, None)
+        if joints.shape[1] in (2, 3) and len(joints) >= _FEWEST_POINTS and 2 * np.count_nonzero(joints) > joints.size:
+            raise DataError(
+                f"shape {joints.shape} looks like a list of points, not a map of joint numbers. Mark each joint's "
+                "number in an (H, W) array of zeros, or read the points as they are with Array()."
+            )
         if self.size is None or self.size == joints.shape:
             return joints
         spans = place(joints.shape, self.size, self.fit)
@@ -106,7 +113,7 @@ def _read_map(source: Any, name: str | None, threshold: float | None) -> Map:
     values = _plane(source)
     if threshold is None:
         return _narrow(values)
-    if threshold > 1 and values.max() <= 1:  # The mask is 0/1 already, or holds probabilities.
+    if threshold >= 1 and values.max() <= 1:  # The mask is 0/1 already, or holds probabilities.
         threshold = 0.5
     foreground: Map = values > (int(threshold) if values.dtype.kind in "iu" else threshold)
     return foreground.view(np.uint8)

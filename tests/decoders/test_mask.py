@@ -148,3 +148,14 @@ def test_what_is_no_map_of_joint_numbers_is_named(tmp_path, values, message):
     np.save(tmp_path / "joints.npy", values)
     with pytest.raises(FormatError, match=rf"joints\.npy: .*{message}"):
         Joints()(tmp_path / "joints.npy")
+
+
+@pytest.mark.parametrize("shape", [(17, 2), (18, 3), (1, 25, 3)])
+def test_a_list_of_points_is_not_stretched_into_a_map(tmp_path, shape):
+    np.save(tmp_path / "pose.npy", np.random.default_rng(0).integers(0, 500, shape))
+    with pytest.raises(FormatError, match=r"pose\.npy: .*list of points"):
+        Joints((128, 128))(tmp_path / "pose.npy")
+
+
+def test_a_threshold_of_one_keeps_the_foreground_of_a_binary_mask():
+    assert Mask(threshold=1)([[0, 1]]).tolist() == [[0, 1]]
