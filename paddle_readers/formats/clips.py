@@ -14,6 +14,8 @@ from paddle_readers.formats.cache import CacheEntry
 from paddle_readers.formats.columns import Column
 from paddle_readers.randomness import Indices
 
+_MOST_BODIES = 5  # A longer axis beside one of two is that of the frames.
+
 
 @dataclass(slots=True)
 class Clips:
@@ -60,6 +62,8 @@ def as_bodies(clips: NDArray[Any], bodies: int | None = None) -> NDArray[Any]:
     shape = clips.shape[1:]
     if len(shape) == 4 and shape[0] == 3 and shape[-1] in (1, 2):  # ST-GCN's order.
         clips = clips.transpose(0, 2, 4, 3, 1)
+    elif len(shape) == 4 and shape[0] == 2 and shape[1] > _MOST_BODIES:  # PYSKL's order, with the bodies first.
+        clips = clips.swapaxes(1, 2)
     elif len(shape) == 2 and shape[1] % (3 * (bodies or 1)) == 0:
         bodies = bodies or (1 if shape[1] % 6 else 2)
         clips = clips.reshape(len(clips), shape[0], bodies, shape[1] // bodies // 3, 3)

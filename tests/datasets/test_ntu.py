@@ -87,8 +87,9 @@ def test_each_split_follows_the_per_frame_reference(path, arrays, mode, merge_va
         (lambda x: x.astype(">f8"), {"compression": "lzf"}),
         (lambda x: x.reshape(-1, 40, 2, 18, 3), {}),
         (lambda x: x.reshape(-1, 40, 2, 18, 3).transpose(0, 4, 1, 3, 2), {}),
+        (lambda x: x.reshape(-1, 40, 2, 18, 3).swapaxes(1, 2), {}),
     ],
-    ids=["gzip", "big-endian doubles", "separate axes", "st-gcn"],
+    ids=["gzip", "big-endian doubles", "separate axes", "st-gcn", "bodies first"],
 )
 def test_other_layouts_and_counts_are_read_piece_by_piece(tmp_path, monkeypatch, arrange, storage):
     monkeypatch.setattr("paddle_readers.formats.hdf5._PIECE_BYTES", 40_000)
