@@ -15,7 +15,8 @@ from paddle_readers.formats.paths import existing
 class HDF5Dataset(Dataset):
     """One field for each of ``keys``, read only when it is asked for, and safely from any thread or process.
 
-    Arrays keep their dtype, and text is ``str``. ``roles``, such as ``{"x": "image"}``, lets transforms find fields.
+    Arrays keep their dtype, and strings are ``str``, or ``bytes`` if they are not UTF-8. ``roles``, such as
+    ``{"x": "image"}``, lets transforms find fields.
 
     >>> import paddle_readers as pr
     >>> clips = HDF5Dataset(pr.sample_data("ntu"), ["x", "y"])

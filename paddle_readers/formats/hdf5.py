@@ -27,6 +27,8 @@ _NAMES_LISTED = 30
 @contextmanager
 def open_hdf5(path: Path) -> Iterator[h5py.File]:
     """Open a file for reading, and turn HDF5's complaints about it into errors that name it."""
+    if path.is_dir():
+        raise FormatError("this is a folder. Pass the HDF5 file in it.", path)
     try:
         with h5py.File(path, "r") as file:
             yield file
@@ -83,6 +85,7 @@ class HDF5Column(Column):
         with open_hdf5(path) as file:
             array = find_array(file, key)
             self._shape, self._dtype, self._offset = array.shape, array.dtype, _plain_offset(array, file)
+            self._is_text = h5py.check_string_dtype(self._dtype) is not None and _starts_with_text(array)
         if self._dtype.base.kind not in "biufcS" and h5py.check_vlen_dtype(self._dtype) is None:
             raise FormatError(f"{key!r} holds {self._dtype}. Save each part as an array of numbers or text.", path)
 
@@ -100,8 +103,8 @@ class HDF5Column(Column):
         wanted, places = np.unique(rows, return_inverse=True)
         with open_hdf5(self._path) as file:
             array = file[self._key]
-            values = _read_rows(array.asstr("utf-8") if h5py.check_string_dtype(self._dtype) else array, wanted)[places]
-        return values.tolist() if values.dtype.hasobject else values
+            values = _read_rows(array.asstr("utf-8") if self._is_text else array, wanted)[places]
+        return values.tolist() if values.dtype.kind in "OS" else values
 
     def origin(self, row: int) -> str:
         return f"{self._path.name} {self._key}[{row}]"
@@ -114,6 +117,15 @@ class HDF5Column(Column):
 def _stamp(path: Path) -> tuple[int, int]:
     status = os.stat(path)
     return status.st_size, status.st_mtime_ns
+
+
+def _starts_with_text(strings: h5py.Dataset) -> bool:
+    """HDF5's strings also hold whole files, and text in other encodings; those are left as bytes."""
+    try:
+        strings.asstr("utf-8")[:_ROWS_AT_ONCE]
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _plain_offset(array: h5py.Dataset, file: h5py.File) -> int | None:

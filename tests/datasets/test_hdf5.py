@@ -117,3 +117,16 @@ def test_a_file_that_changes_under_the_dataset_is_noticed(tmp_path):
     os.utime(write(tmp_path, x=X[:5]), (1, 1))
     with pytest.raises(pr.SampleError, match="changed after the dataset was made"):
         dataset[600]
+
+
+@pytest.mark.parametrize("dtype", ["S4", h5py.string_dtype("ascii")])
+def test_strings_that_are_not_utf8_stay_bytes(tmp_path, dtype):
+    names = [b"cat", "苹果".encode("gbk")]
+    dataset = pr.HDF5Dataset(write(tmp_path, names=np.array(names, dtype)), "names")
+    assert dataset.fetch([0, 1]) == (names,)
+    assert dataset.map(pr.decoders.Text("gbk"), "names")[1] == ("苹果",)
+
+
+def test_a_folder_is_not_taken_for_the_file(tmp_path):
+    with pytest.raises(pr.FormatError, match="this is a folder"):
+        pr.HDF5Dataset(tmp_path, "x")
