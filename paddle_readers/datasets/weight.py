@@ -132,9 +132,13 @@ def _read_people(path: Path, encoding: str | None, images: Root, name: int | str
     named = {column for column in (name, weight) if isinstance(column, str)}
 
     def read(chosen: str) -> Table:
-        table = read_table(path, encoding=chosen)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # A doubt about the header is settled below.
+            table = read_table(path, encoding=chosen)
         if named:
             return table if table.header else read_table(path, encoding=chosen, header=True)
+        if len(table) and table.rows[0] == list(map(str, range(len(table.rows[0])))):  # pandas' default header.
+            return read_table(path, encoding=chosen, header=True)
         # A first row with a word for its weight looks like a header, but it names an image.
         is_sample = table.header is not None and any(map(is_image_name, table.header))
         return read_table(path, encoding=chosen, header=False) if is_sample else table

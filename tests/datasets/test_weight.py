@@ -149,3 +149,15 @@ def test_the_drawn_weights_can_be_learnt_from_the_figures(tmp_path):
     assert all(np.unique(sample).tolist() == list(range(8)) for sample in joints)
     assert person[joints > 0].mean() > 0.5
     assert "drawn" in (tmp_path / "README.txt").read_text(encoding="utf-8")
+
+
+def test_the_column_numbers_that_pandas_writes_are_not_a_person(folder):
+    dataset = people(folder, "0,1,2,3,4,5,6\n" + row(70) + row(80))
+    assert (len(dataset), dataset.mean) == (2, 75)
+
+
+def test_words_in_unused_columns_of_the_first_row_cause_no_warning(folder):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        dataset = people(folder, "1,post,F,unknown,unknown,60,a.jpg\n" + row(70) + row(80))
+    assert (len(dataset), dataset.mean) == (3, 70)
