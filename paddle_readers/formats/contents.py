@@ -32,6 +32,8 @@ class MissingFile(FileNotFoundError, DataError):
 class StoredFile(ABC):
     """A file that has no path of its own, such as a member of an archive; ``str`` names it."""
 
+    __slots__ = ()
+
     @property
     @abstractmethod
     def container(self) -> str:
