@@ -53,7 +53,8 @@ class RandomHorizontalFlip(Geometric):
 
 def _pairs(value: Any) -> tuple[tuple[int, int], ...]:
     try:
-        pairs = tuple((left, right) for left, right in (value.items() if isinstance(value, dict) else value))
+        given = value.items() if isinstance(value, dict) else value
+        pairs = sorted({(min(left, right), max(left, right)) for left, right in given})  # A table lists both ways.
         numbers = [number for pair in pairs for number in pair]
         if all(number == int(number) > 0 for number in numbers) and len(set(numbers)) == len(numbers):
             return tuple((int(left), int(right)) for left, right in pairs)

@@ -21,3 +21,9 @@ def test_left_and_right_joints_change_places_only_in_mirrored_joint_maps(pairs):
         (*(1, 0, 3, 2, 0), *(1, 0, 3, 2, 0)),
         (*(0, 2, 3, 0, 1), *(0, 1, 3, 0, 2)),
     }
+
+
+def test_a_pair_of_joints_may_be_listed_both_ways():
+    joints = pr.Dataset({"joints": pr.Field(np.array([[[2, 0, 5, 1]]]), role="joints")})
+    flipped = joints.transform(pr.transforms.RandomHorizontalFlip(1, swap_joints={2: 5, 5: 2}))
+    assert flipped[0][0].tolist() == [[1, 2, 0, 5]]
