@@ -55,12 +55,12 @@ _TABLE = {
     "layers.nn": """adaptive_pool2d adaptive_pool3d affine_grid bmm brelu clamp clip clip_by_norm cos_sim dice_loss
         dropout elementwise_add elementwise_div elementwise_floordiv elementwise_max elementwise_min elementwise_mod
         elementwise_mul elementwise_pow elementwise_sub elu expand expand_as flatten gather gather_nd gather_tree
-        gaussian_random grid_sampler hard_sigmoid hard_swish image_resize interpolate l2_normalize label_smooth
-        leaky_relu log log_loss log_softmax logical_and logical_not logical_or logical_xor lrn matmul mean mean_iou mish
-        mul one_hot pad pad2d pad_constant_like pixel_shuffle pool2d pow reduce_all reduce_any reduce_max reduce_mean
-        reduce_min reduce_prod reduce_sum relu relu6 reshape resize_bilinear resize_nearest scale scatter selu shape
-        shuffle_channel sign size slice smooth_l1 soft_relu softmax split squeeze stack strided_slice sum swish
-        temporal_shift topk transpose unfold uniform_random unsqueeze unstack where""",
+        gaussian_random grid_sampler hard_sigmoid hard_swish image_resize instance_norm interpolate l2_normalize
+        label_smooth leaky_relu log log_loss log_softmax logical_and logical_not logical_or logical_xor lrn matmul mean
+        mean_iou mish mul one_hot pad pad2d pad_constant_like pixel_shuffle pool2d pow reduce_all reduce_any reduce_max
+        reduce_mean reduce_min reduce_prod reduce_sum relu relu6 reshape resize_bilinear resize_nearest scale scatter
+        selu shape shuffle_channel sign size slice smooth_l1 soft_relu softmax split squeeze stack strided_slice sum
+        swish temporal_shift topk transpose unfold uniform_random unsqueeze unstack where""",
     "layers.ops": """abs acos asin atan ceil cos cumsum erf exp floor gelu logsigmoid reciprocal round rsqrt sigmoid sin
         softplus softsign sqrt square tanh tanh_shrink""",
     "layers.sequence_lod": "sequence_mask",
@@ -80,7 +80,8 @@ _TABLE = {
 _EXPORTED_MODULES = "clip contrib dygraph initializer io layers optimizer regularizer unique_name"
 
 # Members that a name of the table lacks. These, and the old names below, are shell patterns.
-_MISSING_MEMBERS = """*DataLoader.from_dataset *DataFeeder.feed_parallel layer_helper.LayerHelper.*
+_MISSING_MEMBERS = """*DataLoader.from_dataset *DataFeeder.feed_parallel *LayerHelper.append_*op *LayerHelper.create_*
+    *LayerHelper.*input* optimizer.*.apply_* optimizer.*.backward
     core.VarDesc.VarType.*_* core.VarDesc.VarType.RAW core.VarDesc.VarType.READER"""
 
 # Names that exist only to build or run a static graph.
@@ -141,7 +142,6 @@ _RENAMED = {
     "group_norm": "paddle.nn.GroupNorm",
     "hard_shrink": "paddle.nn.functional.hardshrink",
     "hsigmoid": "paddle.nn.HSigmoidLoss",
-    "instance_norm": "paddle.nn.InstanceNorm2D",
     "jit": "paddle.jit",
     "layer_norm": "paddle.nn.LayerNorm",
     "load_persistables": "paddle.load",

@@ -156,6 +156,7 @@ EXPRESSIONS = """
     L.image_resize(image, [2, 5], align_corners=False, align_mode=0), L.interpolate(image, [2, 3])
     L.resize_nearest(image, scale=2), L.resize_nearest(image, [5, 3], align_corners=False)
     L.resize_nearest(image, actual_shape=T([2, 7], "int32"), scale=2)
+    L.instance_norm(image)[:, :, 0], L.instance_norm(image, 1e-4)[:, :, 0]
     L.pixel_shuffle(images, 2), L.lrn(images, 3, 2.0, 0.5)
     L.grid_sampler(images, L.reshape(images[:, :2], [2, 2, 2, 2]))
     L.yolo_box(head.detach(), T([[64, 48]], "int32"), [10, 13], 2, 0.01, 32)

@@ -211,3 +211,11 @@ def test_adadelta_ignores_the_learning_rate_and_follows_its_formula():
     layers.mean(weight * 2).backward()
     optimizer.minimize(weight)
     assert weight.item() == pytest.approx(-2 * np.sqrt(0.01 / (0.05 * 2**2 + 0.01)))
+
+
+def test_sublayers_never_lists_the_model_itself_and_can_stop_at_its_children():
+    leaf = fluid.dygraph.Linear(1, 1)
+    block = fluid.dygraph.Sequential(leaf)
+    model = fluid.dygraph.Sequential(block)
+    assert model.sublayers() == model.sublayers(True) == [block, leaf]
+    assert model.sublayers(include_sublayers=False) == [block]

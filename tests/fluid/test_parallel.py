@@ -34,3 +34,12 @@ def test_two_ranks_start_from_the_first_ones_weights_and_average_their_gradients
     for rank in range(2):
         state, _ = fluid.load_dygraph(tmp_path / f"rank{rank}")
         assert (state["weight"].item(), state["bias"].item()) == (-(0.5 + 2.5 + 4.5), -3)
+
+
+@pytest.mark.parametrize(("selected", "expected"), [(None, 0), ("2", 2)])
+def test_the_environment_has_a_device_number_without_a_gpu(monkeypatch, selected, expected):
+    monkeypatch.delenv("FLAGS_selected_gpus", raising=False)
+    if selected:
+        monkeypatch.setenv("FLAGS_selected_gpus", selected)
+    environment = fluid.dygraph.parallel.Env()
+    assert (environment.dev_id, environment.local_rank, environment.nranks) == (expected, 0, 1)

@@ -51,6 +51,10 @@ class Layer(paddle.nn.Layer):
 
     load_dict = set_dict
 
+    def sublayers(self, include_sublayers: bool = True, *, include_self: bool = False) -> list[paddle.nn.Layer]:
+        """Give all the layers inside, or only the children; today's first argument is `include_self`."""
+        return list(super().sublayers(include_self) if include_sublayers else self.children())
+
     def __setattr__(self, name: str, value: Any) -> None:
         # Today's Layer would make a buffer of a plain tensor, and then refuse any other value under that name.
         is_plain = isinstance(value, Tensor) and not is_parameter(value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import paddle
@@ -9,7 +10,15 @@ from paddle import Tensor
 
 from paddle_readers.fluid._dygraph.layer import Layer
 
-Env = ParallelEnv = paddle.distributed.ParallelEnv
+
+class ParallelEnv(paddle.distributed.ParallelEnv):
+    @property
+    def dev_id(self) -> int:
+        """Give this rank's GPU; a CPU build of today's Paddle has no such number."""
+        return int(os.environ.get("FLAGS_selected_gpus", "0").split(",")[0])  # noqa: SIM112
+
+
+Env = ParallelEnv
 
 
 def prepare_context(strategy: Any = None) -> Any:

@@ -11,6 +11,7 @@ from paddle import Tensor
 from paddle.nn import functional as F
 
 from paddle_readers.fluid._common import ints, number, per_axis
+from paddle_readers.fluid._dygraph.norms import InstanceNorm
 
 
 def _spatial_axes(x: Tensor, data_format: str) -> range:
@@ -144,6 +145,13 @@ def affine_grid(theta: Tensor, out_shape: Any, name: str | None = None) -> Tenso
 
 def grid_sampler(x: Tensor, grid: Tensor, name: str | None = None) -> Tensor:
     return F.grid_sample(x, grid)
+
+
+def instance_norm(
+    input: Tensor, epsilon: float = 1e-5, param_attr: Any = None, bias_attr: Any = None, name: str | None = None
+) -> Tensor:
+    """Normalise with a new scale and bias on each call, so that they never train, as in 1.8.5's dygraph mode."""
+    return InstanceNorm(input.shape[1], epsilon, param_attr, bias_attr).forward(input)
 
 
 def lrn(
