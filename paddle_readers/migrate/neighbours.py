@@ -1,9 +1,14 @@
-"""Which names of a module other files may depend on, so that a rewrite does not change them under their feet."""
+"""What files take from each other: names that a rewrite must leave alone, and modules of fluid."""
 
+import ast
 import re
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
+
+from paddle_readers.migrate import names, rules
+from paddle_readers.migrate.documents import read_script
+from paddle_readers.migrate.program import Program, bound_name, fluid_name
 
 _IMPORT = re.compile(r"\b(?:from|import)[ \t]+([\w., \t]+)")
 
@@ -32,3 +37,19 @@ def names_used_elsewhere(sources: Mapping[Path, bytes]) -> dict[Path, set[str]]:
         path: {word for other, used in importers[path.stem].items() if other != path for word in used}
         for path in sources
     }
+
+
+def modules_passed_on(sources: Mapping[Path, bytes]) -> dict[str, str]:
+    """Give the modules of fluid that scripts import, under the names by which other files can take them.
+
+    >>> modules_passed_on({Path("utils.py"): b"from paddle.fluid import layers as L"})
+    {'utils.L': 'paddle_readers.fluid.layers'}
+    """
+    found = {}
+    for path, data in sources.items():
+        if path.suffix == ".py" and b"fluid" in data:
+            program = Program(list(read_script(data).cells.values()))
+            for alias in program.find(ast.alias):
+                if (module := fluid_name(program.imported(alias))) in names.MODULES:
+                    found[f"{path.stem}.{bound_name(alias)}"] = f"{rules.NEW_FLUID}.{module}".removesuffix(".")
+    return found

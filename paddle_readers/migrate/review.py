@@ -3,13 +3,13 @@
 import ast
 import builtins
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from paddle_readers.migrate import names, rules
 from paddle_readers.migrate.editor import Editor
 from paddle_readers.migrate.program import Program, fluid_name
-from paddle_readers.migrate.values import literal, method
+from paddle_readers.migrate.values import arguments, literal, method
 
 _PREDEFINED = {*dir(builtins), "__file__", "display", "get_ipython", "_", "In", "Out"}
 _MENTIONS_FLUID = re.compile(r"\bpaddle\.fluid\b|\bfluid\.\w|\bfrom paddle import fluid\b")
@@ -24,13 +24,16 @@ class Remark(NamedTuple):
     message: str
 
 
-def leftovers(editor: Editor) -> Iterator[Remark]:
+def leftovers(editor: Editor, passed_on: Mapping[str, str]) -> Iterator[Remark]:
     """Give each place where the program would fail for a name that is gone, or where that cannot be ruled out."""
-    for node, dotted in _references(editor.program):
-        if remark := _missing(editor.program, node, dotted):
+    program = editor.program
+    stars = [program.imported(alias).removesuffix(".*") for alias in program.find(ast.alias) if alias.name == "*"]
+    for node, dotted in _references(program):
+        if remark := _missing(program, node, _through_neighbours(dotted, stars, passed_on)):
             yield remark
-    yield from _lost_to_star_imports(editor.program)
-    for call in editor.program.find(ast.Call):
+    yield from _lost_to_star_imports(program, stars)
+    yield from _missing_methods(editor)
+    for call in program.find(ast.Call):
         yield from _outdated_call(editor, call)
 
 
@@ -62,6 +65,26 @@ def _references(program: Program) -> Iterator[tuple[ast.AST, str]]:
         goes_on = isinstance(parent, ast.Attribute) and isinstance(parent.ctx, ast.Load)
         if isinstance(node.ctx, ast.Load) and not goes_on:
             yield from ((node, dotted) for dotted in sorted(filter(None, program.meanings(node))))
+
+
+def _through_neighbours(dotted: str, stars: list[str], passed_on: Mapping[str, str]) -> str:
+    """Give the fluid name behind `utils.layers.fc`, or behind `layers.fc` after `from utils import *`."""
+    unbound = dotted.removeprefix("builtins.")
+    for spelling in [dotted] if unbound == dotted else [f"{star}.{unbound}" for star in stars]:
+        for name, module in passed_on.items():
+            _, found, rest = f".{spelling}.".partition(f".{name}.")
+            if found and fluid_name(dotted) is None:
+                return f"{module}.{rest}".removesuffix(".")
+    return dotted
+
+
+def _missing_methods(editor: Editor) -> Iterator[Remark]:
+    """Give each method that an object made by a class of fluid lacks."""
+    for node in editor.program.find(ast.Attribute):
+        for origin in editor.values.origins(node.value):
+            package, _, maker = editor.values.callee(origin).partition(".")
+            if package == "fluid" and names.is_supported(maker) and not names.is_supported(f"{maker}.{node.attr}"):
+                yield _unsupported(node, f"{maker}.{node.attr}")
 
 
 def _missing(program: Program, node: ast.AST, dotted: str) -> Remark | None:
@@ -105,9 +128,8 @@ def _module_as_value(program: Program, node: ast.expr, module: str) -> Remark | 
     return Remark(node, shown, f"the names taken from {shown} here cannot be checked; write them out as {shown}.NAME")
 
 
-def _lost_to_star_imports(program: Program) -> Iterator[Remark]:
+def _lost_to_star_imports(program: Program, stars: list[str]) -> Iterator[Remark]:
     """Give the names that nothing binds, in a program that imports all the names of a fluid module."""
-    stars = [program.imported(alias).removesuffix(".*") for alias in program.find(ast.alias) if alias.name == "*"]
     modules = [name for star in stars if (name := fluid_name(star)) is not None]
     for node in program.find(ast.Name) if modules else ():
         if node.id not in _PREDEFINED and node.id not in rules.CUSTOMARY_NAMES and not program.bindings(node.id, node):
@@ -128,11 +150,26 @@ def _outdated_call(editor: Editor, call: ast.Call) -> Iterator[Remark]:
         if is_named or any(keyword.arg == "name_scope" for keyword in call.keywords):
             advice = "drop the name and give the sizes of its input, as Paddle 1.8 takes them"
             yield Remark(call, callee, f"{layer} is called with a name, as in Paddle 1.6; {advice}")
+    if _lacks_parameters(editor, call):
+        advice = "add parameter_list=model.parameters(), or for a static graph use paddle.optimizer"
+        yield Remark(call, callee, f"{layer} is given no parameters; {advice}")
     if callee in _RUNS_TEXT and call.args:
         texts = [str(node.value) for node in ast.walk(call) if isinstance(node, ast.Constant)]
         takes_fluid = callee == "builtins.getattr" and editor.values.name(call.args[0]) == "paddle" and "fluid" in texts
         if takes_fluid or any(re.search(r"(?<!paddle_readers\.)\bfluid\.|paddle\.fluid", text) for text in texts):
             yield Remark(call, "fluid", "fluid is named in a string here, which cannot be checked; write it as code")
+
+
+def _lacks_parameters(editor: Editor, call: ast.Call) -> bool:
+    """Tell whether an optimizer is made as for a static graph, outside a branch that dygraph mode never takes."""
+    kind = editor.values.callee(call).removeprefix("fluid.optimizer.").removesuffix("Optimizer")
+    count = rules.BEFORE_PARAMETER_LIST.get(kind)
+    given = arguments(call, [str(index) for index in range(count)]) if count else None
+    if given is None or "parameter_list" in given:
+        return False
+    above = list(editor.program.ancestors(call))
+    branches = [node for node in above if isinstance(node, ast.If) and not set(node.orelse).isdisjoint(above)]
+    return not any(editor.values.callee(branch.test).endswith(".in_dygraph_mode") for branch in branches)
 
 
 def _mentions_mnist(editor: Editor, call: ast.Call) -> bool:

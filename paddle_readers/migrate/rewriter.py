@@ -1,7 +1,7 @@
 """Migrates one file in memory: the rules in their order, then the review and its comments."""
 
 import ast
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -64,10 +64,13 @@ class Migration:
         return all(finding.kind != "left" for finding in self.findings)
 
 
-def migrate(path: Path, data: bytes, used_elsewhere: Set[str] = frozenset()) -> Migration:
+def migrate(
+    path: Path, data: bytes, used_elsewhere: Set[str] = frozenset(), passed_on: Mapping[str, str] | None = None
+) -> Migration:
     """Migrate the bytes of a script or, by the suffix of `path`, a notebook.
 
-    `used_elsewhere` are the global names that other files may import from it.
+    `used_elsewhere` are the global names that other files may import from it, and `passed_on` the modules of fluid
+    that it may import from them.
 
     >>> print(migrate(Path("train.py"), b"import paddle.fluid as fluid").after.decode())
     import paddle_readers.fluid as fluid
@@ -84,7 +87,7 @@ def migrate(path: Path, data: bytes, used_elsewhere: Set[str] = frozenset()) -> 
             unseen = [cell.text for cell in cells if cell.error or (cell not in program and program in modules)]
             if path.name == "__init__.py":  # A package binds names for others to use.
                 unseen.append(document.text)
-            findings += _migrate_program(program, used_elsewhere | words(" ".join(unseen)))
+            findings += _migrate_program(program, used_elsewhere | words(" ".join(unseen)), passed_on or {})
         after = document.render()
     except (SyntaxError, RecursionError, UnicodeError) as error:
         message = f"it could not be rewritten safely ({error}) and is left as it is; migrate it by hand"
@@ -108,14 +111,14 @@ def _unreadable_parts(document: Document) -> Iterator[Finding]:
                 yield Finding("left", message, line, cell.number, "fluid")
 
 
-def _migrate_program(cells: list[Cell], used_elsewhere: Set[str]) -> list[Finding]:
+def _migrate_program(cells: list[Cell], used_elsewhere: Set[str], passed_on: Mapping[str, str]) -> list[Finding]:
     editor = Editor(cells, used_elsewhere)
     for step in _STEPS:
         step(editor)
         while editor.commit():
             editor = Editor(cells, used_elsewhere)
             step(editor)
-    leftovers = list(review.leftovers(editor))
+    leftovers = list(review.leftovers(editor, passed_on))
     findings = [_finding(editor, "left", remark) for remark in leftovers]
     findings += [_finding(editor, "note", remark) for remark in review.suggestions(editor)]
     comments = [(editor.line_opener(editor.program.statement(r.node)), COMMENT + r.message) for r in leftovers]

@@ -63,6 +63,15 @@ NEED_A_NUMBER = {
     *(f"math.{name}" for name in ("exp", "isinf", "isnan", "log", "sqrt")),
 }
 
+# Functions that give an array of one element for such arrays, or for a list of them.
+KEEP_THE_AXIS = {"numpy.exp", "numpy.log", "numpy.sqrt", *(f"builtins.{name}" for name in ("abs", "max", "min", "sum"))}
+
+# Modules whose functions make no tensors.
+PLAIN_MODULES = ("builtins.", "math.", "numpy.", "random.", "time.")
+
+# Methods that apply their first argument, a `%` format, to the others.
+LOGGING_METHODS = ("debug", "info", "warning")
+
 TO_VARIABLE = {"fluid.dygraph.to_variable", "fluid.dygraph.base.to_variable"}
 
 # Loaders that get their reader later, with the order of their parameters.
@@ -125,6 +134,9 @@ DATASETS = {
     "image": "pr.decoders.Image and pr.transforms",
     "common": "paddle.utils.download",
 }
+
+# How many of each optimizer's arguments come before `parameter_list`.
+BEFORE_PARAMETER_LIST = {"SGD": 1, "Momentum": 2, "Adagrad": 2, "Adadelta": 3, "Adam": 4, "Adamax": 4, "RMSProp": 5}
 
 # Layers that took a name first until Paddle 1.6, and have other parameters since.
 ONCE_NAMED_LAYERS = {"BatchNorm", "Conv2D", "Conv2DTranspose", "Embedding", "GRUUnit", "LayerNorm", "Pool2D"}

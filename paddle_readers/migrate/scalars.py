@@ -70,30 +70,39 @@ def _may_be_scalar(editor: Editor, tensor: ast.expr) -> bool:
         is_reduction = method(origin, "max", "mean", "min", "sum") is not None
         return is_reduction or (callee.startswith("paddle.") and callee != "paddle.to_tensor")
 
-    is_item = isinstance(tensor, ast.Subscript)  # An item of a vector had the shape [1] too.
-    sounds_scalar = _SOUNDS_SCALAR.search(editor.source(tensor)) is not None
-    return is_item or sounds_scalar or any(map(is_todays, editor.values.origins(tensor)))
+    origins = editor.values.origins(tensor)
+    is_item = any(isinstance(origin, ast.Subscript) for origin in origins)  # A vector's item had the shape [1] too.
+    return is_item or _SOUNDS_SCALAR.search(editor.source(tensor)) is not None or any(map(is_todays, origins))
 
 
 def _is_result_of_model(editor: Editor, node: ast.expr) -> bool:
-    """Recognise `float(loss)` in fluid code, where `loss` is returned by something that cannot be followed."""
-    program, values = editor.program, editor.values
-    if not isinstance(node, ast.Name) or not isinstance(program.parent[node], ast.Call):
+    """Recognise `float(loss)` or `"%f" % (total_loss / n)` in fluid code, where the loss cannot be followed."""
+    program = editor.program
+    if isinstance(node, ast.BinOp):
+        return _is_result_of_model(editor, node.left) or _is_result_of_model(editor, node.right)
+    if not isinstance(node, ast.Name) or not _SOUNDS_SCALAR.search(node.id):
         return False
-    wholes = [origin.value if isinstance(origin, ast.Subscript) else origin for origin in values.origins(node)]
-    is_opaque = any(isinstance(w, ast.Call) and isinstance(w.func, ast.Name) and not values.callee(w) for w in wholes)
     uses_fluid = any(fluid_name(program.imported(alias)) is not None for alias in program.find(ast.alias))
-    return is_opaque and uses_fluid and _SOUNDS_SCALAR.search(node.id) is not None
+    return uses_fluid and editor.values.is_out_of_sight(node)
 
 
 def _converted_to_numbers(editor: Editor) -> list[ast.expr]:
     """Give the arguments of `float` and its like, and the values of numeric fields in `%` formats."""
-    calls = [call for call in editor.program.find(ast.Call) if editor.values.callee(call) in rules.NEED_A_NUMBER]
-    found = [call.args[0] for call in calls if len(call.args) == 1]
+    found = []
+    for call in editor.program.find(ast.Call):
+        if editor.values.callee(call) in rules.NEED_A_NUMBER and len(call.args) == 1:
+            found += call.args
+        elif method(call, *rules.LOGGING_METHODS) and call.args:
+            found += _numeric_fields(call.args[0], call.args[1:])
     for node in editor.program.find(ast.BinOp):
-        if isinstance(node.op, ast.Mod) and isinstance(template := literal(node.left), str):
-            kinds = [kind for kind in _PERCENT_FIELD.findall(template) if kind != "%"]
-            given = node.right.elts if isinstance(node.right, ast.Tuple) else [node.right]
-            if len(kinds) == len(given):
-                found += [value for kind, value in zip(kinds, given, strict=True) if kind in _NUMERIC_FIELDS]
+        if isinstance(node.op, ast.Mod):
+            found += _numeric_fields(node.left, node.right.elts if isinstance(node.right, ast.Tuple) else [node.right])
     return [node for node in found if not isinstance(node, ast.Starred)]
+
+
+def _numeric_fields(template: ast.expr, given: list[ast.expr]) -> list[ast.expr]:
+    text = literal(template)
+    kinds = [kind for kind in _PERCENT_FIELD.findall(text) if kind != "%"] if isinstance(text, str) else []
+    if len(kinds) != len(given):
+        return []
+    return [value for kind, value in zip(kinds, given, strict=True) if kind in _NUMERIC_FIELDS]

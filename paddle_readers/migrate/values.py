@@ -13,6 +13,7 @@ _FROM_A_READER = ast.Constant(...)
 _FROM_A_LOADER = ast.Constant(...)
 
 _READER_NAME = re.compile(r"reader|loader|generator", re.IGNORECASE)
+_LOADER_NAME = re.compile(r"(?:reader|loader)$", re.IGNORECASE)
 _ARRAY_METHODS = {"astype", "clip", "copy", "flatten", "ravel", "reshape", "squeeze", "swapaxes", "transpose"}
 # With no more than this many arguments, these give a Python float.
 _RANDOM_FLOATS = {"rand": 0, "randn": 0, "random": 0, "random_sample": 0, "normal": 2, "uniform": 2}
@@ -81,9 +82,7 @@ class Values:
         """Tell whether a value comes from numpy or a reader, and so has no gradient to lose."""
 
         def judge(origin: ast.AST) -> bool | list[ast.expr]:
-            if isinstance(origin, ast.BinOp):
-                return [side for side in (origin.left, origin.right) if not self._is_number(side)] or False
-            return origin is _FROM_A_READER or self._makes_array(origin) or _viewed(origin)
+            return origin is _FROM_A_READER or self._makes_array(origin) or _viewed(origin) or self._operands(origin)
 
         return self._always(node, judge)
 
@@ -98,9 +97,9 @@ class Values:
         """Tell whether a value is an array or a numpy scalar, and so has its own dtype."""
 
         def judge(origin: ast.AST) -> bool | list[ast.expr]:
-            if isinstance(origin, ast.BinOp):
-                return [side for side in (origin.left, origin.right) if not self._is_number(side)] or False
-            return bool(method(origin, "astype")) or self._makes_array(origin) or _viewed(origin)
+            return (
+                bool(method(origin, "astype")) or self._makes_array(origin) or _viewed(origin) or self._operands(origin)
+            )
 
         return self._always(node, judge)
 
@@ -135,10 +134,8 @@ class Values:
         """Tell whether a value is a tensor of one number, with at most one axis."""
 
         def judge(origin: ast.AST) -> bool | list[ast.expr]:
-            if isinstance(origin, ast.BinOp):
-                return [side for side in (origin.left, origin.right) if not self._is_number(side)] or False
             if not isinstance(origin, ast.Call):
-                return False
+                return self._operands(origin)
             callee, count = self.callee(origin), len(origin.args) + len(origin.keywords)
             return callee in rules.SCALAR_OPERATIONS or (callee in rules.REDUCTIONS and count == 1)
 
@@ -152,9 +149,29 @@ class Values:
                 return [origin.left, origin.right]
             if method(origin, "numpy") or self.is_scalar_tensor(origin):
                 return False
+            if isinstance(origin, ast.List):
+                return origin.elts + self._appended(origin) or True
+            if isinstance(origin, ast.Call) and self.callee(origin) in rules.KEEP_THE_AXIS:
+                return origin.args or True
             return _viewed(origin) or True
 
         return not self._always(node, is_free)
+
+    def is_out_of_sight(self, node: ast.AST) -> bool:
+        """Tell whether a value may be computed from a parameter, or by a model or a function of another file."""
+
+        def is_known(origin: ast.AST) -> bool | list[ast.expr]:
+            if isinstance(origin, ast.BinOp):
+                return [origin.left, origin.right]
+            if isinstance(origin, ast.Call) and not _viewed(origin):
+                return self.callee(origin).startswith(rules.PLAIN_MODULES) or bool(method(origin, "item", "split"))
+            return origin is not _UNKNOWN and (_viewed(origin) or True)
+
+        return not self._always(node, is_known)
+
+    def _appended(self, listing: ast.List) -> list[ast.expr]:
+        calls = [(call, method(call, "append")) for call in self.program.find(ast.Call)]
+        return [value for call, owner in calls if owner and listing in self.origins(owner) for value in call.args]
 
     def _always(self, node: ast.AST, judge: Callable[[ast.AST], bool | list[ast.expr]]) -> bool:
         """Tell whether every origin passes `judge`, which may defer to other expressions."""
@@ -169,8 +186,10 @@ class Values:
                     pending += verdict if isinstance(verdict, list) else []
         return True
 
-    def _is_number(self, node: ast.AST) -> bool:
-        return all(type(literal(origin)) in (int, float) for origin in self.origins(node))
+    def _operands(self, node: ast.AST) -> list[ast.expr]:
+        """Give the sides of an arithmetic operation that are not plain numbers, and so decide its type."""
+        sides = [node.left, node.right] if isinstance(node, ast.BinOp) else []
+        return [side for side in sides if not all(type(literal(o)) in (int, float) for o in self.origins(side))]
 
     def _makes_array(self, node: ast.AST) -> bool:
         if not isinstance(node, ast.Call):
@@ -224,7 +243,8 @@ class Values:
         source = iterable.func if isinstance(iterable, ast.Call) and not iterable.args else iterable
         if all(self.callee(origin) in rules.LOADERS for origin in self.origins(source)):
             return [_FROM_A_LOADER]
-        if _READER_NAME.search(getattr(source, "id", None) or getattr(source, "attr", "")):
+        pattern = _LOADER_NAME if source is iterable else _READER_NAME  # `generator_outputs` is no reader.
+        if pattern.search(getattr(source, "id", None) or getattr(source, "attr", "")):
             return [_FROM_A_READER]
         if not isinstance(iterable, ast.Call):
             return self._part(iterable, None)

@@ -76,3 +76,8 @@ def test_to_variable_goes_where_a_loader_has_made_the_tensor(rewrite):
     loop = "loader = fluid.io.DataLoader.from_generator(capacity=5)\nfor x, y in loader():\n"
     body = "    x = fluid.dygraph.to_variable(x)\n    label = fluid.dygraph.to_variable(y)\n"
     assert rewrite(HEADER + loop + body) == HEADER + loop + "    label = y\n"
+
+
+def test_to_variable_stays_for_the_outputs_of_a_generator_network(rewrite):
+    source = "import paddle_readers.fluid as fluid\nfor x in generator_outputs: fluid.dygraph.to_variable(x)\n"
+    assert rewrite(source) == source

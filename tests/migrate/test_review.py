@@ -1,5 +1,7 @@
 import pytest
 
+from paddle_readers.migrate.command import run
+
 FLUID = "import paddle.fluid as fluid\n"
 
 
@@ -24,6 +26,10 @@ def left(migration):
         (FLUID + "self.ops = fluid.layers", "fluid.layers"),
         (FLUID + "eval('fluid.layers.' + name)", "fluid"),
         (FLUID + "fluid.dygraph.Conv2D(self.full_name(), 20, 5)", "fluid.dygraph.Conv2D"),
+        (FLUID + "fluid.optimizer.MomentumOptimizer(0.1, 0.9)", "fluid.optimizer.MomentumOptimizer"),
+        (FLUID + "h = fluid.layer_helper.LayerHelper('a'); h.append_op()", "fluid.layer_helper.LayerHelper.append_op"),
+        (FLUID + "fluid.DataFeeder([x], place).feed_parallel(data)", "fluid.DataFeeder.feed_parallel"),
+        (FLUID + "o = fluid.optimizer.SGD(0.1, weights); o.backward(loss)", "fluid.optimizer.SGD.backward"),
         ("from paddle.fluid.layers import *\nrelu(fc(1))", "fluid.layers.fc"),
         ("from importlib import import_module\nimport_module('paddle.fluid').Executor", "fluid.Executor"),
         ("import paddle\ngetattr(paddle, 'fluid')", "fluid"),
@@ -40,6 +46,9 @@ def test_a_name_that_may_fail_is_reported_however_it_is_reached(migrated, source
     "source",
     [
         FLUID + "getattr(fluid.layers, 'relu'), getattr(fluid, 'Executor', None), hasattr(fluid, 'x')",
+        FLUID + "fluid.layer_helper.LayerHelper('a', act='relu').append_activation(x)",
+        FLUID + "fluid.optimizer.Adam(0.1, parameter_list=weights).minimize(loss), fluid.optimizer.Adam(**options)",
+        FLUID + "if fluid.in_dygraph_mode(): fluid.optimizer.SGD(0.1, weights)\nelse: fluid.optimizer.SGD(0.1)",
         FLUID + "def f(fluid): return fluid.viscosity",
         FLUID + "fluid.default_main_program().random_seed = 1",
         "try:\n    import paddle.fluid as fluid\nexcept ImportError:\n    fluid = None\nfluid.CPUPlace()",
@@ -99,3 +108,11 @@ def test_slow_and_deprecated_loading_gets_a_note_that_leaves_nothing_undone(migr
 
 def test_other_json_files_get_no_note(migrated):
     assert migrated("import json\nname = 'mnist.json'\njson.load(open('config.json'))").findings == []
+
+
+@pytest.mark.parametrize(("name", "status"), [("fc", 1), ("relu", 0)])
+@pytest.mark.parametrize("source", ["from utils import *\nL.", "from .utils import L\nL.", "import utils\nutils.L."])
+def test_a_module_of_fluid_is_followed_through_another_file(tmp_path, source, name, status):
+    (tmp_path / "utils.py").write_text("from paddle.fluid import layers as L\n")
+    (tmp_path / "train.py").write_text(source + name)
+    assert run([tmp_path], write=False, output=None, as_json=False) == status

@@ -22,12 +22,18 @@ HEADER = "import math\nimport numpy as np\nimport paddle\nimport paddle_readers.
         ("t.sum().numpy()[0]", 2.5),
         ("fluid.layers.mean(t).numpy()[0]", 2.5),
         ("float(fluid.layers.mean(t) * 2)", 5.0),
+        ("'%.1f %.1f' % (loss, loss / 2)", "2.5 1.2"),
+        ("(lambda avg_loss: '%.1f' % avg_loss)(t.numpy())", "2.5"),
+        ("'%.1f %.1f' % (history[-1], sum(history) / len(history))", "2.5 2.5"),
+        ("'%.1f' % np.exp(t.numpy() - 2.5)", "1.0"),
+        ("[item.numpy()[0] for item in t.reshape([1])]", [2.5]),
     ],
 )
 def test_a_number_comes_out_of_a_scalar_with_or_without_an_axis(rewrite, execute, shape, code, expected):
     # The decorator hides what the model returns, as a model in another file would.
     setup = f"from copy import copy\n@copy\ndef model(): return paddle.full({shape}, 2.5)\nt = loss = model()\n"
     setup += "total = 0\nfor _ in range(2): total += t.numpy()\n"
+    setup += "history = []\nhistory.append(t.numpy())\n"
     assert execute(rewrite(f"{HEADER}{setup}result = {code}"))["result"] == expected
 
 
@@ -52,6 +58,8 @@ def test_indexing_a_larger_tensor_keeps_its_meaning(rewrite, execute, code, expe
     [
         ("m = fluid.layers.mean(x)\nm.numpy()[0]", "m = fluid.layers.mean(x)\nm.item()"),
         ("float(acc.numpy())", "float(acc.item())"),
+        ("log.info('%s %.2f', a.numpy(), b.numpy())", "log.info('%s %.2f', a.numpy(), b.item())"),
+        ("losses = [1.0]\navg_loss = np.mean(losses)\n'%f %f' % (avg_loss, sum(losses))", None),
         ("import tensorflow\nfloat(acc.numpy())", "import tensorflow\nfloat(acc.numpy().item())"),
         ("image.numpy()[0], loss.numpy()[0][1], loss.numpy()[1]", None),
         ("'%s' % loss.numpy(), float(text), int(line.split()[0])", None),
