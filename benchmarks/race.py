@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import json
 import os
+import re
 import statistics
 import sys
 import threading
@@ -99,7 +100,14 @@ class PeakMemory:
     def __exit__(self, *exception: object) -> None:
         self._done.set()
         self._thread.join()
-        self.megabytes = (max(self._peak, self._now()) - self._start) / 1e6
+        self.megabytes = (max(self._peak, self._now(), self._own_peak()) - self._start) / 1e6
+
+    @staticmethod
+    def _own_peak() -> int:
+        """Linux's own record, since no sample is taken while a call such as `json.load` holds the GIL."""
+        status = Path("/proc/self/status")
+        found = status.exists() and re.search(r"VmHWM:\s*(\d+)", status.read_text())
+        return 1024 * int(found[1]) - psutil.Process().memory_info().shared if found else 0
 
     def _watch(self) -> None:
         while not self._done.wait(self._interval):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -96,10 +97,11 @@ def stock_chain(folder: Path) -> Epoch:
     return lambda: ([paddle.to_tensor(np.array(field)) for field in zip(*batch, strict=True)] for batch in batches())
 
 
-def our_chain(folder: Path) -> Epoch:
+def our_chain(folder: Path, ready: bool = False) -> Epoch:
     import paddle_readers as pr
 
-    batches = pr.batch(pr.reader.shuffle(pr.MNIST(folder / "mnist.json.gz").reader(), 5e4), BATCH)
+    reader = partial(zip, *arrays(folder)) if ready else pr.MNIST(folder / "mnist.json.gz").reader()
+    batches = pr.batch(pr.reader.shuffle(reader, 5e4), BATCH)
     return lambda: map(pr.to_tensors, batches())
 
 
@@ -129,6 +131,7 @@ RACES = [
         "mnist",
         [
             Contender("Paddle's decorators over ready arrays", stock_chain),
+            Contender("Ours over ready arrays", partial(our_chain, ready=True), OURS, ours=True),
             Contender("`ds.reader()`, `shuffle`, `batch`, `to_tensors`", our_chain, OURS, ours=True),
         ],
     ),

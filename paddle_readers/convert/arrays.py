@@ -29,7 +29,7 @@ def to_arrays(samples: Iterable[Any], shapes: PerField = None, dtypes: PerField 
     >>> x.dtype.name, x.shape, y.dtype.name, y.shape
     ('float32', (2, 2), 'int64', (2, 1))
     """
-    if not np.iterable(samples) or isinstance(samples, Mapping):
+    if type(samples) is not list and (not np.iterable(samples) or isinstance(samples, Mapping)):
         raise DataError(f"Expected a list of samples, got {describe(samples)}. For a reader, pass list(reader()).")
     listed = samples if isinstance(samples, list) else list(samples)
     if not listed:
@@ -38,8 +38,8 @@ def to_arrays(samples: Iterable[Any], shapes: PerField = None, dtypes: PerField 
     form, columns = split_fields(listed, ids, field_count(shapes, dtypes))
     keys = list(columns)
     settings = zip(keys, per_field(shapes, keys, "shapes"), per_field(dtypes, keys, "dtypes"), strict=True)
-    stacked = {key: stack(columns[key], ids, key, shape, dtype) for key, shape, dtype in settings}
-    return stacked if form == "dict" else tuple(stacked.values())
+    stacked = [stack(columns[key], ids, key, shape, dtype) for key, shape, dtype in settings]
+    return dict(zip(keys, stacked, strict=True)) if form == "dict" else tuple(stacked)
 
 
 def to_tuples(stacked: Any) -> list[tuple[Any, ...]]:
@@ -61,12 +61,15 @@ def split_fields(samples: Sequence[Any], ids: SampleIds, expected: int | None = 
 
     A list of numbers is one field, unless ``expected`` says that there are as many fields as numbers.
     """
-    if set(map(type, samples)) != {tuple} or len(set(map(len, samples))) > 1:
-        for position, sample in enumerate(samples):
-            if sample is None:
-                raise SampleError("the sample is None. Is a `return` missing?", sample_id(ids, position))
-        traits = [_outline(sample, expected) for sample in samples]
-        require_alike(traits, ids, None, "Give every sample the same fields.")
+    if set(map(type, samples)) == {tuple}:
+        try:
+            return "tuple", dict(enumerate(zip(*samples, strict=True)))
+        except ValueError:
+            pass  # The odd one is found below.
+    for position, sample in enumerate(samples):
+        if sample is None:
+            raise SampleError("the sample is None. Is a `return` missing?", sample_id(ids, position))
+    require_alike([_outline(sample, expected) for sample in samples], ids, None, "Give every sample the same fields.")
     form = _form(samples[0], expected)
     if form == "dict":
         return form, {key: [sample[key] for sample in samples] for key in samples[0]}
@@ -75,7 +78,10 @@ def split_fields(samples: Sequence[Any], ids: SampleIds, expected: int | None = 
 
 def field_count(*settings: PerField) -> int | None:
     """Return how many fields some ``shapes`` or ``dtypes`` speak of."""
-    return next((len(entries) for entries in settings if isinstance(entries, list | tuple)), None)
+    for entries in settings:
+        if entries is not None and isinstance(entries, list | tuple):
+            return len(entries)
+    return None
 
 
 def per_field(entries: PerField, keys: Sequence[Any], argument: str) -> Sequence[Any]:

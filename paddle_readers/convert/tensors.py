@@ -39,7 +39,7 @@ def to_place(values: Any, place: Any) -> Any:
     if not isinstance(values, np.ndarray):
         return values
     tensor = share(values)
-    return tensor if isinstance(place, paddle.CPUPlace) else paddle.to_tensor(tensor, place=place)
+    return tensor if place is CPU else paddle.to_tensor(tensor, place=place)
 
 
 def share(array: NDArray[Any]) -> Any:

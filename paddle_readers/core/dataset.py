@@ -14,19 +14,20 @@ import numpy as np
 from paddle_readers._paddle import paddle
 from paddle_readers.convert.stacking import for_each
 from paddle_readers.core.batch import Batch
-from paddle_readers.core.epochs import EpochReader
+from paddle_readers.core.epochs import EpochReader, in_growing_pieces
 from paddle_readers.core.field import Field, is_users_code
 from paddle_readers.core.splitting import split_rows
 from paddle_readers.core.steps import Augment, Steps, map_step, run_steps, with_numpy_values, with_selection
 from paddle_readers.core.vision import refuse_hwc_transform
-from paddle_readers.errors import DataError, SampleError, StrPath
+from paddle_readers.errors import DataError, StrPath
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws, Indices, epoch_order, fresh_seed
 from paddle_readers.transforms.base import Transform
+from paddle_readers.workers.prefetch import in_background
 
 View = TypeVar("View", bound="Dataset")
 
-_READ_BYTES = 8 << 20  # A reader fetches about this much at once; from 4 MiB on, numpy asks for huge pages.
+_READ_SAMPLES = 8192  # The most that a reader loads at once; with more to come, it loads ahead on a thread.
 
 
 class Dataset(paddle.io.Dataset):
@@ -213,21 +214,8 @@ class Dataset(paddle.io.Dataset):
         order = epoch_order(len(self), key) if shuffle else np.arange(len(self), dtype=np.int64)
         if self._is_overridden:
             return (for_each(self.__getitem__, [index], [index])[0] for index in order.tolist())
-        return chain.from_iterable(self._read_pieces(order, key))
-
-    def _read_pieces(self, order: Indices, key: int) -> Iterator[Any]:
-        """Yield runs of samples, growing from one, so that the first comes at once and the rest come cheaply."""
-        start, size, most = 0, 1, 1 if self._users_code else 32 if self._threaded else 8192
-        while start < len(order):
-            indices = order[start : start + size]
-            try:
-                samples = list(self._samples(indices, key))
-            except SampleError:
-                if size == 1:
-                    raise
-                size = most = 1  # The samples before the bad one are still due.
-                continue
-            yield samples
-            start += size
-            sample_bytes = sum(getattr(value, "nbytes", 0) for value in samples[0])
-            size = min(4 * size, most, 1 + _READ_BYTES // max(sample_bytes, 1))
+        if self._users_code:  # One at a time, so that it runs no sooner than a reader's user expects.
+            return chain.from_iterable(self._samples(order[at : at + 1], key) for at in range(len(order)))
+        read = partial(in_growing_pieces, partial(self._load, key=key), order, 32 if self._threaded else _READ_SAMPLES)
+        pieces = in_background(read, 2) if self._threaded or len(order) > _READ_SAMPLES else read()
+        return chain.from_iterable(map(Batch.samples, pieces))

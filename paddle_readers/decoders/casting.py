@@ -16,6 +16,7 @@ Shape = int | Sequence[int]
 # Paddle has no unsigned types but uint8, and takes the bits of a uint16 array for bfloat16.
 _WIDER = {np.dtype("uint16"): "int32", np.dtype("uint32"): "int64", np.dtype("uint64"): "int64"}
 _NUMERIC = "biufc"
+_TEXT, _NESTED = (str, bytes, os.PathLike), (list, tuple, range)
 
 
 def as_dtype(dtype: Any) -> np.dtype[Any]:
@@ -30,7 +31,7 @@ def as_dtype(dtype: Any) -> np.dtype[Any]:
 
 def is_text(value: Any) -> bool:
     """Tell whether a value is a string, bytes or a path, or a list of those."""
-    return isinstance(_first_leaf(value), str | bytes | os.PathLike)
+    return type(value) is not np.ndarray and isinstance(_first_leaf(value), _TEXT)
 
 
 def to_array(value: Any, shape: Shape | None = None, dtype: Any = None) -> NDArray[Any]:
@@ -102,7 +103,7 @@ def describe(value: Any) -> str:
 
 
 def _first_leaf(value: Any) -> Any:
-    while isinstance(value, list | tuple | range) and value:
+    while isinstance(value, _NESTED) and value:
         value = value[0]
     return value
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from paddle.vision import transforms as vision
 
 import paddle_readers as pr
-from tests.support import Noise, flat, noisy, numbers, plain
+from tests.support import Noise, flat, noisy, nothing_left_running, numbers, plain
 
 
 @pytest.fixture
@@ -93,6 +93,13 @@ def test_a_reader_gives_every_sample_before_a_bad_one():
     with pytest.raises(pr.SampleError, match="sample 9"):
         seen.extend(pr.Dataset({"y": pr.Field([1] * 9 + [1.5, 1], pr.decoders.Label())}).reader()())
     assert len(seen) == 9
+
+
+def test_a_long_reader_keeps_its_order_and_leaves_no_thread():
+    reader = numbers(20_000).reader()
+    with nothing_left_running():
+        assert next(iter(reader())) == (0,)
+        assert [n for (n,) in reader()] == list(range(20_000))
 
 
 def test_subsets_compose():
