@@ -99,13 +99,14 @@ class DataLoader(paddle.io.DataLoader):
         self.on_error = one_of("on_error", on_error, "raise", "skip")
         self.max_errors = whole_number("max_errors", max_errors, 0)
         self.errors: list[DataError] = []
-        self.seed = whole_number("seed", seed, 0) if seed is not None else 0 if is_sharded else fresh_seed()
 
         self._plan = Plan(self.batch_size or 1, self.drop_last, *rank_and_world_size(shard), even)
         workers = None if num_workers is None else whole_number("num_workers", num_workers, 0)
         one_of("worker_type", worker_type, "auto", "thread", "process")
         self._choices = (worker_type, self_sharding, seed is not None or is_sharded)
         self._assemble(workers)
+        draws_seed = seed is None and not is_sharded and self._epochs.needs_seed
+        self.seed = fresh_seed() if draws_seed else whole_number("seed", seed or 0, 0)
         self._position = self._upcoming = Position(0)
         self._has_given = False
 

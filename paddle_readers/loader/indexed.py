@@ -31,6 +31,8 @@ class IndexedEpochs:
     shuffle: bool
     batch_sampler: Iterable[Any] | None
 
+    needs_seed = True
+
     def start_workers(self) -> list[Pool]:
         count = self.crew.count
         return [self.crew.start([(self.job, self.job.dataset)] * count)] if count else []

@@ -76,6 +76,11 @@ class StreamedEpochs:
         return _without_gaps(steps) if self.job.refill else steps
 
     @property
+    def needs_seed(self) -> bool:
+        """If not, none is drawn, so that a migrated program's ``np.random`` gives the numbers that it always did."""
+        return bool(self.seeded or self.crew.count or self.job.seeding != "none" or self._source.is_random)
+
+    @property
     def _is_split(self) -> bool:
         return self.self_sharding and self.crew.count > 1 and not isinstance(self.job, OwnJob)
 

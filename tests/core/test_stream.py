@@ -107,6 +107,12 @@ def test_an_unseeded_loader_keeps_the_order_of_the_legacy_chain():
     assert flat(loader) == legacy
 
 
+def test_an_unseeded_loader_takes_nothing_from_a_legacy_readers_np_random():
+    np.random.seed(0)
+    loader = pr.DataLoader(pr.from_reader(lambda: zip(np.random.permutation(9))), batch_size=5)
+    assert flat(loader) == np.random.RandomState(0).permutation(9).tolist()
+
+
 @pytest.mark.parametrize("source", [[(0,), (1,)], Made(2), counting(2), pr.Dataset({"n": [0, 1]}), lambda: zip((0, 1))])
 def test_to_reader_reads_anything_again_and_again(source):
     reader = pr.to_reader(source)
