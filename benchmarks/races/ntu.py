@@ -158,7 +158,7 @@ RACES = [
             Contender("Stock Paddle, SGN-style per-frame loops", stock_per_frame, ("paddle", "h5py"), once=True),
             Contender("PyTorch, per-sample numpy", pytorch, ("torch", "h5py")),
             Contender("tf.data, batched", tensorflow, ("tensorflow", "h5py")),
-            Contender("paddle_readers", ours, ("paddle", "h5py"), ours=True),
+            Contender("`pr.NTUDataset`", ours, ("paddle", "h5py"), ours=True),
             Contender("Floor: the bare gather and product", floor, ("h5py",)),
         ],
         tolerance=0.01,  # Each draws its own rows and angles.

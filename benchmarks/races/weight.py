@@ -143,9 +143,9 @@ RACES = [
             Contender("Stock Paddle, 2 workers, Pillow", stock_paddle, needs=("paddle", "PIL.Image")),
             Contender("Tuned PyTorch", tuned_pytorch, needs=("torch", "PIL.Image")),
             Contender("Tuned tf.data", tuned_tf_data, needs=("tensorflow",)),
-            Contender("paddle_readers", ours, needs=_OURS, ours=True),
-            Contender("paddle_readers, from the cache", ours_cached, needs=_OURS, ours=True),
-            Contender("Decoding the photos alone", decoding_alone, needs=("cv2",), partial=True),
+            Contender("`pr.WeightDataset`", ours, needs=_OURS, ours=True),
+            Contender("`pr.WeightDataset`, from the cache", ours_cached, needs=_OURS, ours=True),
+            Contender("Floor: decoding the photos alone", decoding_alone, needs=("cv2",), partial=True),
         ],
         tolerance=0.01,  # The decoders and resizing filters differ slightly.
     )

@@ -24,8 +24,8 @@ from paddle_readers.formats.columns import Column, Values
 from paddle_readers.formats.contents import StoredFile, is_file_value
 from paddle_readers.formats.ragged import RaggedRows, pack_rows
 from paddle_readers.randomness import Indices
+from paddle_readers.workers.cores import thread_count
 
-_MOST_THREADS = 8
 _RUN_BYTES = 8 << 20  # About this much is decoded before it is written.
 
 
@@ -84,7 +84,7 @@ class _Decoding:
         return pack_rows(self._runs())
 
     def _runs(self) -> Iterator[list[NDArray[Any] | None]]:
-        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        threads = thread_count()
         with (
             tqdm(total=len(self.rows), desc=f"Caching {self.name}", unit="sample") as progress,
             ThreadPoolExecutor(threads, "paddle-readers-cache") as pool,

@@ -17,10 +17,8 @@ from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.archives import Member, normalise, read_index
 from paddle_readers.formats.columns import Column, Values, object_array
 from paddle_readers.formats.contents import MissingFile, namesake, read_contents
-from paddle_readers.formats.paths import existing
+from paddle_readers.formats.paths import existing, is_clutter
 from paddle_readers.randomness import Indices
-
-_LITTER = frozenset(("__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"))
 
 
 class Root(ABC):
@@ -102,7 +100,7 @@ class ArchiveFolder(Root):
 
     def _visible(self) -> Iterator[tuple[str, Member | None]]:
         for key, member in self.index.items():
-            if key.startswith(self.prefix) and all(map(_is_visible, (name := key[len(self.prefix) :]).split("/"))):
+            if key.startswith(self.prefix) and not any(map(is_clutter, (name := key[len(self.prefix) :]).split("/"))):
                 yield name, member
 
 
@@ -199,13 +197,9 @@ def _sample(names: Sequence[str]) -> Sequence[str]:
     return names[:: len(names) // 16 + 1]
 
 
-def _is_visible(name: str) -> bool:
-    return not name.startswith(".") and name not in _LITTER
-
-
 def _entries(folder: StrPath) -> list[os.DirEntry[str]]:
     with os.scandir(folder) as entries:
-        return sorted((entry for entry in entries if _is_visible(entry.name)), key=lambda entry: entry.name)
+        return sorted((entry for entry in entries if not is_clutter(entry.name)), key=lambda entry: entry.name)
 
 
 def _walk(folder: str, prefix: str, ancestors: tuple[str, ...]) -> Iterator[str]:

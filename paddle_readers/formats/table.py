@@ -54,7 +54,7 @@ class Table:
 
     def error(self, row: int, column: int | str, reason: str) -> FormatError:
         """Return the error for one cell, with its file, line and column."""
-        return self.layout.error(self.lines[row], self.layout.index(column), reason)
+        return self.layout.error(self.lines[row], self.layout.index(column), reason, may_be_header=False)
 
 
 def read_table(

@@ -74,9 +74,9 @@ class Layout:
         """Return the name of a column, which is made up if the file has none."""
         return "".join((self.header or ())[column : column + 1]) or f"field_{column}"
 
-    def error(self, line: int, column: int, reason: str) -> FormatError:
+    def error(self, line: int, column: int, reason: str, may_be_header: bool = True) -> FormatError:
         """Return the error for one cell."""
-        if line == self.first_line and self.header is None:
+        if may_be_header and line == self.first_line and self.header is None:
             reason += " If this line is a header, pass header=True."
         name = f" ({self.header[column]!r})" if self.header and column < len(self.header) else ""
         return FormatError(f"column {column}{name}: {reason}", self.file.path, line)
