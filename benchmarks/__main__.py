@@ -68,10 +68,8 @@ def tabulate(title: str, rows: Iterable[Row]) -> list[Row]:
     for row in rows:
         printed.append(row)
         ratio = printed[0]["seconds"] / row["seconds"]
-        print(
-            f"| {row['name']} | {row['seconds']:.3g} | {ratio:,.{1 if ratio >= 0.1 else 2}f}× | {row['megabytes']:,.0f} |",
-            flush=True,
-        )
+        shown = f"{ratio:,.1f}" if ratio >= 0.1 else f"{ratio:.2f}"
+        print(f"| {row['name']} | {row['seconds']:.3g} | {shown}× | {row['megabytes']:,.0f} |", flush=True)
     return printed
 
 
