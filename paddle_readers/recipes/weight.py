@@ -76,7 +76,7 @@ def _loss(model: Any, batch: list[Any], maps: list[str]) -> Any:
     images, weight, *targets = batch
     kg, scores = model(images)
     if weight.dtype == paddle.int64:  # The classes have an order, so each scores by its distance from one estimate.
-        loss = functional.cross_entropy(-abs(kg - paddle.to_tensor(CLASS_CENTRES)) / CLASS_KG, weight) / 5
+        loss = functional.cross_entropy((kg - paddle.to_tensor(CLASS_CENTRES)).abs() / -CLASS_KG, weight) / 5
     else:
         loss = 2 * functional.l1_loss(kg / KG_PER_UNIT, weight)
     for name, target in zip(maps, targets, strict=True):
