@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import shutil
+import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -163,6 +164,8 @@ def _build(folder: Path, pieces: Iterable[Arrays]) -> None:
                     writers[name].append(rows)
             for writer in writers.values():
                 writer.finish()
+        for path in partial.iterdir():  # Backdated, so that a change within the clock's same tick still shows.
+            os.utime(path, (time.time() - 10,) * 2)
         stamps = [(name, _stamp(partial / f"{number}.npy")) for number, name in enumerate(writers)]
         (partial / _MANIFEST).write_text(json.dumps({"arrays": stamps}), encoding="utf-8")
         partial.rename(folder)
