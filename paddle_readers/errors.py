@@ -8,6 +8,8 @@ from typing import Any
 
 StrPath = str | os.PathLike[str]
 
+NONE_SAMPLE = "the sample is None. Is a `return` missing?"
+
 
 class DataError(ValueError):
     """The data, or the way it was described, is not what was expected."""
@@ -85,6 +87,12 @@ def whole_number(name: str, value: Any, minimum: int) -> int:
     if isinstance(value, numbers.Real) and float(value).is_integer() and int(float(value)) >= minimum:
         return int(value)  # type: ignore[call-overload, no-any-return]
     raise DataError(f"{name} must be a whole number, {minimum} or more, not {value!r}.")
+
+
+def require_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
+    """Refuse an argument that is none of its choices."""
+    if value not in choices:
+        raise DataError(f"{name} is {value!r}, but must be one of {choices}.")
 
 
 def _located(reason: str, *places: object) -> str:

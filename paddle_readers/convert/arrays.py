@@ -10,7 +10,7 @@ import numpy as np
 
 from paddle_readers.convert.stacking import SampleIds, require_alike, sample_id, stack
 from paddle_readers.decoders.casting import describe
-from paddle_readers.errors import DataError, SampleError
+from paddle_readers.errors import NONE_SAMPLE, DataError, SampleError
 from paddle_readers.formats.columns import Values
 
 Form = Literal["tuple", "dict", "bare"]
@@ -68,7 +68,7 @@ def split_fields(samples: Sequence[Any], ids: SampleIds, expected: int | None = 
             pass  # The odd one is found below.
     for position, sample in enumerate(samples):
         if sample is None:
-            raise SampleError("the sample is None. Is a `return` missing?", sample_id(ids, position))
+            raise SampleError(NONE_SAMPLE, sample_id(ids, position))
     require_alike([_outline(sample, expected) for sample in samples], ids, None, "Give every sample the same fields.")
     form = _form(samples[0], expected)
     if form == "dict":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -18,6 +17,7 @@ from paddle_readers.core.epochs import EpochReader, in_growing_pieces
 from paddle_readers.core.field import Field, is_users_code
 from paddle_readers.core.splitting import split_rows
 from paddle_readers.core.steps import Augment, Steps, map_step, run_steps, with_numpy_values, with_selection
+from paddle_readers.core.views import Viewable
 from paddle_readers.core.vision import refuse_hwc_transform
 from paddle_readers.errors import DataError, StrPath
 from paddle_readers.formats.columns import Values
@@ -30,7 +30,7 @@ View = TypeVar("View", bound="Dataset")
 _READ_SAMPLES = 8192  # The most that a reader loads at once; with more to come, it loads ahead on a thread.
 
 
-class Dataset(paddle.io.Dataset):
+class Dataset(Viewable, paddle.io.Dataset):
     """Named fields of equal length, each a ``Field`` or plain values. Methods return new datasets.
 
     >>> from paddle_readers.decoders import Label
@@ -186,11 +186,6 @@ class Dataset(paddle.io.Dataset):
     def _samples(self, indices: Indices, key: int) -> Iterator[Any]:
         batch = self._load(indices, key)
         return (with_numpy_values(batch) if self._users_code else batch).samples()
-
-    def _with(self: View, **changes: Any) -> View:
-        view = copy.copy(self)
-        view.__dict__.update(changes)
-        return view
 
     def _fresh_key(self) -> int:
         return fresh_seed() if self._steps else 0

@@ -13,7 +13,7 @@ from paddle_readers.core.portable import Portable
 from paddle_readers.decoders.array import Array
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import describe, is_text, paddle_safe, to_array
-from paddle_readers.errors import DataError, blame
+from paddle_readers.errors import DataError, blame, require_choice
 from paddle_readers.formats.columns import Column, Values, as_column
 from paddle_readers.randomness import Indices
 
@@ -31,8 +31,8 @@ class Field:
     """
 
     def __init__(self, values: Any, decoder: Callable[[Any], Any] | None = None, role: str | None = None) -> None:
-        if role is not None and role not in ROLES:
-            raise DataError(f"role is {role!r}, but must be one of {ROLES}.")
+        if role is not None:
+            require_choice("role", role, ROLES)
         self.column: Column = as_column(values)
         self.decoder = as_decoder(decoder).fitted(self.column)
         self.role = role or self.decoder.role

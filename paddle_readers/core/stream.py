@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any, TypeVar
@@ -15,6 +14,7 @@ from paddle_readers.core.dataset import Dataset
 from paddle_readers.core.epochs import EpochReader
 from paddle_readers.core.sources import Pass, Repeated, Shuffled, Source, Taken, rechunk
 from paddle_readers.core.steps import Decode, Select, Steps, map_step, run_steps, with_numpy_values, with_selection
+from paddle_readers.core.views import Viewable
 from paddle_readers.core.vision import refuse_hwc_transform
 from paddle_readers.core.worker_info import as_only_worker, get_worker_info
 from paddle_readers.errors import DataError, whole_number
@@ -25,7 +25,7 @@ View = TypeVar("View", bound="IterableDataset")
 _READ_SIZE = 1024
 
 
-class IterableDataset(paddle.io.IterableDataset):
+class IterableDataset(Viewable, paddle.io.IterableDataset):
     """A stream of samples, made by ``from_reader`` or one of the file datasets. Methods return new streams.
 
     It splits itself among the workers of either loader, so that no sample comes twice. Ordering (``shuffle``,
@@ -132,11 +132,6 @@ class IterableDataset(paddle.io.IterableDataset):
 
     def _finish(self, raw: Batch, positions: Indices, key: int) -> Batch:
         return run_steps(self._steps, raw, Draws(key, positions)) if self._steps else raw
-
-    def _with(self: View, **changes: Any) -> View:
-        view = copy.copy(self)
-        view.__dict__.update(changes)
-        return view
 
     def _fresh_key(self) -> int:
         return fresh_seed() if self._source.is_random else 0

@@ -17,7 +17,7 @@ from paddle_readers.core.portable import Held
 from paddle_readers.core.sources import Pass, Source, read_in_lists, rechunk
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.decoders.casting import describe
-from paddle_readers.errors import DataError, SampleError, blame
+from paddle_readers.errors import NONE_SAMPLE, DataError, SampleError, blame
 from paddle_readers.randomness import epoch_order
 from paddle_readers.reader.protocol import read
 
@@ -208,7 +208,7 @@ def _row(sample: Any, names: tuple[str, ...], index: int) -> Any:
             f"it has the keys {list(sample)}, but column_names is {list(names)}. Make them agree.", index
         )
     if sample is None:
-        return SampleError("the sample is None. Is a `return` missing?", index)
+        return SampleError(NONE_SAMPLE, index)
     values = sample if isinstance(sample, tuple | list) else (sample,)
     if len(values) == len(names):
         return values

@@ -11,7 +11,7 @@ from paddle_readers.core.dataset import Dataset
 from paddle_readers.core.field import Field
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.scalars import Label
-from paddle_readers.errors import DataError, StrPath
+from paddle_readers.errors import StrPath, require_choice
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.ntu import PREFIXES, read_ntu
 from paddle_readers.formats.paths import existing
@@ -46,8 +46,7 @@ class NTUDataset(Dataset):
         merge_valid: bool = False,
     ) -> None:
         mode = {"val": "valid", "eval": "test"}.get(mode, mode)
-        if mode not in PREFIXES:
-            raise DataError(f"mode is {mode!r}, but must be one of {tuple(PREFIXES)}.")
+        require_choice("mode", mode, tuple(PREFIXES))
         path = existing(path)
         file = existing(path / FILE_NAMES[0]) if path.is_dir() else path
         steps: list[Transform] = [SampleSegments(seg, TEST_DRAWS if mode == "test" else None, fixed=mode != "train")]

@@ -15,7 +15,7 @@ Shape = int | Sequence[int]
 
 # Paddle has no unsigned types but uint8, and takes the bits of a uint16 array for bfloat16.
 _WIDER = {np.dtype("uint16"): "int32", np.dtype("uint32"): "int64", np.dtype("uint64"): "int64"}
-_NUMERIC = "biufc"
+NUMERIC_KINDS = "biufc"
 _TEXT, _NESTED = (str, bytes, os.PathLike), (list, tuple, range)
 
 
@@ -44,7 +44,7 @@ def to_array(value: Any, shape: Shape | None = None, dtype: Any = None) -> NDArr
         array = _unbox(array)
     if array.dtype.kind in "SU" and dtype is not None:
         array = _parse(array)
-    if array.dtype.kind not in _NUMERIC:
+    if array.dtype.kind not in NUMERIC_KINDS:
         raise DataError(f"expected numbers, found {describe(value)}.")
     if dtype is None and type(_first_leaf(value)) in (int, float) and array.dtype.kind != "c":
         dtype = "float32" if array.dtype.kind == "f" else "int64"
@@ -57,7 +57,7 @@ def cast(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     """Convert to ``dtype``; floats may be rounded to fewer digits, but nothing else may change."""
     if array.dtype == dtype:
         return array
-    if dtype.kind not in _NUMERIC:
+    if dtype.kind not in NUMERIC_KINDS:
         raise DataError(f"cannot convert numbers to {dtype}. Use a numeric dtype, or None.")
     with np.errstate(invalid="ignore", over="ignore"):
         result = array.astype(dtype)
@@ -84,7 +84,7 @@ def reshape(array: NDArray[Any], shape: Shape) -> NDArray[Any]:
 
 def paddle_safe(array: NDArray[Any]) -> NDArray[Any]:
     """Return the same values in a dtype that Paddle reads rightly."""
-    if array.dtype.kind not in _NUMERIC:
+    if array.dtype.kind not in NUMERIC_KINDS:
         raise DataError(f"expected numbers, found {describe(array)}. Convert it with astype, or pad ragged rows.")
     native = array.dtype.newbyteorder("=")
     return cast(array, np.dtype(_WIDER.get(native, native)))

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.decoders.casting import as_dtype
-from paddle_readers.decoders.pixels import PixelDecoder, Size, require_choice
+from paddle_readers.decoders.pixels import PixelDecoder, Size
+from paddle_readers.errors import require_choice
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.decoders.base import Decoder
-from paddle_readers.errors import DataError, FormatError, whole_number
+from paddle_readers.errors import DataError, FormatError, require_choice, whole_number
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.contents import is_file_value, read_contents
 
@@ -63,12 +63,6 @@ class PixelDecoder(Decoder):
             if len(sides) != 2:
                 raise DataError(f"size is (height, width), or one number for a square; got {size!r}.")
             object.__setattr__(self, "size", tuple(whole_number("Each side of size", side, 1) for side in sides))
-
-
-def require_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
-    """Refuse an argument that is none of its choices."""
-    if value not in choices:
-        raise DataError(f"{name} is {value!r}, but must be one of {choices}.")
 
 
 @dataclass(frozen=True)

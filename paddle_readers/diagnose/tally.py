@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from paddle_readers._paddle import paddle
 from paddle_readers.convert.stacking import FieldName, SampleIds
 from paddle_readers.core.batch import Batch
-from paddle_readers.decoders.casting import describe, is_text, to_array
+from paddle_readers.decoders.casting import NUMERIC_KINDS, describe, is_text, to_array
 from paddle_readers.diagnose.report import Problem
 from paddle_readers.loader.jobs import BatchCollator
 
@@ -88,7 +88,7 @@ class Inspector(BatchCollator):
         tally, indices = Tally(len(ids)), np.asarray(ids)
         if not self.is_foreign:
             for name, values in batch.columns.items():
-                if isinstance(values, np.ndarray) and values.dtype.kind in "biufc":
+                if isinstance(values, np.ndarray) and values.dtype.kind in NUMERIC_KINDS:
                     tally.add_stacked(name, values, indices)
                 else:
                     self._add_values(tally, name, list(zip(indices.tolist(), values, strict=True)))
@@ -130,7 +130,7 @@ class Inspector(BatchCollator):
             stacked = np.array(values) if self.is_foreign or isinstance(values[0], np.ndarray) else to_array(values)
         except ValueError:
             return None
-        return stacked if stacked.dtype.kind in "biufc" else None
+        return stacked if stacked.dtype.kind in NUMERIC_KINDS else None
 
 
 def _leaves(value: Any, name: FieldName) -> Iterator[tuple[FieldName, Any]]:

@@ -50,12 +50,6 @@ def length_of(dataset: Any) -> int:
         raise DataError(f"{type(dataset).__name__} has __getitem__, but no working __len__. {advice}") from error
 
 
-def one_of(name: str, value: str, *allowed: str) -> str:
-    if value not in allowed:
-        raise DataError(f"{name} must be one of {allowed}, not {value!r}.")
-    return value
-
-
 def rank_and_world_size(shard: Any) -> tuple[int, int]:
     if shard is None or shard is False:
         return 0, 1

@@ -11,8 +11,8 @@ from typing import Any
 from paddle_readers._paddle import paddle
 from paddle_readers.convert.tensors import CPU, resolve_place
 from paddle_readers.core.worker_info import answers_by_thread
-from paddle_readers.errors import DataError, whole_number
-from paddle_readers.loader.arguments import is_stream, length_of, make_epochs, one_of, rank_and_world_size
+from paddle_readers.errors import DataError, require_choice, whole_number
+from paddle_readers.loader.arguments import is_stream, length_of, make_epochs, rank_and_world_size
 from paddle_readers.loader.delivery import converter
 from paddle_readers.loader.device import converted_ahead
 from paddle_readers.loader.plan import Plan
@@ -96,13 +96,14 @@ class DataLoader(paddle.io.DataLoader):
         self.reader_buffer_size = whole_number("reader_buffer_size", reader_buffer_size, 1)
         self.prefetch_factor = whole_number("prefetch_factor", prefetch_factor, 1)
         self.timeout, self.worker_init_fn, self.persistent_workers = timeout, worker_init_fn, persistent_workers
-        self.on_error = one_of("on_error", on_error, "raise", "skip")
+        require_choice("on_error", on_error, ("raise", "skip"))
+        self.on_error = on_error
         self.max_errors = whole_number("max_errors", max_errors, 0)
         self.errors: list[DataError] = []
 
         self._plan = Plan(self.batch_size or 1, self.drop_last, *rank_and_world_size(shard), even)
         workers = None if num_workers is None else whole_number("num_workers", num_workers, 0)
-        one_of("worker_type", worker_type, "auto", "thread", "process")
+        require_choice("worker_type", worker_type, ("auto", "thread", "process"))
         self._choices = (worker_type, self_sharding, seed is not None or is_sharded)
         self._assemble(workers)
         draws_seed = seed is None and not is_sharded and self._epochs.needs_seed

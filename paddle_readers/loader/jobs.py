@@ -12,7 +12,7 @@ import numpy as np
 from paddle_readers.convert.stacking import for_each, name_samples
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.steps import with_numpy_values
-from paddle_readers.errors import DataError, SampleError, blame
+from paddle_readers.errors import NONE_SAMPLE, DataError, SampleError, blame
 from paddle_readers.loader.collate import collate, collate_with, detach
 from paddle_readers.loader.plan import Task
 from paddle_readers.randomness import derive
@@ -114,7 +114,7 @@ class Job:
 
     def _convert_one(self, sample: Any) -> Any:
         if self.collate_fn is None and sample is None:
-            raise DataError("the sample is None. Is a `return` missing?")
+            raise DataError(NONE_SAMPLE)
         return detach(sample if self.collate_fn is None else self.collate_fn(sample))
 
 

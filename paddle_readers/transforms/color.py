@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.decoders.pixels import require_choice
-from paddle_readers.errors import DataError
+from paddle_readers.errors import DataError, require_choice
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws
 from paddle_readers.transforms.arguments import interval, numbers_of

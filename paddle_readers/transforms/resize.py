@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.decoders.mask import Joints, Mask
-from paddle_readers.decoders.pixels import Size, require_choice
-from paddle_readers.errors import whole_number
+from paddle_readers.decoders.pixels import Size
+from paddle_readers.errors import require_choice, whole_number
 from paddle_readers.randomness import Draws
 from paddle_readers.transforms.arguments import interval, size_of
 from paddle_readers.transforms.pictures import Geometric, Pictures, Pixels, to_dtype

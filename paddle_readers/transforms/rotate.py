@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.decoders.pixels import Size, require_choice
-from paddle_readers.errors import DataError
+from paddle_readers.decoders.pixels import Size
+from paddle_readers.errors import DataError, require_choice
 from paddle_readers.randomness import Draws
 from paddle_readers.transforms.arguments import interval, numbers_of
 from paddle_readers.transforms.pictures import MOST_DEPTH, Geometric, Pictures, Pixels, to_dtype
