@@ -1,0 +1,40 @@
+"""A version 1 state goes on with the batches that followed it in release 0.1.0."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.released.loaders import CASES
+from tests.support import plain
+
+RECORDED = json.loads(Path(__file__).with_name("states.json").read_text(encoding="utf-8"))
+# The state's seed replaces the loader's. A chain of readers resumes only on a loader that was given one.
+RESTORED = [(name, seed) for name in CASES for seed in (0, None) if (name, seed) != ("from_reader", None)]
+
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:Skipped"),
+    pytest.mark.parametrize("epoch", [0, 1], ids="epoch {}".format),
+    pytest.mark.parametrize(("name", "seed"), RESTORED),
+]
+
+
+@pytest.fixture
+def recorded(name, epoch):
+    return RECORDED[f"{name}, epoch {epoch}"]
+
+
+@pytest.fixture
+def loader(name, seed, recorded, tmp_path):
+    restored = CASES[name](tmp_path, seed)
+    restored.set_state_dict(recorded["state"])
+    return restored
+
+
+def test_the_rest_of_the_epoch_is_the_same(loader, recorded):
+    assert plain(list(loader)) == recorded["rest"] != []
+
+
+def test_the_next_epoch_is_the_same(loader, recorded):
+    list(loader)
+    assert plain(list(loader)) == recorded["next"]
