@@ -1,5 +1,6 @@
 """Users' own dataset classes, unchanged, through each loader at the same number of workers."""
 
+import time
 from functools import partial
 from pathlib import Path
 
@@ -7,6 +8,9 @@ import numpy as np
 
 from benchmarks.race import Contender, Epoch, Race
 from benchmarks.races.mnist import Pairs, arrays
+
+STEP_SECONDS = 0.05
+SLOW_BATCH = 4
 
 
 class FloatImages:
@@ -36,6 +40,17 @@ class Photos:
         return np.asarray(image, np.float32).transpose(2, 0, 1) / 255, index % 10
 
 
+class SlowSamples:
+    """Forty batches, each of which takes as long to load as a step takes to train."""
+
+    def __len__(self) -> int:
+        return 40 * SLOW_BATCH
+
+    def __getitem__(self, index: int):
+        time.sleep(STEP_SECONDS / SLOW_BATCH)
+        return np.full(8, index, np.float32), index % 10
+
+
 def photos(folder: Path) -> Photos:
     return Photos(sorted((folder / "images").iterdir())[::4])
 
@@ -45,6 +60,18 @@ def load(library: str, make, batch_size: int, workers: int, folder: Path) -> Epo
 
     loader = importlib.import_module(library).DataLoader
     return loader(make(folder), batch_size=batch_size, shuffle=True, num_workers=workers).__iter__
+
+
+def load_while_training(library: str, folder: Path) -> Epoch:
+    """Wait after each batch, as a program waits for its GPU. A loader that loads meanwhile takes half the time."""
+    batches = load(library, lambda folder: SlowSamples(), SLOW_BATCH, 0, folder)
+
+    def epoch():
+        for batch in batches():
+            time.sleep(STEP_SECONDS)
+            yield batch
+
+    return epoch
 
 
 LOADERS = {
@@ -69,3 +96,14 @@ RACES = [
     for title, workload, make, size in DATASETS
     for workers in (0, 2)
 ]
+RACES.append(
+    Race(
+        "Loading while a GPU works",
+        "mnist",  # It reads no files.
+        [
+            Contender(name, partial(load_while_training, library), ("paddle", library), ours="pr." in name)
+            for name, library in LOADERS.items()
+            if library.startswith("paddle")
+        ],
+    )
+)

@@ -2,6 +2,9 @@
 
 import gzip
 import json
+import os
+import struct
+import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -105,6 +108,37 @@ def our_chain(folder: Path, ready: bool = False) -> Epoch:
     return lambda: map(pr.to_tensors, batches())
 
 
+def write_idx(folder: Path) -> tuple[Path, Path]:
+    """Write the training set as gzipped IDX files, in a folder that goes away with the contender's cache."""
+    images, labels = arrays(folder)
+    target = Path(tempfile.mkdtemp(dir=os.environ.get("PADDLE_READERS_CACHE")))
+    paths = target / "train-images-idx3-ubyte.gz", target / "train-labels-idx1-ubyte.gz"
+    for path, values in zip(paths, (np.rint(images[:, 0] * 255), labels[:, 0]), strict=True):
+        header = struct.pack(f">I{values.ndim}I", 0x800 + values.ndim, *values.shape)
+        path.write_bytes(gzip.compress(header + values.astype(np.uint8).tobytes(), compresslevel=1))
+    return paths
+
+
+def vision_normalized(folder: Path) -> Epoch:
+    import paddle
+
+    # The cv2 backend keeps each image an array, where the default would pass it through Pillow.
+    normalize = paddle.vision.transforms.Normalize([127.5], [127.5])
+    paths = map(str, write_idx(folder))
+    dataset = paddle.vision.datasets.MNIST(*paths, transform=normalize, download=False, backend="cv2")
+    return paddle.io.DataLoader(dataset, batch_size=BATCH, shuffle=True)
+
+
+def our_normalized(folder: Path) -> Epoch:
+    import paddle
+
+    import paddle_readers as pr
+
+    images, _ = write_idx(folder)
+    dataset = pr.MNIST(images.parent).transform(pr.transforms.Normalize(0.5, 0.5))
+    return paddle.io.DataLoader(dataset, batch_size=BATCH, shuffle=True)
+
+
 RACES = [
     Race(
         "MNIST: opening the file",
@@ -133,6 +167,14 @@ RACES = [
             Contender("Paddle's decorators over ready arrays", stock_chain),
             Contender("Ours over ready arrays", partial(our_chain, ready=True), OURS, ours=True),
             Contender("`ds.reader()`, `shuffle`, `batch`, `to_tensors`", our_chain, OURS, ours=True),
+        ],
+    ),
+    Race(
+        "MNIST: `Normalize` under `paddle.io.DataLoader`",
+        "mnist",
+        [
+            Contender("`paddle.vision.datasets.MNIST`", vision_normalized),
+            Contender("`pr.MNIST`", our_normalized, OURS, ours=True),
         ],
     ),
 ]
