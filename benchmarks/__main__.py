@@ -20,20 +20,25 @@ from benchmarks.enlarge import TIMES, enlarged
 from benchmarks.race import Contender, Race, with_cache_in
 
 WORKLOADS = ("mnist", "weight", "table", "ntu")
-PARTS = (*WORKLOADS, "foreign", "training", "abandon")
+PARTS = (*WORKLOADS, "foreign", "text", "training", "abandon")
 SLOWEST_LARGE_SECONDS = 35  # A peer that would take longer sits out of the large races.
 
 Row = dict[str, Any]
 
 
-def run_contender(module: str, race: int, contender: int, folder: Path) -> Row:
-    """Measure one contender in a new process, with an empty cache."""
+class ContenderFailed(SystemExit):
+    """Ends the program with the contender's traceback, unless it is caught."""
+
+
+def run_contender(module: str, race: int, contender: int, folder: Path, checkout: Path | None = None) -> Row:
+    """Measure one contender in a new process, with an empty cache, on this checkout's paddle_readers or another's."""
     with tempfile.TemporaryDirectory() as scratch:
         result = Path(scratch, "result.json")
         command = [sys.executable, "-m", "benchmarks.race", module, str(race), str(contender), folder, result]
+        command += [checkout] if checkout else []
         done = subprocess.run(command, env=with_cache_in(scratch), capture_output=True, text=True)
         if done.returncode:
-            sys.exit(done.stderr)
+            raise ContenderFailed(done.stderr.strip() or f"The contender ended with status {done.returncode}.")
         return dict(json.loads(result.read_text(encoding="utf-8")))
 
 

@@ -133,7 +133,8 @@ def _time(epoch: Epoch) -> float:
 
 
 if __name__ == "__main__":
-    module_name, race_number, contender_number, data, result = sys.argv[1:]
+    module_name, race_number, contender_number, data, result, *checkout = sys.argv[1:]
+    sys.path[:0] = checkout  # Only paddle_readers comes from there, since this package is imported already.
     chosen = importlib.import_module(module_name).RACES[int(race_number)].contenders[int(contender_number)]
     Path(result).write_text(json.dumps(measure(chosen, Path(data))), encoding="utf-8")
     os._exit(0)  # Stock loaders can hang on the way out.
