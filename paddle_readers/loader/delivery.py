@@ -9,18 +9,17 @@ from typing import Any
 import numpy as np
 
 from paddle_readers._paddle import paddle
-from paddle_readers.convert.tensors import CPU, share, tensor_ready
+from paddle_readers.convert.tensors import CPU, share, to_place
 from paddle_readers.errors import DataError
 from paddle_readers.loader.collate import map_arrays
-from paddle_readers.loader.device import to_device
 
 
 def converter(place: Any, feed_list: Sequence[Any] | None, return_list: bool) -> Callable[[Any], Any]:
     """Return the function that makes a delivered batch of a loaded one, in Paddle's present mode."""
     if paddle.in_dynamic_mode():
-        return _shared if place is CPU else partial(map_arrays, partial(to_device, place=place))
+        return _shared if place is CPU else partial(map_arrays, partial(to_place, place=place))
     if return_list:
-        return partial(map_arrays, partial(_static_tensor, place=place))
+        return partial(map_arrays, partial(to_place, place=place, static=True))
     return partial(_feed, [variable.name for variable in feed_list or ()], place)
 
 
@@ -31,18 +30,12 @@ def _shared(batch: Any) -> Any:
 
 
 def _to_cpu(array: Any) -> Any:
-    return to_device(array, CPU)
-
-
-def _static_tensor(array: Any, place: Any) -> Any:
-    tensor = paddle.base.Tensor()
-    tensor.set(tensor_ready(array), place)
-    return tensor
+    return to_place(array, CPU)
 
 
 def _feed(names: list[str], place: Any, batch: Any) -> list[dict[str, Any]]:
     tensors: list[Any] = []
-    map_arrays(lambda array: tensors.append(_static_tensor(array, place)), batch)
+    map_arrays(lambda array: tensors.append(to_place(array, place, static=True)), batch)
     if len(tensors) != len(names):
         raise DataError(f"A batch has {len(tensors)} arrays, but feed_list names {names}. Give a variable for each.")
     return [dict(zip(names, tensors, strict=True))]
