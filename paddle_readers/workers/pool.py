@@ -12,11 +12,12 @@ from concurrent import futures
 from typing import Any
 
 from paddle_readers.errors import WorkerError, WorkerTimeout
+from paddle_readers.workers import relay
 from paddle_readers.workers.processes import ProcessWorker
-from paddle_readers.workers.status import POSITION, Stopped
-from paddle_readers.workers.threads import Job, ThreadWorker
+from paddle_readers.workers.status import POSITION
+from paddle_readers.workers.threads import Job, Outcome, ThreadWorker
 
-Ticket = tuple[ThreadWorker, "futures.Future[Any]"]
+Ticket = tuple[ThreadWorker, Outcome]
 
 _POLL_SECONDS = 0.05
 _DEATH_GRACE_SECONDS = 0.4  # How long results that were due before a dead worker's are still waited for.
@@ -39,7 +40,8 @@ class Pool:
     ) -> None:
         self._timeout, self._describe = timeout, describe
         self._workers: list[ThreadWorker] = []
-        self.close = weakref.finalize(self, _close, self._workers, os.getpid())
+        self._owner = os.getpid()
+        self.close = weakref.finalize(self, _close, self._workers, self._owner)
         for number, job in enumerate(jobs):
             self._workers.append(ProcessWorker(job, number) if processes else ThreadWorker(job, number))
         for worker in self._workers:  # Only now, so that no process is forked beside our threads.
@@ -53,6 +55,11 @@ class Pool:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether the workers can still serve this process: not once closed, and not in a forked child."""
+        return self._owner == os.getpid() and self.close.alive
 
     def submit_all(self, tasks: Iterable[Any]) -> Iterator[Ticket]:
         """Hand out one task for each ticket that is taken; take tickets ahead to prefetch."""
@@ -69,22 +76,40 @@ class Pool:
                 yield items[0]
 
     def result(self, ticket: Ticket) -> Any:
-        """Wait for a ticket's result, or raise the reason why there will be none."""
+        """Wait for a ticket's result, or raise the reason why there will be none.
+
+        The warnings that a worker process raised for it are issued here, in the calling thread.
+        """
+        if self._owner != os.getpid():  # Before the future is touched: its lock may have been held at the fork.
+            raise WorkerError(
+                f"These workers belong to process {self._owner}, from which this one was forked. "
+                "Start a new loop over the loader or reader here, instead of going on with the parent's."
+            )
         worker, future = ticket
         started = time.monotonic()
         while True:
             try:
                 error = future.exception(_POLL_SECONDS)
+                break
             except futures.TimeoutError:
-                self._check(worker, started)
-                continue
-            if error is None:
-                return future.result()
-            raise self._obituary(worker) if error is worker.death else error
+                pass
+            self._check(worker, started)
+        if future.warnings:
+            relayed, future.warnings = future.warnings, []
+            relay.issue(relayed)
+        if error is None:
+            return future.result()
+        self._require_open()  # Closing ends a task with an error that is nobody's fault.
+        raise self._obituary(worker) if error is worker.death else error
+
+    def _require_open(self) -> None:
+        if not self.close.alive:
+            raise WorkerError(
+                "The workers were closed before this result was ready. Start a new loop over the loader or reader."
+            )
 
     def _check(self, awaited: ThreadWorker, started: float) -> None:
-        if not self.close.alive:
-            raise Stopped
+        self._require_open()
         now = time.monotonic()
         for worker in self._workers:
             worker.poll()

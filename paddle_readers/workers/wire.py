@@ -10,19 +10,16 @@ import pickle
 import socket
 import struct
 import sys
-import traceback
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
+from paddle_readers.workers.exceptions import reduce_exception
+
 _COUNT = struct.Struct("<Q")
 _INLINE_BYTES = 4096  # Smaller arrays are cheaper inside the pickle than in a system call of their own.
 _SEND_FLAGS = getattr(socket, "MSG_NOSIGNAL", 0)
-
-
-class WorkerTraceback(Exception):
-    """Shows where an exception was raised in a worker process."""
 
 
 def pack(message: Any) -> list[Any]:
@@ -78,50 +75,38 @@ def _pack(message: Any, pickler: Any) -> list[Any]:
     return [file.getvalue(), *buffers]
 
 
+def _dumps(value: Any) -> bytes:
+    try:
+        return _dumps_with(value, _Pickler)
+    except Exception:
+        return _dumps_by_value(value)
+
+
+def _dumps_by_value(value: Any) -> bytes:
+    return _dumps_with(value, _CloudPickler)
+
+
+def _dumps_with(value: Any, pickler: Any) -> bytes:
+    file = io.BytesIO()
+    pickler(file, protocol=5).dump(value)
+    return file.getvalue()
+
+
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
-        return _reduce_exception(value) if isinstance(value, BaseException) else NotImplemented
+        return reduce_exception(value, _dumps) if isinstance(value, BaseException) else NotImplemented
 
 
 class _CloudPickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if (paddle := sys.modules.get("paddle")) and isinstance(value, paddle.Tensor):  # 2.6 cannot pickle one.
             return _revive_tensor, (value.numpy(),)
-        return _reduce_exception(value) if isinstance(value, BaseException) else super().reducer_override(value)
+        if isinstance(value, BaseException):
+            return reduce_exception(value, _dumps_by_value)
+        return super().reducer_override(value)
 
 
 def _revive_tensor(array: Any) -> Any:
     from paddle_readers._paddle import paddle
 
     return paddle.to_tensor(array, place=paddle.CPUPlace())
-
-
-def _reduce_exception(error: BaseException) -> Any:
-    """Keep an exception's type, message and cause, even if its constructor or its attributes defy pickle."""
-    cause = error.__cause__
-    if cause is None and error.__traceback__ is not None:
-        cause = WorkerTraceback("\n" + "".join(traceback.format_exception(error)).rstrip())
-    rebuild: Any = error.__reduce__()[1] if isinstance(error, OSError) else error.args
-    arguments = rebuild if _survives(rebuild) else (str(error),)
-    attributes = {name: value for name, value in vars(error).items() if _survives(value)}
-    return _revive, (type(error), arguments, attributes, cause)
-
-
-def _survives(value: Any) -> bool:
-    try:
-        pickle.loads(cloudpickle.dumps(value))
-    except Exception:
-        return False
-    return True
-
-
-def _revive(kind: type[BaseException], arguments: tuple[Any, ...], attributes: Any, cause: Any) -> BaseException:
-    builtin = next(base for base in kind.__mro__ if base.__module__ == "builtins")
-    error = kind.__new__(kind, *arguments)
-    try:
-        builtin.__init__(error, *arguments)  # type: ignore[misc]
-    except TypeError:
-        error.args = arguments
-    vars(error).update(attributes)
-    error.__cause__ = cause
-    return error
