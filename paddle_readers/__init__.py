@@ -32,17 +32,21 @@ _HOMES = {
     "NTUDataset": "datasets.ntu",
     "SampleError": "errors",
     "SegmentationList": "datasets.images",
+    "Source": "core.feeds.source",
     "TableDataset": "datasets.table",
     "TextLineDataset": "datasets.records",
     "WeightDataset": "datasets.weight",
     "WholeFileDataset": "datasets.records",
     "WorkerError": "errors",
+    "as_dataset": "core.combining",
     "batch": "reader.decorators",
     "check": "diagnose.check",
+    "concat": "core.combining",
     "decode_csv": "formats.decode_csv",
     "from_reader": "reader.adapters",
     "get_worker_info": "core.worker_info",
-    "pad_collate": "loader.padding",
+    "mix": "core.combining",
+    "pad_collate": "convert.padding",
     "sample_data": "datasets.samples",
     "to_arrays": "convert.arrays",
     "to_reader": "reader.adapters",
@@ -57,8 +61,13 @@ if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from paddle_readers import transforms as transforms
     from paddle_readers.convert.arrays import to_arrays as to_arrays
     from paddle_readers.convert.arrays import to_tuples as to_tuples
+    from paddle_readers.convert.padding import pad_collate as pad_collate
     from paddle_readers.convert.tensors import to_tensors as to_tensors
+    from paddle_readers.core.combining import as_dataset as as_dataset
+    from paddle_readers.core.combining import concat as concat
+    from paddle_readers.core.combining import mix as mix
     from paddle_readers.core.dataset import Dataset as Dataset
+    from paddle_readers.core.feeds.source import Source as Source
     from paddle_readers.core.field import Field as Field
     from paddle_readers.core.stream import IterableDataset as IterableDataset
     from paddle_readers.core.worker_info import get_worker_info as get_worker_info
@@ -84,7 +93,6 @@ if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from paddle_readers.formats.decode_csv import decode_csv as decode_csv
     from paddle_readers.loader.dataloader import DataLoader as DataLoader
     from paddle_readers.loader.ntu import NTUDataLoaders as NTUDataLoaders
-    from paddle_readers.loader.padding import pad_collate as pad_collate
     from paddle_readers.reader.adapters import from_reader as from_reader
     from paddle_readers.reader.adapters import to_reader as to_reader
     from paddle_readers.reader.decorators import batch as batch

@@ -64,10 +64,9 @@ def _check(arguments: argparse.Namespace) -> int:
 
 
 def _show(arguments: argparse.Namespace) -> int:
-    from paddle_readers.diagnose.show import show
     from paddle_readers.diagnose.targets import as_own, open_target
 
-    figure = show(as_own(open_target(arguments.target)), arguments.n)
+    figure = as_own(open_target(arguments.target)).show(arguments.n)
     if arguments.out.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
         raise DataError(f"--out is {arguments.out}, which is not a picture's name. Try {arguments.out.stem}.png.")
     figure.savefig(arguments.out)

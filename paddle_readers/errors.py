@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 import numbers
 import os
+import warnings
 from typing import Any
 
 StrPath = str | os.PathLike[str]
@@ -61,6 +63,10 @@ class SampleError(DataError):
         return _located(self.reason, sample, None if self.field is None else f"field {self.field!r}")
 
 
+class RaggedError(SampleError):
+    """Most samples of a batch differ in shape, so that none of them is the bad one, and none may be skipped."""
+
+
 class WorkerError(DataError, RuntimeError):
     """A worker died, or could not be started."""
 
@@ -72,14 +78,26 @@ class WorkerTimeout(WorkerError, TimeoutError):
 def blame(cause: BaseException, index: Any, field: str | int | None = None) -> SampleError:
     """Return the error that holds a sample to account for ``cause``."""
     if isinstance(cause, SampleError):  # From an inner dataset, whose index means nothing to the caller.
-        error = SampleError(cause.reason, index, cause.field if field is None else field, cause.path, cause.origin)
+        kind = RaggedError if isinstance(cause, RaggedError) else SampleError
+        error = kind(cause.reason, index, cause.field if field is None else field, cause.path, cause.origin)
         error.__cause__ = cause.__cause__ or cause
         return error
-    reason = str(cause) if isinstance(cause, DataError) else f"{type(cause).__name__}: {cause}".removesuffix(": ")
+    try:
+        reason = str(cause) if isinstance(cause, DataError) else f"{type(cause).__name__}: {cause}".removesuffix(": ")
+    except Exception:  # Its __str__ is broken.
+        reason = type(cause).__name__
     path = getattr(cause, "filename" if isinstance(cause, OSError) else "path", None)
     error = SampleError(reason, index, field, path if isinstance(path, str | os.PathLike) else None)
     error.__cause__ = cause
     return error
+
+
+def warn(message: str) -> None:
+    """Warn at the user's own line, however deep in this package the cause was found."""
+    package, frame, level = os.path.dirname(__file__) + os.sep, inspect.currentframe(), 1
+    while frame is not None and frame.f_back is not None and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 def whole_number(name: str, value: Any, minimum: int) -> int:

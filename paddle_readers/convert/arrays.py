@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Number
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,8 @@ from paddle_readers.convert.stacking import SampleIds, require_alike, sample_id,
 from paddle_readers.decoders.casting import describe
 from paddle_readers.errors import NONE_SAMPLE, DataError, SampleError
 from paddle_readers.formats.columns import Values
+from paddle_readers.schema import Form
 
-Form = Literal["tuple", "dict", "bare"]
-"""What holds the fields of a sample."""
 PerField = Sequence[Any] | Mapping[Any, Any] | None
 """A setting for each field, in order or by name."""
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.decoders.casting import Shape, describe, is_text, reshape, to_array
-from paddle_readers.errors import SampleError, blame
+from paddle_readers.errors import RaggedError, SampleError, blame
 from paddle_readers.formats.columns import Values
 
 T = TypeVar("T")
@@ -42,38 +43,58 @@ def for_each(function: Callable[[Any], T], values: Any, ids: SampleIds, field: F
     return results
 
 
-def require_alike(traits: Sequence[Hashable], ids: SampleIds, field: FieldName, advice: str) -> None:
+def require_alike(
+    traits: Sequence[Hashable], ids: SampleIds, field: FieldName, advice: str, *, may_be_ragged: bool = False
+) -> None:
     """Blame the first sample whose trait, a phrase such as ``shape (2, 3)``, is not the batch's commonest."""
     [(usual, count)] = Counter(traits).most_common(1)
     if count < len(traits):
         odd = next(position for position, trait in enumerate(traits) if trait != usual)
         other = sample_id(ids, traits.index(usual))
-        raise SampleError(f"it has {traits[odd]}, but sample {other} has {usual}. {advice}", sample_id(ids, odd), field)
+        kind = RaggedError if may_be_ragged and is_ragged(count, len(traits)) else SampleError
+        raise kind(f"it has {traits[odd]}, but sample {other} has {usual}. {advice}", sample_id(ids, odd), field)
 
 
-def require_one_shape(arrays: Sequence[NDArray[Any]], ids: SampleIds, field: FieldName) -> None:
-    """Blame the sample whose shape keeps a batch from being stacked."""
-    advice = "Resize them to one shape, or pad them with collate_fn=pr.pad_collate."
-    require_alike([f"shape {array.shape}" for array in arrays], ids, field, advice)
+def is_ragged(commonest: int, total: int) -> bool:
+    """Tell a field whose shapes vary from one with a few bad samples: no shape is that of more than half."""
+    return 2 * commonest <= total
 
 
 def stack(
-    values: Sequence[Any], ids: SampleIds, field: FieldName, shape: Shape | None = None, dtype: Any = None
+    values: Sequence[Any],
+    ids: SampleIds,
+    field: FieldName,
+    shape: Shape | None = None,
+    dtype: Any = None,
+    *,
+    convert: Callable[[Any], NDArray[Any]] | None = None,
 ) -> Values:
-    """Return a new array of one field's values, or a list if they are text."""
-    if dtype is None and len(values) and is_text(values[0]):
+    """Return a new array of one field's values, or a list if they are text or dicts.
+
+    ``convert`` makes the array, in the place of ``to_array`` and its rules for Python's numbers.
+    """
+    if dtype is None and convert is None and len(values) and _is_kept(values[0]):
         if not all(isinstance(value, str) for value in values):
-            traits = ["text" if is_text(value) or _is_empty(value) else describe(value) for value in values]
+            kind = "a dict" if isinstance(values[0], Mapping) else "text"
+            traits = [kind if _is_kept(value) or _is_empty(value) else describe(value) for value in values]
             require_alike(traits, ids, field, "Give every sample the same kind of value.")
         return list(values)
+    make = convert or partial(to_array, dtype=dtype)
     try:
-        array = to_array(values, dtype=dtype)
+        array = make(values)
         return array if shape is None else array.reshape(len(array), *reshape(array[0], shape).shape)
     except (ValueError, TypeError):
         pass  # One at a time, below, to find the sample at fault.
-    arrays = for_each(lambda value: to_array(value, shape, dtype), values, ids, field)
-    require_one_shape(arrays, ids, field)
+    arrays = for_each(lambda value: make(value) if shape is None else reshape(make(value), shape), values, ids, field)
+    advice = "Resize them to one shape, or pad them with collate_fn=pr.pad_collate."
+    require_alike([f"shape {array.shape}" for array in arrays], ids, field, advice, may_be_ragged=True)
     return np.stack(arrays)
+
+
+def _is_kept(value: Any) -> bool:
+    while type(value) is list and value:
+        value = value[0]
+    return type(value) is not np.ndarray and (is_text(value) or isinstance(value, Mapping))
 
 
 def _is_empty(value: Any) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-import warnings
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from paddle_readers.core.field import Field, is_users_code
+from paddle_readers.core.field import Field
+from paddle_readers.cost import cost_of
 from paddle_readers.decoders.array import Array
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.pixels import PixelDecoder
-from paddle_readers.errors import StrPath
+from paddle_readers.errors import StrPath, warn
 from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe, Unwritable
 from paddle_readers.formats.columns import Column, Values
 from paddle_readers.formats.contents import StoredFile, is_file_value
@@ -29,48 +29,45 @@ from paddle_readers.workers.cores import thread_count
 _RUN_BYTES = 8 << 20  # About this much is decoded before it is written.
 
 
-def cached_fields(fields: Mapping[str, Field], rows: Indices, root: StrPath | None) -> dict[str, Field]:
-    """Return the fields with some rows cached, where decoding costs more than a gather."""
-    result, rows = dict(fields), np.unique(rows)
+def build_caches(fields: Mapping[str, Field], rows: Indices, root: StrPath | None) -> dict[str, FieldCache]:
+    """Return a cache of some rows for each field whose decoding costs more than a gather."""
+    caches, rows = {}, np.unique(rows)
     for name, field in fields.items():
         if not len(rows) or not _is_worth_caching(field, rows):
             continue
         try:
-            result[name] = cached = CachedField(field, name, rows, root)
+            caches[name] = cache = FieldCache(field, name, rows, root)
         except Unwritable as error:
-            warnings.warn(
-                f"{error}, so the files are decoded every time. Pass cache() a folder with room.", stacklevel=3
-            )
+            warn(f"{error}, so the files are decoded every time. Pass cache() a folder with room.")
             break
-        if len(bad := cached.bad_rows):
+        if len(bad := cache.bad_rows):
             first = field.column.origin(int(bad[0])) or _raw(field.column, int(bad[0]))
-            warnings.warn(
+            warn(
                 f"Field {name!r} cannot be decoded for {len(bad)} of {len(rows)} samples (first: {first!s:.200}), "
-                "which will fail when they are loaded. pr.check(dataset) lists every bad sample.",
-                stacklevel=3,
+                "which will fail when they are loaded. pr.check(dataset) lists every bad sample."
             )
-    return result
+    return caches
 
 
-class CachedField(Field):
-    """A field that keeps its column and decoder, but turns to them only for a bad sample, to raise its error."""
+class FieldCache:
+    """The decoded values of some rows of a field."""
 
     def __init__(self, field: Field, name: str, rows: Indices, root: StrPath | None) -> None:
-        self.column, self.decoder, self.role = field.column, field.decoder, field.role
-        sources, contents = _identify(self.column, rows)
-        decoding = _Decoding(self.column, self.decoder, rows, name)
-        recipe = Recipe("decoded", sources, (self.decoder, contents), decoding.pieces, fits_in_memory=False)
-        self._rows, self._compacts = rows, RaggedRows(CacheEntry(recipe, root))
+        sources, contents = _identify(field.column, rows)
+        decoding = _Decoding(field.column, field.decoder, rows, name)
+        recipe = Recipe("decoded", sources, (field.decoder, contents), decoding.pieces, fits_in_memory=False)
+        self._decoder, self._rows, self._compacts = field.decoder, rows, RaggedRows(CacheEntry(recipe, root))
 
     @property
     def bad_rows(self) -> Indices:
         return self._rows[self._compacts.gaps()]
 
-    def _load(self, rows: Indices, ids: Indices, name: str) -> Values:
+    def take(self, rows: Indices) -> Values | None:
+        """Return the values, or ``None`` if one is bad: the field itself then raises its error."""
         compacts = self._compacts.take(np.searchsorted(self._rows, rows))
-        if compacts is None:
-            return super()._load(rows, ids, name)
-        return self.decoder.expand_batch(compacts) if isinstance(self.decoder, PixelDecoder) else compacts
+        if compacts is None or not isinstance(self._decoder, PixelDecoder):
+            return compacts
+        return self._decoder.expand_batch(compacts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +104,7 @@ class _Decoding:
 
 
 def _is_worth_caching(field: Field, rows: Indices) -> bool:
-    if is_users_code(field.decoder):
+    if cost_of(field.decoder).draws_globally:  # A user's code may give other values next time.
         return False
     if isinstance(field.decoder, Array):
         first = _raw(field.column, int(rows[0]))

@@ -1,37 +1,52 @@
-"""The indexable dataset."""
+"""The indexable dataset, and the wrapping of anyone else's."""
 
 from __future__ import annotations
 
+import copy
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 
 from paddle_readers._paddle import paddle
-from paddle_readers.convert.stacking import for_each
+from paddle_readers.convert.padding import stack_field
 from paddle_readers.core.batch import Batch
-from paddle_readers.core.epochs import EpochReader, in_growing_pieces
-from paddle_readers.core.field import Field, is_users_code
+from paddle_readers.core.field import Field, Kept
+from paddle_readers.core.foreign import is_indexable, length_of
+from paddle_readers.core.ops.arrange import Arrange
+from paddle_readers.core.ops.declare import DeclareClasses
+from paddle_readers.core.ops.filter import VERDICT, Judge
+from paddle_readers.core.ops.map import map_op
+from paddle_readers.core.ops.select import require_selection
+from paddle_readers.core.ops.transform import augment_ops
+from paddle_readers.core.ops.unpack import Unpack
+from paddle_readers.core.passes import EpochReader, fresh_key, samples_of
+from paddle_readers.core.rows.base import Rows
+from paddle_readers.core.rows.concat import concat_rows
+from paddle_readers.core.rows.reading import read_all, read_lazily
+from paddle_readers.core.rows.records import record_rows
+from paddle_readers.core.rows.table import Table
+from paddle_readers.core.rows.users import UsersRows
+from paddle_readers.core.rows.view import View
 from paddle_readers.core.splitting import split_rows
-from paddle_readers.core.steps import Augment, Steps, map_step, run_steps, with_numpy_values, with_selection
-from paddle_readers.core.views import Viewable
-from paddle_readers.core.vision import refuse_hwc_transform
+from paddle_readers.display.exhibits import Exhibit, exhibits_of
+from paddle_readers.display.show import fields_table, show
 from paddle_readers.errors import DataError, StrPath
 from paddle_readers.formats.columns import Values
-from paddle_readers.randomness import Draws, Indices, epoch_order, fresh_seed
+from paddle_readers.randomness import Draws, Indices, count_repeats, epoch_order, fresh_seed
+from paddle_readers.schema import Schema, require_field
 from paddle_readers.transforms.base import Transform
-from paddle_readers.workers.prefetch import in_background
 
-View = TypeVar("View", bound="Dataset")
-
-_READ_SAMPLES = 8192  # The most that a reader loads at once; with more to come, it loads ahead on a thread.
+Self = TypeVar("Self", bound="Dataset")
 
 
-class Dataset(Viewable, paddle.io.Dataset):
+class Dataset(paddle.io.Dataset):
     """Named fields of equal length, each a ``Field`` or plain values. Methods return new datasets.
+
+    ``ds[i]`` is a sample, ``ds["name"]`` a whole field, and ``a + b`` one dataset after another.
 
     >>> from paddle_readers.decoders import Label
     >>> pets = Dataset({"age": [1.5, 4.0], "label": Field(["dog", "cat"], Label())})
@@ -40,177 +55,237 @@ class Dataset(Viewable, paddle.io.Dataset):
     (array([1.5, 4. ], dtype=float32), [[1], [0]])
     """
 
-    def __init__(self, fields: Mapping[str, Any]) -> None:
-        if not isinstance(fields, Mapping) or not fields:
-            raise DataError('A Dataset needs a dict of one or more fields, such as {"x": xs, "y": ys}.')
-        self._fields = {name: field if isinstance(field, Field) else Field(field) for name, field in fields.items()}
-        lengths = {name: len(field) for name, field in self._fields.items()}
-        if len(set(lengths.values())) > 1:
-            raise DataError(f"The fields differ in length: {lengths}. Each needs one value for each sample.")
-        self._length = max(lengths.values())
-        self._rows: Indices | None = None
-        self._steps: Steps = ()
+    def __init__(self, fields: Mapping[str, Any] | View) -> None:
+        self._rows = fields if isinstance(fields, View) else View(Table.of(fields))
 
     def __len__(self) -> int:
-        return self._length
+        return len(self._rows)
 
-    def __getitem__(self, index: int) -> Any:
-        try:
-            position = operator.index(index)
-        except TypeError:
-            raise TypeError(f"An index is one integer, not {index!r:.40}. Use fetch, subset or select.") from None
-        return next(self._samples(self._checked([position]), self._fresh_key()))
+    def __getitem__(self, index: int | str) -> Any:
+        view = self._rows
+        if isinstance(index, str):
+            return _whole_field(view, index)
+        position = index if type(index) is int else _as_position(index)
+        if not -(length := view.length) <= position < length:
+            raise IndexError(f"There is no sample {position}: the dataset has {length}.")
+        rows, cost = np.array((position % length,)), view.cost
+        batch = view.load(rows, Draws(fresh_seed() if cost.draws_keyed else 0, rows))
+        return (batch.with_numpy_values() if cost.leaves_python else batch).first()
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.reader()())
+
+    def __add__(self, other: Any) -> Any:
+        return concat_datasets([self, other]) if is_indexable(other) else NotImplemented
+
+    def __radd__(self, other: Any) -> Any:
+        return concat_datasets([other, self]) if is_indexable(other) else NotImplemented
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self)} samples of {', '.join(map(str, self.field_names))}>"
 
     def _repr_html_(self) -> str:
-        from paddle_readers.diagnose.show import fields_table
-
-        return fields_table(self)
+        return fields_table(repr(self), partial(_exhibits, self))
 
     @property
     def field_names(self) -> tuple[str, ...]:
         """The names of the fields, in order; after a whole-sample ``map``, finding them loads one sample."""
-        if len(self) and any(step.opaque for step in self._steps):
-            return tuple(self._load(np.zeros(1, np.int64), key=0).columns)
-        return tuple(self._fields)
+        return self._rows.schema.names
 
     def fetch(self, indices: Any) -> tuple[Values, ...]:
         """Return one stacked array for each field, or a list for text."""
-        checked = self._checked(indices)
-        if len(self) and not len(checked):
+        view = self._rows
+        rows = view.checked(indices)
+        if len(view) and not len(rows):
             return tuple(values[:0] for values in self.fetch([0]))
-        return tuple(self._load(checked, self._fresh_key()).stacked(checked))
+        if not len(rows) and (view.pipeline.ops or not isinstance(view.base, Table)):
+            return tuple([] for _ in view.schema.names)
+        draws = Draws(fresh_key(view), rows, count_repeats(rows) if view.cost.draws_keyed else None)
+        batch = view.load(rows, draws)
+        if batch.form == "dict":
+            batch = Arrange.tuples_of(view).apply(batch, draws)
+        return tuple(batch.stacked(rows, view.fills))
 
     def reader(self, shuffle: bool = False, seed: int | None = None) -> Callable[[], Iterator[Any]]:
         """Return a reader of the samples. With a seed, its k-th pass is the loader's epoch k."""
-        return EpochReader(partial(self._read_epoch, shuffle), seed, shuffle or bool(self._steps))
+        rows = rows_of(self)
+        return EpochReader(partial(_read_epoch, rows, shuffle), seed, shuffle or rows.cost.draws_keyed)
 
-    def select(self: View, *names: str) -> View:
+    def select(self: Self, *names: str) -> Self:
         """Return these fields in this order; the others are not decoded."""
-        view = self._with(_steps=with_selection(self._steps, names, self.field_names))
-        if not any(step.opaque for step in self._steps):
-            view._fields = {name: self._fields[name] for name in names}
-            view._steps = view._steps[:-1]
-        return view
+        require_selection(names, self._rows.schema)
+        return with_view(self, self._rows.select(names))
 
-    def subset(self: View, indices: Any) -> View:
+    def subset(self: Self, indices: Any) -> Self:
         """Return a view of some samples, given as indices, a slice or a boolean mask."""
-        checked = self._checked(indices)
-        return self._with(_rows=checked if self._rows is None else self._rows[checked], _length=len(checked))
+        return with_view(self, self._rows.subset(self._rows.checked(indices)))
 
-    def split(self: View, fractions: Sequence[float], seed: int = 0, stratify: Any = None) -> tuple[View, ...]:
-        """Return random, disjoint views; ``stratify`` is a field's name, or labels, to share out evenly."""
-        labels = self.select(stratify).fetch(slice(None))[0] if isinstance(stratify, str) else stratify
-        return tuple(self.subset(rows) for rows in split_rows(len(self), fractions, seed, labels))
+    def split(
+        self: Self, fractions: Sequence[float], seed: int = 0, stratify: Any = None, shuffle: bool = True
+    ) -> tuple[Self, ...]:
+        """Return disjoint views: random ones, or consecutive ones with ``shuffle=False``.
 
-    def transform(self: View, *transforms: Transform) -> View:
+        ``stratify`` is a field's name, or labels, to share out evenly.
+        """
+        labels = _whole_field(self._rows, stratify) if isinstance(stratify, str) else stratify
+        return tuple(self.subset(rows) for rows in split_rows(len(self), fractions, seed, labels, shuffle))
+
+    def transform(self: Self, *transforms: Transform) -> Self:
         """Return the dataset with whole-batch transforms from ``pr.transforms`` applied in turn."""
-        steps, names = self._steps, self.field_names
-        for transform in transforms:
-            if not isinstance(transform, Transform):
-                raise DataError(f"transform takes those of pr.transforms, not {transform!r:.60}. Use map for others.")
-            kind = type(transform).__name__
-            fields = {
-                name: (field.role, field.decoder)
-                for name, field in self._fields.items()
-                if name in names and field.role is not None and field.role in transform.roles
-            }
-            if not fields:
-                raise DataError(
-                    f"{kind} needs a field whose role is {' or '.join(transform.roles)}, and none of {names} has one. "
-                    f'Declare it with pr.Field(values, role="{transform.roles[0]}").'
-                )
-            # Keyed by kind, not by position, so that adding another transform leaves these draws alone.
-            repeat = sum(isinstance(step, Augment) and type(step.transform) is type(transform) for step in steps)
-            steps = (*steps, Augment(transform, fields, f"{kind} {repeat}"))
-        return self._with(_steps=steps)
+        return with_view(self, self._rows.then(*augment_ops(transforms, self._rows.schema)))
 
-    def map(self: View, fn: Callable[..., Any], field: str | None = None) -> View:
+    def map(self: Self, fn: Callable[..., Any], field: str | None = None, batched: bool = False) -> Self:
         """Return the dataset with ``fn`` applied to one field, or to each whole sample.
 
-        Without ``field``, ``fn`` gets the sample's tuple, or its fields if it needs several arguments, and returns
-        a tuple, a dict (whose keys name the fields) or one value.
+        Without ``field``, ``fn`` gets the sample, or its fields if it needs several arguments, and returns a tuple,
+        a dict (whose keys name the fields) or one value. With ``batched``, it gets and gives whole columns.
         """
-        step = map_step(fn, field, lambda: self.field_names)
-        name = next(iter(self._fields)) if field is None else field
-        mapped_before = any(earlier.users_code and earlier.affects([name]) for earlier in self._steps)
-        if not mapped_before and getattr(self._fields[name].decoder, "layout", None) == "CHW":
-            refuse_hwc_transform(fn, name)
-        return self._with(_steps=(*self._steps, step))
+        return with_view(self, self._rows.then(map_op(fn, field, batched, self._rows)))
 
-    def cache(self: View, dir: StrPath | None = None) -> View:
+    def filter(self, fn: Callable[..., Any], field: str | None = None) -> Dataset:
+        """Return a view of the samples for which ``fn``, which gets what ``map``'s would, is true. It runs now."""
+        dataset = as_indexable(self)
+        view = view_of(dataset)
+        judge = Judge.checked(fn, field, view)
+        pieces = read_all((view if field is None else view.select([field])).then(judge))
+        return dataset.subset(np.concatenate([np.zeros(0, bool), *(piece.columns[VERDICT] for piece in pieces)]))
+
+    def as_dicts(self) -> Dataset:
+        """Return the dataset with samples and batches as dicts by field name."""
+        dataset = as_indexable(self)
+        return with_view(dataset, view_of(dataset).then(Arrange("dict")))
+
+    def as_tuples(self) -> Dataset:
+        """Return the dataset with samples as tuples, and batches as lists, in field order."""
+        dataset = as_indexable(self)
+        return with_view(dataset, view_of(dataset).then(Arrange.tuples_of(view_of(dataset))))
+
+    def materialize(self) -> Dataset:
+        """Run all the steps once, and return a dataset that holds the results in memory, with their roles."""
+        view = fields_of(self)
+        return _with_classes(held(list(read_all(view)), view.schema, keeps_values=True), [self])
+
+    def cache(self: Self, dir: StrPath | None = None) -> Self:
         """Keep the built-in decoders' output in memory-mapped files; maps and transforms still run every time.
 
         Images, masks, joint maps and ``.npy`` files are decoded now, unless an earlier run did so and their files have
         not changed since. ``dir`` is by default ``PADDLE_READERS_CACHE``, else the user's cache folder.
         """
-        from paddle_readers.core.caching import cached_fields
-
-        rows = np.arange(self._length, dtype=np.int64) if self._rows is None else self._rows
-        return self._with(_fields=cached_fields(self._fields, rows, dir))
+        return with_view(self, self._rows.cached(np.arange(len(self._rows), dtype=np.int64), dir))
 
     def show(self, n: int = 16) -> Any:
         """Return a matplotlib figure of the first ``n`` samples."""
-        from paddle_readers.diagnose.show import show
+        return show(partial(_exhibits, self), n)
 
-        return show(self, n)
 
-    # What follows is for the loader and the rest of the package.
+def view_of(dataset: Dataset) -> View:
+    """Return what one of our datasets is made of, beneath any ``__getitem__`` of a subclass."""
+    return dataset._rows
 
-    @property
-    def _users_code(self) -> bool:
-        decoders = (field.decoder for field in self._fields.values())
-        return any(step.users_code for step in self._steps) or any(map(is_users_code, decoders))
 
-    @property
-    def _threaded(self) -> bool:
-        return any(step.threaded for step in self._steps) or any(f.decoder.threaded for f in self._fields.values())
+def with_view(dataset: Self, view: View) -> Self:
+    """Return a dataset of the same class, so that a subclass's attributes, such as ``classes``, carry over."""
+    changed = copy.copy(dataset)
+    changed._rows = view
+    return changed
 
-    @property
-    def _is_overridden(self) -> bool:
-        """Whether a subclass has its own idea of a sample, which whole-batch loading would pass by."""
-        return type(self).__getitem__ is not Dataset.__getitem__
 
-    def _load(self, indices: Indices, key: int) -> Batch:
-        rows = indices if self._rows is None else self._rows[indices]
-        batch = Batch({name: field._load(rows, indices, name) for name, field in self._fields.items()})
-        if not self._steps:
-            return batch
-        return Batch(run_steps(self._steps, batch, Draws(key, indices)).columns)
+def with_field(dataset: Self, name: str, field: Field) -> Self:
+    """Return a dataset with one of the fields that it was declared with replaced, beneath its views and ops."""
+    view = view_of(dataset)
+    if not isinstance(view.base, Table) or name not in view.base.fields:
+        raise DataError(f"The field {name!r} was not selected, so it cannot be changed. Call select afterwards.")
+    return with_view(dataset, replace(view, base=Table({**view.base.fields, name: field})))
 
-    def _samples(self, indices: Indices, key: int) -> Iterator[Any]:
-        batch = self._load(indices, key)
-        return (with_numpy_values(batch) if self._users_code else batch).samples()
 
-    def _fresh_key(self) -> int:
-        return fresh_seed() if self._steps else 0
+def declared_rows(dataset: Dataset) -> Indices | slice:
+    """Return which of the rows that a dataset was declared with are in this view of it."""
+    index = view_of(dataset).index
+    return slice(None) if index is None else index
 
-    def _checked(self, indices: Any) -> Indices:
-        length = self._length
-        if isinstance(indices, slice):
-            return np.arange(*indices.indices(length), dtype=np.int64)
-        array = np.asarray(indices if hasattr(indices, "__len__") or not np.iterable(indices) else list(indices))
-        if array.dtype == bool and array.shape == (length,):
-            return np.flatnonzero(array)
-        if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-            raise DataError(f"Expected a list of integers, or a mask of {length} booleans; got {indices!r:.60}.")
-        array = array.astype(np.int64)
-        if (outside := (array < -length) | (array >= length)).any():
-            raise IndexError(f"There is no sample {array[outside][0]}: the dataset has {length}.")
-        array[array < 0] += length
-        return array
 
-    def _read_epoch(self, shuffle: bool, key: int) -> Iterator[Any]:
-        order = epoch_order(len(self), key) if shuffle else np.arange(len(self), dtype=np.int64)
-        if self._is_overridden:
-            return (for_each(self.__getitem__, [index], [index])[0] for index in order.tolist())
-        if self._users_code:  # One at a time, so that it runs no sooner than a reader's user expects.
-            return chain.from_iterable(self._samples(order[at : at + 1], key) for at in range(len(order)))
-        read = partial(in_growing_pieces, partial(self._load, key=key), order, 32 if self._threaded else _READ_SAMPLES)
-        pieces = in_background(read, 2) if self._threaded or len(order) > _READ_SAMPLES else read()
-        return chain.from_iterable(map(Batch.samples, pieces))
+def is_ours(dataset: Any) -> bool:
+    """Tell whether a dataset can be loaded a whole batch at a time: a subclass may have its own idea of a sample."""
+    return isinstance(dataset, Dataset) and type(dataset).__getitem__ is Dataset.__getitem__
+
+
+def rows_of(dataset: Any, *, in_batches: bool = True) -> Rows:
+    """Return the rows of any indexable dataset, as the loader takes them: anyone else's samples stay whole."""
+    return view_of(dataset) if is_ours(dataset) else UsersRows(dataset, in_batches)
+
+
+def fields_of(dataset: Any) -> View:
+    """Return any indexable dataset as fields, with the names in its ``classes`` attribute for its labels."""
+    view = view_of(as_indexable(dataset))
+    if (classes := _class_names(dataset)) is None:
+        return view
+    return view.then(DeclareClasses(classes))
+
+
+def as_indexable(source: Any) -> Dataset:
+    """Return any indexable dataset, or a table of another library, as one of ours."""
+    if is_ours(source):
+        dataset: Dataset = source
+        return dataset
+    if (records := record_rows(source)) is not None:
+        return Dataset(View(records).then(Arrange("dict")))
+    length_of(source)
+    beneath = getattr(source, "_rows", None)  # That of a subclass, whose fields are likely to be the same.
+    like = beneath.schema if isinstance(beneath, View) else Schema({})
+    unpack = Unpack(replace(like, keeps_dicts=True), copies=True)
+    return _with_classes(Dataset(View(UsersRows(source)).then(unpack)), [source])
+
+
+def held(batches: Sequence[Batch], schema: Schema, *, keeps_values: bool) -> Dataset:
+    """Return a dataset of loaded samples. Unless it ``keeps_values``, it makes arrays of lists as ``Dataset`` does."""
+    view = View(Table.holding(batches, schema, Kept() if keeps_values else None))
+    return Dataset(view.then(Arrange("dict")) if schema.form == "dict" and schema.keeps_dicts else view)
+
+
+def concat_datasets(datasets: Sequence[Any]) -> Dataset:
+    """Return several indexable datasets as one."""
+    return _with_classes(Dataset(concat_rows([fields_of(dataset) for dataset in datasets])), datasets)
+
+
+def _as_position(index: Any) -> int:
+    try:
+        return operator.index(index)
+    except TypeError:
+        raise TypeError(f"An index is an integer or a field's name, not {index!r:.40}. Use fetch or subset.") from None
+
+
+def _class_names(dataset: Any) -> tuple[Any, ...] | None:
+    classes = getattr(dataset, "classes", None)
+    is_named = isinstance(classes, list | tuple) and list(classes) != list(range(len(classes)))
+    return tuple(classes or ()) if is_named else None
+
+
+def _with_classes(dataset: Dataset, origins: Sequence[Any]) -> Dataset:
+    """Carry ``classes`` over. Lists of plain numbers may differ in length, and the longest holds them all."""
+    lists = [classes for origin in origins if isinstance(classes := getattr(origin, "classes", None), list | tuple)]
+    names = {names for origin in origins if (names := _class_names(origin))}
+    if lists and len(names) < 2:
+        dataset.classes = list(names.pop() if names else max(lists, key=len))
+    return dataset
+
+
+def _read_epoch(rows: Rows, shuffle: bool, key: int) -> Iterator[Any]:
+    order = epoch_order(len(rows), key) if shuffle else np.arange(len(rows), dtype=np.int64)
+    return samples_of(read_lazily(rows, order, key), rows)
+
+
+def _whole_field(view: View, name: str) -> Values:
+    require_field(name, view.schema.names)
+    pieces = list(read_all(view.select([name])))
+    column = Batch.join(pieces) if pieces else Batch({name: []})
+    try:
+        values: Values = stack_field(column.columns[name], range(len(view)), name, None)
+    except DataError:  # Values that differ in shape, or have gaps, come as a list.
+        return column.with_numpy_values().columns[name]
+    return values
+
+
+def _exhibits(dataset: Dataset, count: int) -> list[Exhibit]:
+    view = fields_of(dataset)
+    pieces = list(read_all(view.subset(np.arange(min(count, len(view)), dtype=np.int64))))
+    return exhibits_of(Batch.join(pieces).with_numpy_values().columns if pieces else {}, view.schema)

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from paddle_readers.convert.stacking import for_each, sample_id
+from paddle_readers.convert.stacking import sample_id
 from paddle_readers.core.portable import Portable
+from paddle_readers.cost import LIGHT, USERS_CODE, Cost
 from paddle_readers.decoders.array import Array
 from paddle_readers.decoders.base import Decoder
-from paddle_readers.decoders.casting import describe, is_text, paddle_safe, to_array
+from paddle_readers.decoders.casting import NUMERIC_KINDS, describe, is_text, paddle_safe, to_array
 from paddle_readers.errors import DataError, blame, require_choice
-from paddle_readers.formats.columns import Column, Values, as_column
+from paddle_readers.formats.columns import ArrayColumn, Column, Values, as_column
 from paddle_readers.randomness import Indices
-
-ROLES = ("image", "mask", "joints", "skeleton")
+from paddle_readers.schema import ROLES, History, Spec
 
 
 class Field:
@@ -35,7 +35,8 @@ class Field:
             require_choice("role", role, ROLES)
         self.column: Column = as_column(values)
         self.decoder = as_decoder(decoder).fitted(self.column)
-        self.role = role or self.decoder.role
+        self.spec = spec_of(self.decoder, self.column, role)
+        self.role = self.spec.role
 
     def __len__(self) -> int:
         return len(self.column)
@@ -43,29 +44,32 @@ class Field:
     def __repr__(self) -> str:
         return f"Field({len(self)} values, {self.decoder!r})"
 
-    def _load(self, rows: Indices, ids: Indices, name: str) -> Values:
-        try:
-            return self.decoder.decode_batch(self.column.take(rows))
-        except Exception:
-            pass  # One at a time, below, to find the sample at fault.
-        values = []
-        for position, row in enumerate(rows.tolist()):
-            try:
-                values.append(self.decoder(self.column.take(rows[position : position + 1])[0]))
-            except Exception as cause:
-                error = blame(cause, sample_id(ids, position), name)
-                error.origin = self.column.origin(row) or error.origin
-                raise error  # noqa: B904 (blame sets the cause)
-        return values
 
-
-def decode(decoder: Decoder, raws: Values, ids: Indices, name: str) -> Values:
-    """Decode a stream's raw values, and blame the right sample for a failure."""
+def load_field(field: Field, rows: Indices, ids: Indices, name: str) -> Values:
+    """Decode some rows of a field, and blame the right sample for a failure."""
+    column, decoder = field.column, field.decoder
     try:
-        return decoder.decode_batch(raws)
+        return decoder.decode_batch(column.take(rows))
     except Exception:
-        pass
-    return for_each(decoder, raws, ids, name)
+        pass  # One at a time, below, to find the sample at fault.
+    values = []
+    for position, row in enumerate(rows.tolist()):
+        try:
+            values.append(decoder(column.take(rows[position : position + 1])[0]))
+        except Exception as cause:
+            error = blame(cause, sample_id(ids, position), name)
+            error.origin = column.origin(row) or error.origin
+            raise error  # noqa: B904 (blame sets the cause)
+    return values
+
+
+def spec_of(decoder: Decoder, column: Column | None = None, role: str | None = None) -> Spec:
+    """Return the spec of a decoder's values; those of an array that needs no decoding are like the array."""
+    spec = decoder.output_spec()
+    if isinstance(decoder, AsIs) and isinstance(column, ArrayColumn) and column.array.dtype.kind in NUMERIC_KINDS:
+        spec = Spec(shape=column.array.shape[1:], dtype=paddle_safe(column.array[:0]).dtype.name)
+    origin = None if isinstance(decoder, AsIs) else decoder
+    return replace(spec, role=role or spec.role or decoder.role, history=History(origin))
 
 
 def as_decoder(decoder: Callable[[Any], Any] | None) -> Decoder:
@@ -77,13 +81,17 @@ def as_decoder(decoder: Callable[[Any], Any] | None) -> Decoder:
     return AsIs() if decoder is None else decoder if isinstance(decoder, Decoder) else Function(decoder)
 
 
-def is_users_code(part: object) -> bool:
-    """Tell whether a decoder or transform may hold the GIL or draw from the global generators."""
-    return isinstance(part, Function) or not type(part).__module__.startswith("paddle_readers.")
+def own_copy(value: Any) -> Any:
+    """Return a value whose arrays, lists and dicts are new, so that writing to it cannot reach a user's data."""
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    if type(value) is list:
+        return value.copy() if not value or isinstance(value[0], int | float | str) else list(map(own_copy, value))
+    return {key: own_copy(item) for key, item in value.items()} if type(value) is dict else value
 
 
 @dataclass(frozen=True)
-class AsIs(Decoder):
+class AsIs(Decoder, cost=LIGHT):
     """Keeps text, and makes an array of numbers."""
 
     def __call__(self, raw: Any) -> Any:
@@ -94,7 +102,8 @@ class AsIs(Decoder):
     def decode_batch(self, raws: Values) -> Values:
         if isinstance(raws, np.ndarray):
             return paddle_safe(raws)
-        return to_array(raws) if set(map(type, raws)) in ({int}, {float}) else super().decode_batch(raws)
+        kinds = set(map(type, raws))
+        return raws if kinds == {str} else to_array(raws) if kinds in ({int}, {float}) else super().decode_batch(raws)
 
     def fitted(self, column: Column) -> Decoder:
         first = column.take(np.arange(min(len(column), 1)))
@@ -106,7 +115,20 @@ class AsIs(Decoder):
 
 
 @dataclass(frozen=True)
-class Function(Decoder, Portable):
+class Kept(AsIs, cost=Cost(leaves_python=True)):
+    """Keeps the values of a record whatever they are, gaps and nested ones too, so that ``filter`` can see them."""
+
+    def __call__(self, raw: Any) -> Any:
+        return own_copy(raw)
+
+    def decode_batch(self, raws: Values) -> Values:
+        if isinstance(raws, np.ndarray) and raws.dtype.kind in NUMERIC_KINDS:
+            return paddle_safe(raws)
+        return list(map(own_copy, raws))
+
+
+@dataclass(frozen=True)
+class Function(Decoder, Portable, cost=USERS_CODE):
     """A user's function in a decoder's place."""
 
     function: Callable[[Any], Any]

@@ -11,13 +11,16 @@ from paddle_readers.errors import DataError
 from paddle_readers.randomness import Indices, derive, epoch_order
 
 
-def split_rows(length: int, fractions: Sequence[float], seed: int, labels: Any = None) -> list[Indices]:
-    """Return disjoint, sorted parts of ``range(length)``, each with its share of every label."""
-    shares = _shares(fractions, length)
+def split_rows(length: int, fractions: Sequence[float], seed: int, labels: Any, shuffle: bool) -> list[Indices]:
+    """Return disjoint, sorted parts of ``range(length)``: random, with a share of every label, or consecutive."""
+    sizes = np.diff(np.round(np.cumsum([0, *_shares(fractions, length)]) * length)).astype(np.int64)
+    if not shuffle:
+        if labels is not None:
+            raise DataError("Consecutive pieces cannot be stratified. Leave out stratify, or shuffle=False.")
+        return np.split(np.arange(length, dtype=np.int64), np.cumsum(sizes)[:-1])
     order = epoch_order(length, derive(seed, "split"))
     if labels is not None:
         order = order[np.argsort(_class_numbers(labels, length)[order], kind="stable")]
-    sizes = np.diff(np.round(np.cumsum([0, *shares]) * length)).astype(np.int64)
     # Each part takes evenly spaced places in the order, so it takes its share of each run of one label.
     places = np.concatenate([(np.arange(size) + 0.5) / max(size, 1) for size in sizes])
     owners = np.repeat(np.arange(len(sizes)), sizes)[np.argsort(places, kind="stable")]

@@ -1,57 +1,80 @@
-"""The iterable dataset."""
+"""The iterable dataset, and the wrapping of anyone else's."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from itertools import chain
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
-
-import numpy as np
 
 from paddle_readers._paddle import paddle
 from paddle_readers.core.batch import Batch
-from paddle_readers.core.dataset import Dataset
-from paddle_readers.core.epochs import EpochReader
-from paddle_readers.core.sources import Pass, Repeated, Shuffled, Source, Taken, rechunk
-from paddle_readers.core.steps import Decode, Select, Steps, map_step, run_steps, with_numpy_values, with_selection
-from paddle_readers.core.views import Viewable
-from paddle_readers.core.vision import refuse_hwc_transform
+from paddle_readers.core.dataset import Dataset, fields_of, held
+from paddle_readers.core.feeds.base import STEADY_SIZE, Feed, Pass
+from paddle_readers.core.feeds.batch import Batched
+from paddle_readers.core.feeds.concat import concat_flows
+from paddle_readers.core.feeds.cursor import Cursor
+from paddle_readers.core.feeds.filter import Filtered
+from paddle_readers.core.feeds.flat_map import FlatMapped
+from paddle_readers.core.feeds.flow import Flow
+from paddle_readers.core.feeds.reader import IterableFeed
+from paddle_readers.core.feeds.repeat import Repeated
+from paddle_readers.core.feeds.rows import flow_of_rows
+from paddle_readers.core.feeds.shuffle import Shuffled
+from paddle_readers.core.feeds.skip import Skipped
+from paddle_readers.core.feeds.source import Source, SourceFeed
+from paddle_readers.core.feeds.take import Taken
+from paddle_readers.core.foreign import is_stream
+from paddle_readers.core.ops.arrange import Arrange
+from paddle_readers.core.ops.base import Op, Pipeline
+from paddle_readers.core.ops.calling import Call
+from paddle_readers.core.ops.filter import Judge
+from paddle_readers.core.ops.map import map_op
+from paddle_readers.core.ops.select import require_selection
+from paddle_readers.core.ops.transform import augment_ops
+from paddle_readers.core.ops.unpack import Unpack
+from paddle_readers.core.passes import EpochReader, fresh_key, samples_of
 from paddle_readers.core.worker_info import as_only_worker, get_worker_info
+from paddle_readers.cost import Work
+from paddle_readers.display.exhibits import Exhibit, exhibits_of
+from paddle_readers.display.show import show
 from paddle_readers.errors import DataError, whole_number
-from paddle_readers.randomness import Draws, Indices, derive, fresh_seed
+from paddle_readers.randomness import derive
+from paddle_readers.schema import Schema
+from paddle_readers.transforms.base import Transform
 
-View = TypeVar("View", bound="IterableDataset")
+Self = TypeVar("Self", bound="IterableDataset")
 
 _READ_SIZE = 1024
 
 
-class IterableDataset(Viewable, paddle.io.IterableDataset):
-    """A stream of samples, made by ``from_reader`` or one of the file datasets. Methods return new streams.
+class IterableDataset(paddle.io.IterableDataset):
+    """A stream of samples, from a ``Source``, ``from_reader`` or one of the file datasets. Methods return new streams.
 
-    It splits itself among the workers of either loader, so that no sample comes twice. Ordering (``shuffle``,
-    ``repeat``, ``take``) is done on raw samples, and decoding and ``map`` after it, wherever they stand in a chain.
+    It splits itself among the workers of either loader, so that no sample comes twice.
 
     >>> import paddle_readers as pr
-    >>> squares = pr.from_reader(lambda: range(5)).map(lambda x: x * x).take(3)
+    >>> squares = pr.from_reader(lambda: range(9)).map(lambda x: x * x).filter(lambda x: x % 2).take(3)
     >>> [int(x) for x in squares]
-    [0, 1, 4]
+    [1, 9, 25]
     """
 
-    def __init__(self, source: Source, steps: Steps = ()) -> None:
-        if not isinstance(source, Source):
-            raise DataError("To make a stream of your own samples, pass a generator function to pr.from_reader.")
-        self._source = source
-        self._steps = steps
+    def __init__(self, source: Source | Feed, steps: Sequence[Op] = ()) -> None:
+        if not isinstance(source, Source | Feed):
+            raise DataError("Pass a pr.Source, or for a generator function of your own samples use pr.from_reader.")
+        feed = source if isinstance(source, Feed) else SourceFeed(bool(source.shuffle_parts), source)
+        self._source = Flow(feed, Pipeline(tuple(steps)))
         self._worker_passes = 0
 
     def __iter__(self) -> Iterator[Any]:
-        worker = get_worker_info()
+        flow, worker = self._source, get_worker_info()
         if worker is None or worker.num_workers == 1 or not isinstance(worker.dataset, paddle.io.IterableDataset):
-            return self._read_epoch(self._fresh_key())
-        if self._source.users_code:  # It may not repeat itself, so one worker has to read all of it.
-            return as_only_worker(lambda: self._read_epoch(self._fresh_key())) if worker.id == 0 else iter(())
+            return _read_epoch(flow, fresh_key(flow))
+        if flow.feed.cost.draws_globally:  # It may not repeat itself, so one worker has to read all of it.
+            return as_only_worker(lambda: _read_epoch(flow, fresh_key(flow))) if worker.id == 0 else iter(())
         self._worker_passes += 1  # Persistent workers keep their seed.
-        return self._read_epoch(derive(worker.seed, self._worker_passes), worker.id, worker.num_workers)
+        return _read_epoch(flow, derive(worker.seed, self._worker_passes), worker.id, worker.num_workers)
 
     def __len__(self) -> int:
         # Paddle's raises RuntimeError, which breaks list(stream) and tqdm(stream).
@@ -60,96 +83,150 @@ class IterableDataset(Viewable, paddle.io.IterableDataset):
     def __bool__(self) -> bool:
         return True
 
+    def __add__(self, other: Any) -> IterableDataset:
+        return from_flow(concat_flows([flow_of_fields(self), flow_of_fields(other)]))
+
+    def __radd__(self, other: Any) -> IterableDataset:
+        return from_flow(concat_flows([flow_of_fields(other), flow_of_fields(self)]))
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: a stream>"
 
     @property
     def field_names(self) -> tuple[str, ...]:
         """The names of the fields, in order; where users' code makes them, finding them reads one sample."""
-        for step in reversed(self._steps):
-            if isinstance(step, Select):
-                return step.names
-            if step.opaque:
-                first = next(self._read_batches(Pass(0, 1), 0, 1), None)
-                return () if first is None else tuple(first.columns)
-        return self._source.names
+        return self._source.schema.names
 
     def reader(self, shuffle: bool = False, seed: int | None = None) -> Callable[[], Iterator[Any]]:
         """Return a reader of the samples. With a seed, its k-th pass is the loader's epoch k."""
         if shuffle:
             raise DataError("A stream cannot be shuffled as a whole. Call .shuffle(buffer_size) on it first.")
-        return self.__iter__ if self._is_overridden else EpochReader(self._read_epoch, seed, self._source.is_random)
+        if not is_our_stream(self):
+            return self.__iter__
+        return EpochReader(partial(_read_epoch, self._source), seed, self._source.cost.draws_keyed)
 
-    def select(self: View, *names: str) -> View:
+    def select(self: Self, *names: str) -> Self:
         """Return these fields in this order; the others are not decoded."""
-        return self._with(_steps=with_selection(self._steps, names, self.field_names))
+        require_selection(names, self._source.schema)
+        return with_flow(self, self._source.select(names))
 
-    def map(self: View, fn: Callable[..., Any], field: str | None = None) -> View:
+    def map(self: Self, fn: Callable[..., Any], field: str | None = None, batched: bool = False) -> Self:
         """Return the stream with ``fn`` applied to one field, or to each whole sample, as ``Dataset.map`` does."""
-        step = map_step(fn, field, lambda: self.field_names)
-        last = next((earlier for earlier in self._steps[::-1] if field is None or earlier.affects([field])), None)
-        if isinstance(last, Decode) and getattr(last.decoder, "layout", None) == "CHW":
-            refuse_hwc_transform(fn, last.field)
-        return self._with(_steps=(*self._steps, step))
+        return with_flow(self, self._source.then(map_op(fn, field, batched, self._source)))
 
-    def shuffle(self: View, buffer_size: int) -> View:
+    def shuffle(self: Self, buffer_size: int) -> Self:
         """Return the stream shuffled within a sliding window, in a new order each epoch."""
-        return self._with(_source=Shuffled(self._source, whole_number("buffer_size", buffer_size, 1)))
+        window = whole_number("buffer_size", buffer_size, 1)
+        return with_flow(self, self._source.reordered(partial(Shuffled, window=window)))
 
-    def repeat(self: View, count: int | None = None) -> View:
+    def repeat(self: Self, count: int | None = None) -> Self:
         """Return ``count`` passes as one stream; ``None`` or -1 is endless."""
         passes = None if count in (None, -1) else whole_number("count", count, 0)
-        return self._with(_source=Repeated(self._source, passes))
+        return with_flow(self, self._source.reordered(partial(Repeated, count=passes)))
 
-    def take(self: View, count: int) -> View:
+    def take(self: Self, count: int) -> Self:
         """Return the first ``count`` samples."""
-        return self._with(_source=Taken(self._source, whole_number("count", count, 0)))
+        return with_flow(self, self._source.reordered(partial(Taken, count=whole_number("count", count, 0))))
+
+    def skip(self, count: int) -> IterableDataset:
+        """Return all but the first ``count`` samples."""
+        return _changed(self, lambda flow: flow.reordered(partial(Skipped, count=whole_number("count", count, 0))))
+
+    def transform(self, *transforms: Transform) -> IterableDataset:
+        """Return the stream with whole-batch transforms from ``pr.transforms`` applied in turn."""
+        return _changed(self, lambda flow: flow.then(*augment_ops(transforms, flow.schema)))
+
+    def filter(self, fn: Callable[..., Any], field: str | None = None) -> IterableDataset:
+        """Return the samples for which ``fn``, which gets what ``map``'s would, is true. It runs as they are read."""
+        return _changed(self, lambda flow: Flow(Filtered(flow.then(Judge.checked(fn, field, flow)))))
+
+    def flat_map(self, fn: Callable[..., Any]) -> IterableDataset:
+        """Return all the samples that ``fn`` returns or yields for each sample, which it gets as ``map``'s would."""
+        return _changed(self, lambda flow: Flow(FlatMapped(flow, Call.checked("flat_map", fn))))
+
+    def batch(self, batch_size: int, drop_last: bool = False) -> IterableDataset:
+        """Return a stream of stacked batches, which a loader takes with ``batch_size=None``."""
+        if flow_of_fields(self).batch_size:
+            raise DataError("This dataset is batched already, and batching it twice would add an axis. Batch it once.")
+        return _changed(self, lambda flow: Flow(Batched(flow, whole_number("batch_size", batch_size, 1), drop_last)))
+
+    def as_dicts(self) -> IterableDataset:
+        """Return the stream with samples and batches as dicts by field name."""
+        return _changed(self, lambda flow: flow.then(Arrange("dict")))
+
+    def as_tuples(self) -> IterableDataset:
+        """Return the stream with samples as tuples, and batches as lists, in field order."""
+        return _changed(self, lambda flow: flow.then(Arrange.tuples_of(flow)))
 
     def materialize(self) -> Dataset:
         """Read one pass into memory, as a dataset that can be indexed, split and shuffled."""
-        if self._source.endless:
+        flow = flow_of_fields(self)
+        if flow.is_endless:
             raise DataError("This stream is endless. Call .take(count) before materialize().")
-        batches = list(self._read_batches(Pass(self._fresh_key(), _READ_SIZE), 0, 1))
-        return Dataset(Batch.join(batches).columns if batches else {name: [] for name in self._source.names})
+        batches = list(flow.pieces(Pass(fresh_key(flow), _READ_SIZE)))
+        schema = flow.declared
+        if schema.is_open:  # A second look at a user's reader is needed only to follow roles and classes.
+            has_specs = any(spec.role or spec.classes or spec.is_ragged for spec in schema.specs.values())
+            schema = flow.schema if has_specs or not batches else replace(schema, specs={}, form=batches[0].form)
+        return held(batches, schema, keeps_values=schema.keeps_dicts)
 
-    # What follows is for the loader and the rest of the package.
+    def show(self, n: int = 16) -> Any:
+        """Return a matplotlib figure of the first ``n`` samples."""
+        return show(partial(_exhibits, self), n)
 
-    @property
-    def _users_code(self) -> bool:
-        return self._source.users_code or any(step.users_code for step in self._steps)
 
-    @property
-    def _threaded(self) -> bool:
-        return any(step.threaded for step in self._steps)
+def is_our_stream(dataset: Any) -> bool:
+    """Tell whether a stream can be taken apart: a subclass may have its own idea of which samples it gives."""
+    return isinstance(dataset, IterableDataset) and type(dataset).__iter__ is IterableDataset.__iter__
 
-    @property
-    def _has_costly_steps(self) -> bool:
-        return self._threaded or any(step.users_code for step in self._steps)
 
-    @property
-    def _is_overridden(self) -> bool:
-        return type(self).__iter__ is not IterableDataset.__iter__
+def own_flow(stream: IterableDataset) -> Flow:
+    """Return what one of our streams is made of, beneath any ``__iter__`` of a subclass."""
+    return stream._source
 
-    def _finish(self, raw: Batch, positions: Indices, key: int) -> Batch:
-        return run_steps(self._steps, raw, Draws(key, positions)) if self._steps else raw
 
-    def _fresh_key(self) -> int:
-        return fresh_seed() if self._source.is_random else 0
+def with_flow(stream: Self, flow: Flow) -> Self:
+    """Return a stream of the same class, so that a subclass's attributes carry over."""
+    changed = copy.copy(stream)
+    changed._source = flow
+    return changed
 
-    def _read_epoch(self, key: int, worker: int = 0, workers: int = 1) -> Iterator[Any]:
-        # One at a time where there are steps, so that a bad sample does not take its neighbours along.
-        run = Pass(key, 1 if self._steps or self._source.users_code else _READ_SIZE)
-        batches = self._read_batches(run, worker, workers)
-        if self._users_code:
-            batches = map(with_numpy_values, batches)
-        return chain.from_iterable(map(Batch.samples, batches))
 
-    def _read_batches(self, run: Pass, worker: int, workers: int) -> Iterator[Batch]:
-        chunks = self._source.chunks(run)
-        start = 0
-        for raw in rechunk(chunks, run.chunk_size) if self._steps else chunks:
-            mine = slice((worker - start) % workers, None, workers)
-            positions = np.arange(start, start + len(raw), dtype=np.int64)[mine]
-            start += len(raw)
-            if len(positions):
-                yield self._finish(raw[mine], positions, run.key)
+def from_flow(flow: Flow) -> IterableDataset:
+    """Return the plain stream of a flow."""
+    return IterableDataset(flow.feed, flow.pipeline.ops)
+
+
+def flow_of(stream: Any) -> Flow:
+    """Return the flow of any stream, as the loader takes it: anyone else's samples stay whole."""
+    return own_flow(stream) if is_our_stream(stream) else Flow(IterableFeed(stream))
+
+
+def flow_of_fields(dataset: Any, *, shuffles_rows: bool = False) -> Flow:
+    """Return any dataset as a flow of fields."""
+    if isinstance(dataset, Source):
+        return own_flow(IterableDataset(dataset))
+    if not is_stream(dataset):
+        return flow_of_rows(fields_of(dataset), shuffles=shuffles_rows)
+    if is_our_stream(dataset):
+        return own_flow(dataset)
+    beneath = getattr(dataset, "_source", None)  # That of a subclass, whose fields are likely to be the same.
+    like = beneath.declared if isinstance(beneath, Flow) else Schema({})
+    return flow_of(dataset).then(Unpack(replace(like, keeps_dicts=True), copies=True))
+
+
+def _changed(stream: IterableDataset, change: Callable[[Flow], Flow]) -> IterableDataset:
+    flow = change(flow_of_fields(stream))
+    return with_flow(stream, flow) if is_our_stream(stream) else from_flow(flow)
+
+
+def _read_epoch(flow: Flow, key: int, worker: int = 0, workers: int = 1) -> Iterator[Any]:
+    cost = flow.cost
+    size = 1 if cost.is_sample_by_sample else _READ_SIZE if flow.pipeline.cost.work is Work.LIGHT else STEADY_SIZE
+    return samples_of(flow.pieces(Pass(key, size), worker, workers), flow)
+
+
+def _exhibits(stream: IterableDataset, count: int) -> list[Exhibit]:
+    flow = flow_of_fields(stream)
+    pieces = list(Cursor(flow.pieces(Pass(fresh_key(flow), 1))).pieces(count))
+    return exhibits_of(Batch.join(pieces).with_numpy_values().columns if pieces else {}, flow.schema)

@@ -9,9 +9,8 @@ from functools import cached_property
 from typing import Any
 
 from paddle_readers.core.batch import Batch
-from paddle_readers.core.sources import Pass
 from paddle_readers.core.stream import IterableDataset
-from paddle_readers.datasets.files import FileSource, encoding_of, keys
+from paddle_readers.datasets.files import FileFeed, encoding_of, keys
 from paddle_readers.datasets.records import TextLineDataset
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.columns import Values
@@ -63,7 +62,7 @@ class CSVDataset(IterableDataset):
         options = Options(header, field_delim, use_quote_delim, na_value, decimal)
         self._files = [TextFile(path, encoding) for path in find_files(files, SUFFIXES)]
         schema = Schema(self._files, options, record_defaults, select_cols)
-        super().__init__(_Rows(self._files, shuffle_files, with_key, schema, na_value).for_epochs(num_epochs))
+        super().__init__(_Rows(shuffle_files, self._files, with_key, schema, na_value).for_epochs(num_epochs))
 
     @property
     def encoding(self) -> str:
@@ -82,19 +81,19 @@ def open_text_target(target: Files) -> CSVDataset | TextLineDataset:
     return CSVDataset(paths) if is_table else TextLineDataset(paths)
 
 
-@dataclass(frozen=True)
-class _Rows(FileSource[TextFile]):
-    schema: Schema
+@dataclass(frozen=True, eq=False)
+class _Rows(FileFeed[TextFile]):
+    table: Schema
     na_value: str
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         # A column that is called "key" keeps its name.
-        return unique_names([*self.schema.names, "key"])[-1:] * self.with_key + self.schema.names
+        return unique_names([*self.table.names, "key"])[-1:] * self.with_key + self.table.names
 
-    def read(self, files: Sequence[TextFile], run: Pass) -> Iterator[Batch | FormatError]:
+    def read(self, files: Sequence[TextFile]) -> Iterator[Batch | FormatError]:
         threads = thread_count(_MOST_THREADS)
-        readers = (TypedReader(*self.schema.locate(file), self.na_value, self.with_key) for file in files)
+        readers = (TypedReader(*self.table.locate(file), self.na_value, self.with_key) for file in files)
         with ThreadPoolExecutor(threads, "paddle-readers-csv") as pool:
             started = ((reader.layout.file, pool.submit(part)) for reader in readers for part in reader.parts())
             for file, results in ahead(started, threads):

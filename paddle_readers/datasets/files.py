@@ -3,52 +3,61 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
-from paddle_readers.core.batch import Batch
-from paddle_readers.core.sources import Pass, Repeated, Source
-from paddle_readers.errors import FormatError, whole_number
+from paddle_readers.core.feeds.base import Feed
+from paddle_readers.core.feeds.repeat import Repeated
+from paddle_readers.core.feeds.source import PartsFeed
+from paddle_readers.cost import THREADED, Cost
+from paddle_readers.errors import whole_number
 from paddle_readers.formats.text import TextFile
-from paddle_readers.randomness import derive, epoch_order
+from paddle_readers.schema import Schema
 
 File = TypeVar("File", Path, TextFile)
 
 
-@dataclass(frozen=True)
-class FileSource(Source, Generic[File]):
-    """One pass over some files, one after another."""
+@dataclass(frozen=True, eq=False)
+class FileFeed(PartsFeed, Generic[File]):
+    """One pass over some files, each of which is a part."""
 
     files: Sequence[File]
-    shuffle_files: bool
     with_key: bool
 
-    threaded = True
-
-    @abstractmethod
-    def read(self, files: Sequence[File], run: Pass) -> Iterator[Batch | FormatError]:
-        """Yield the samples of some files, with a bad one's error in its place."""
+    reading: ClassVar[Cost] = THREADED
 
     @property
-    def is_random(self) -> bool:
-        return self.shuffle_files
+    @abstractmethod
+    def names(self) -> tuple[str, ...]:
+        """The columns of every chunk."""
 
-    def chunks(self, run: Pass) -> Iterator[Batch]:
-        files = self.files
-        if self.shuffle_files:
-            files = [files[place] for place in epoch_order(len(files), derive(run.key, "files")).tolist()]
-        for chunk in self.read(files, run):
-            if isinstance(chunk, FormatError):
-                run.on_error(chunk)
-            else:
-                yield chunk
+    @property
+    def own_cost(self) -> Cost:
+        return replace(self.reading, draws_keyed=self.shuffles)
 
-    def for_epochs(self, num_epochs: int | None) -> Source:
+    @property
+    def declared(self) -> Schema:
+        return Schema.blank(self.names)
+
+    def parts(self) -> Sequence[File]:
+        return self.files
+
+    def signature(self) -> list[Any]:
+        return [_size_of(file.path if isinstance(file, TextFile) else file) for file in self.files]
+
+    def for_epochs(self, num_epochs: int | None) -> Feed:
         """Return this many passes as one; ``None`` is endless."""
         count = None if num_epochs is None else whole_number("num_epochs", num_epochs, 1)
         return self if count == 1 else Repeated(self, count)
+
+
+def _size_of(path: Path) -> int | None:
+    try:
+        return path.stat().st_size
+    except OSError:  # Reading the file reports it, in its place.
+        return None
 
 
 def keys(path: Path, numbers: Iterable[int]) -> list[str]:

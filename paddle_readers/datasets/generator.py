@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,20 @@ import numpy as np
 from paddle_readers.convert.stacking import for_each
 from paddle_readers.convert.tensors import resolve_place, to_place
 from paddle_readers.core.batch import Batch
+from paddle_readers.core.feeds.base import Feed, Pass
+from paddle_readers.core.feeds.repeat import Repeated
+from paddle_readers.core.feeds.take import Taken
 from paddle_readers.core.foreign import is_indexable
+from paddle_readers.core.ops.base import Op
+from paddle_readers.core.passes import fresh_key
 from paddle_readers.core.portable import Held, Portable
-from paddle_readers.core.sources import Pass, Source, Taken
-from paddle_readers.core.steps import Step, require_field
-from paddle_readers.core.stream import IterableDataset
-from paddle_readers.datasets.generator_sources import Batched, UserSource, require_usable
+from paddle_readers.core.stream import IterableDataset, flow_of_fields, own_flow, with_flow
+from paddle_readers.cost import USERS_CODE
+from paddle_readers.datasets.generator_sources import GeneratorFeed, require_usable
 from paddle_readers.decoders.casting import is_text, to_array
 from paddle_readers.errors import DataError, whole_number
 from paddle_readers.randomness import Draws
+from paddle_readers.schema import Form, Schema, Spec, mapped, require_field
 
 MAX_COUNTED = 2_000_000
 """How far ``get_dataset_size`` counts a source that has no ``__len__``."""
@@ -32,6 +38,8 @@ class GeneratorDataset(IterableDataset):
 
     An array is one column, and a tuple or list one for each item. Random access is shuffled by default. A shard is
     every ``num_shards``-th sample, padded by wrapping round, and ``num_samples`` limits each shard.
+    ``num_parallel_workers``, ``python_multiprocessing`` and ``max_rowsize``, here and in the methods, change no sample
+    and start no worker: that is up to the loader's ``num_workers``.
 
     >>> pairs = GeneratorDataset(lambda: ((i, i * i) for i in range(4)), ["x", "y"]).batch(2)
     >>> [row["y"].tolist() for row in pairs.create_dict_iterator(output_numpy=True)]
@@ -46,7 +54,12 @@ class GeneratorDataset(IterableDataset):
         num_samples: int | None = None,
         num_shards: int | None = None,
         shard_id: int | None = None,
+        *,
+        num_parallel_workers: int | None = 1,
+        python_multiprocessing: bool = True,
+        max_rowsize: int | None = None,
     ) -> None:
+        _require_worker_count(num_parallel_workers)
         require_usable(source)
         if shuffle and not is_indexable(source):
             raise DataError("shuffle=True needs random access. For a generator, call .shuffle(buffer_size) instead.")
@@ -55,7 +68,7 @@ class GeneratorDataset(IterableDataset):
         shard = whole_number("shard_id", shard_id or 0, 0)
         shards = 1 if num_shards is None else whole_number(f"num_shards, for shard_id {shard},", num_shards, shard + 1)
         names = None if column_names is None else _as_names(column_names)
-        samples: Source = UserSource(
+        samples: Feed = GeneratorFeed(
             Held(source), names, is_indexable(source) if shuffle is None else shuffle, shards, shard
         )
         if num_samples:  # In MindSpore, 0 is all of them.
@@ -66,46 +79,84 @@ class GeneratorDataset(IterableDataset):
         self,
         fn: Any = None,
         field: Names | None = None,
+        batched: bool = False,
         *,
         operations: Any = None,
         input_columns: Names | None = None,
+        output_columns: Names | None = None,
+        column_order: Names | None = None,
+        num_parallel_workers: int | None = None,
+        python_multiprocessing: bool = False,
+        max_rowsize: int | None = None,
     ) -> GeneratorDataset:
         """Apply a function, or a list of them in turn, to some columns, which it gets as arrays and gives back.
 
-        ``operations`` and ``input_columns`` are MindSpore's names. As there, ``operations`` alone gets the first
-        column; ``fn`` alone gets the whole sample of several columns, as in any other stream.
+        The keywords are MindSpore's. As there, ``operations`` alone gets the first column, and ``output_columns``
+        names the results: they take the inputs' places if they are as many, and otherwise come first. ``fn`` alone
+        gets the whole sample of several columns, as in any other stream.
         """
+        _require_worker_count(num_parallel_workers)
+        if not isinstance(batched, bool):  # MindSpore's third argument.
+            output_columns, batched = batched, False
         columns = field if input_columns is None else input_columns
         given = fn if operations is None else operations
         functions = tuple(given) if isinstance(given, list | tuple) else (given,)
         if not all(map(callable, functions)):
             raise DataError(f"map needs a function or a list of them, not {given!r:.60}.")
         names = self.field_names
-        if columns is None and callable(fn) and len(names) > 1:
-            return super().map(fn)
-        chosen = names[:1] if columns is None else _as_names(columns)
-        for name in chosen:
-            require_field(name, names)
-        return self._with(_steps=(*self._steps, _MapColumns(functions, chosen)))
+        inputs = names[:1] if columns is None else _as_names(columns)
+        if batched and (len(inputs) > 1 or output_columns is not None or len(functions) > 1):
+            raise DataError("With batched=True, map takes one function, and one field or none.")
+        if batched or (columns is None and output_columns is None and callable(fn) and len(names) > 1):
+            result = super().map(functions[0], None if columns is None else inputs[0], batched)
+        else:
+            outputs = inputs if output_columns is None else _as_names(output_columns)
+            flow = own_flow(self)
+            result = with_flow(self, flow.then(_MapColumns.checked(functions, inputs, outputs, flow.schema)))
+        return result if column_order is None else result.select(*_as_names(column_order))
 
-    def batch(self, batch_size: int, drop_remainder: bool = False) -> GeneratorDataset:
+    def batch(  # type: ignore[override]  # MindSpore's name for the second argument came first.
+        self,
+        batch_size: int,
+        drop_remainder: bool = False,
+        num_parallel_workers: int | None = None,
+        *,
+        drop_last: bool = False,
+    ) -> IterableDataset:
         """Return a stream of stacked batches, which a loader takes with ``batch_size=None``."""
-        if self._source.is_batched:
-            raise DataError("This dataset is batched already, and batching it twice would add an axis. Batch it once.")
-        return self._with(_source=Batched(self, whole_number("batch_size", batch_size, 1), drop_remainder), _steps=())
+        _require_worker_count(num_parallel_workers)
+        flow = own_flow(self)
+        may_be_dicts = not flow.declared.keeps_dicts and any(op.touches is None for op in flow.pipeline.ops)
+        return IterableDataset.batch(
+            self.as_tuples() if may_be_dicts else self, batch_size, drop_remainder or drop_last
+        )
+
+    def get_batch_size(self) -> int:
+        """Return the size that ``batch`` was given, or 1."""
+        return own_flow(self).batch_size or 1
+
+    def get_repeat_count(self) -> int:
+        """Return how many passes ``repeat`` has joined, or -1 if they are endless."""
+        counts = [node.count for node in own_flow(self).walk() if isinstance(node, Repeated)]
+        return -1 if None in counts else math.prod(count or 0 for count in counts)
+
+    def get_col_names(self) -> list[str]:
+        """Return ``field_names`` as a list."""
+        return list(self.field_names)
 
     def get_dataset_size(self) -> int:
         """Return the number of samples, or of batches; a source without ``__len__`` is read to count them."""
-        if (length := self._source.length) is not None:
+        feed = own_flow(self).feed
+        if (length := feed.length) is not None:
             return length
         count = 0
-        for chunk in () if self._source.endless else self._source.chunks(Pass(0, 64)):
+        for chunk in () if feed.is_endless else feed.chunks(Pass(0, 64)):
             count += len(chunk)
-            if count * (self._source.size if isinstance(self._source, Batched) else 1) > MAX_COUNTED:
+            if count * self.get_batch_size() > MAX_COUNTED:
                 break
         else:
-            if not self._source.endless:
-                next(self._source.chunks(Pass(0, 1)), None)  # Raises if counting has used the source up.
+            if not feed.is_endless:
+                next(feed.chunks(Pass(0, 1)), None)  # Raises if counting has used the source up.
                 return count
         raise DataError(
             f"The source has not ended after {MAX_COUNTED:,} samples, so it may be endless. "
@@ -124,31 +175,62 @@ class GeneratorDataset(IterableDataset):
         return _Epochs(lambda: (list(row.values()) for row in chosen._rows(output_numpy)), num_epochs)
 
     def _rows(self, output_numpy: bool) -> Iterator[dict[str, Any]]:
-        place = resolve_place(None)
-        for index, batch in enumerate(self._read_batches(Pass(self._fresh_key(), 1), 0, 1)):
-            row = {name: for_each(_as_array, values, [index], name)[0] for name, values in batch.columns.items()}
+        place, flow = resolve_place(None), flow_of_fields(self)
+        batches = flow.pieces(Pass(fresh_key(flow), 1))
+        samples = (batch[row : row + 1] for batch in batches for row in range(len(batch)))
+        for index, sample in enumerate(samples):
+            row = {name: for_each(_as_array, values, [index], name)[0] for name, values in sample.columns.items()}
             yield row if output_numpy else {name: to_place(value, place) for name, value in row.items()}
 
 
 @dataclass(frozen=True)
-class _MapColumns(Step, Portable):
+class _MapColumns(Op, Portable):
     functions: tuple[Callable[..., Any], ...]
-    names: tuple[str, ...]
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    keeps_dicts: bool
 
-    users_code = True
+    cost = USERS_CODE
+
+    @classmethod
+    def checked(
+        cls, functions: tuple[Any, ...], inputs: tuple[str, ...], outputs: tuple[str, ...], schema: Schema
+    ) -> _MapColumns:
+        names = schema.names
+        for name in inputs:
+            require_field(name, names)
+        if taken := [name for name in outputs if name in names and name not in inputs]:
+            raise DataError(f"output_columns names {taken[0]!r}, which is another column already. Choose a new name.")
+        return cls(functions, inputs, outputs, schema.keeps_dicts)
+
+    def after(self, schema: Schema) -> Schema:
+        specs = [mapped(schema.specs.get(name, Spec()) if name in self.inputs else Spec()) for name in self.outputs]
+        return replace(schema, specs=self._placed(schema.specs, specs), form=self._form(schema.form))
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        rows = zip(*(batch.columns[name] for name in self.names), strict=True)
-        results = zip(*for_each(self._call, rows, draws.indices, self.names[0]), strict=True)
-        return Batch({**batch.columns, **dict(zip(self.names, map(list, results), strict=True))})
+        rows = zip(*(batch.columns[name] for name in self.inputs), strict=True)
+        results = zip(*for_each(self._call, rows, draws.indices, self.inputs[0]), strict=True)
+        return Batch(self._placed(batch.columns, list(map(list, results))), self._form(batch.form))
+
+    def _form(self, form: Form) -> Form:
+        return form if self.keeps_dicts and form == "dict" else "tuple"
+
+    def _placed(self, columns: Mapping[str, Any], results: list[Any]) -> dict[str, Any]:
+        made = list(zip(self.outputs, results, strict=True))
+        if len(self.outputs) != len(self.inputs):
+            return dict([*made, *(entry for entry in columns.items() if entry[0] not in self.inputs)])
+        replacements = dict(zip(self.inputs, made, strict=True))
+        return dict(replacements.get(name, (name, value)) for name, value in columns.items())
 
     def _call(self, row: tuple[Any, ...]) -> tuple[Any, ...]:
         values = tuple(_as_array(value) if isinstance(value, np.ndarray | list) else value for value in row)
         for function in self.functions:
             result = function(*values)
             values = result if isinstance(result, tuple) else (result,)
-        if len(values) != len(row):
-            raise DataError(f"the function gave {len(values)} column(s) for {len(row)}. Map the whole sample instead.")
+        if len(values) != len(self.outputs):
+            raise DataError(
+                f"the function gave {len(values)} column(s) for {len(self.outputs)}. Name each in output_columns."
+            )
         return values
 
 
@@ -173,6 +255,11 @@ class _Epochs:
         except BaseException:
             self._rows = None
             raise
+
+
+def _require_worker_count(count: int | None) -> None:
+    if count is not None:
+        whole_number("num_parallel_workers", count, 1)
 
 
 def _as_array(value: Any) -> Any:

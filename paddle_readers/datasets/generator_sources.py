@@ -1,9 +1,8 @@
-"""The sources behind GeneratorDataset, and the checks for the mistakes that people make with it."""
+"""The feed behind GeneratorDataset, and the checks for the mistakes that people make with it."""
 
 from __future__ import annotations
 
 import copy
-import itertools
 import types
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -12,14 +11,16 @@ from typing import Any
 import numpy as np
 
 from paddle_readers.core.batch import Batch
+from paddle_readers.core.feeds.base import Feed, Pass
+from paddle_readers.core.feeds.reader import read_in_lists
 from paddle_readers.core.foreign import defines, is_indexable
 from paddle_readers.core.portable import Held
-from paddle_readers.core.sources import Pass, Source, read_in_lists, rechunk
-from paddle_readers.core.stream import IterableDataset
+from paddle_readers.cost import USERS_CODE, Cost
 from paddle_readers.decoders.casting import describe
 from paddle_readers.errors import NONE_SAMPLE, DataError, SampleError, blame
 from paddle_readers.randomness import epoch_order
 from paddle_readers.reader.protocol import read
+from paddle_readers.schema import Schema
 
 
 def require_usable(source: Any) -> None:
@@ -38,8 +39,8 @@ def require_usable(source: Any) -> None:
         raise DataError(f"The source must be indexable, iterable or a generator function; got {describe(source)}.")
 
 
-@dataclass
-class UserSource(Source):
+@dataclass(eq=False)
+class GeneratorFeed(Feed):
     """A user's samples as named columns. A shard is every ``shards``-th sample, padded by wrapping round."""
 
     held: Held
@@ -49,23 +50,34 @@ class UserSource(Source):
     shard: int
     has_given: bool = False
 
-    users_code = True
+    is_legacy = True
 
     @property
-    def is_random(self) -> bool:
-        return self.shuffle
+    def own_cost(self) -> Cost:
+        return replace(USERS_CODE, draws_keyed=self.shuffle)
 
     @property
-    def names(self) -> tuple[str, ...]:
-        if self.column_names is not None:
-            return self.column_names
-        return next((tuple(chunk.columns) for chunk in self._stand_in().chunks(Pass(0, 1))), ())
+    def declared(self) -> Schema:
+        return Schema({}, is_open=True) if self.column_names is None else Schema.blank(self.column_names)
+
+    @property
+    def users_objects(self) -> tuple[Any, ...]:
+        return (self.held.value,)
+
+    def discover(self) -> Schema:
+        return Schema.blank(next((sample.columns for sample in self.first_samples()), ()))
+
+    def first_samples(self) -> Iterator[Batch]:
+        return Feed.first_samples(self._stand_in())
+
+    def signature(self) -> list[Any]:
+        return [self.length]
 
     @property
     def length(self) -> int | None:
         return -(-len(self.held.value) // self.shards) if defines(self.held.value, "__len__") else None
 
-    def unshuffled(self) -> Source:
+    def unshuffled(self) -> Feed:
         return replace(self, shuffle=False)
 
     def chunks(self, run: Pass) -> Iterator[Batch]:
@@ -84,7 +96,7 @@ class UserSource(Source):
                     rows.append(row)
             yield from _batch(rows, names)
 
-    def _stand_in(self) -> UserSource:
+    def _stand_in(self) -> GeneratorFeed:
         """Return a source to look into, since an iterator that serves every pass may not rewind."""
         source = self.held.value
         if is_indexable(source) or _start(source) is not _start(source):
@@ -129,48 +141,6 @@ class UserSource(Source):
             )
         if 0 < count % self.shards <= self.shard:
             yield head[(self.shard - count % self.shards) % count]
-
-
-@dataclass(frozen=True)
-class Batched(Source):
-    """A stream whose every sample is a stacked batch of another."""
-
-    stream: IterableDataset
-    size: int
-    drop_remainder: bool
-
-    users_code = True
-    is_batched = True
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.stream.field_names
-
-    @property
-    def is_random(self) -> bool:
-        return self.stream._source.is_random
-
-    @property
-    def endless(self) -> bool:
-        return self.stream._source.endless
-
-    @property
-    def length(self) -> int | None:
-        if (samples := self.stream._source.length) is None:
-            return None
-        return samples // self.size if self.drop_remainder else -(-samples // self.size)
-
-    def unshuffled(self) -> Source:
-        return replace(self, stream=self.stream._with(_source=self.stream._source.unshuffled()))
-
-    def chunks(self, run: Pass) -> Iterator[Batch]:
-        raws = rechunk(self.stream._source.chunks(replace(run, chunk_size=self.size)), self.size)
-        for start, raw in zip(itertools.count(0, self.size), raws):
-            if len(raw) == self.size or not self.drop_remainder:
-                positions = np.arange(start, start + len(raw), dtype=np.int64)
-                batch = self.stream._finish(raw, positions, run.key)
-                fields = zip(batch.columns, batch.stacked(positions), strict=True)
-                yield Batch({name: [values] for name, values in fields})
 
 
 def _start(source: Any) -> Iterator[Any]:

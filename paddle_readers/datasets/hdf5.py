@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from paddle_readers.core.dataset import Dataset
 from paddle_readers.core.field import Field
-from paddle_readers.core.steps import require_field
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.hdf5 import HDF5Column
 from paddle_readers.formats.paths import existing
+from paddle_readers.schema import require_field
 
 
 class HDF5Dataset(Dataset):

@@ -7,14 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.core.dataset import Dataset
 from paddle_readers.core.field import Field
-from paddle_readers.decoders import Decoder, Label
+from paddle_readers.cost import LIGHT
+from paddle_readers.decoders import Decoder, Label, Spec
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.cache import Arrays, CachedColumn, CacheEntry, Recipe
 from paddle_readers.formats.columns import Values
@@ -23,6 +24,7 @@ from paddle_readers.formats.mnist_json import SIDE, read_mnist_json
 from paddle_readers.formats.paths import existing
 
 _MODES = {"train": "train", "valid": "valid", "val": "valid", "test": "test", "eval": "test"}
+_ONE_256TH = np.array(1 / 256, np.float32)
 _IDX_PREFIXES = {"train": ("train",), "test": ("t10k", "test")}
 
 
@@ -54,12 +56,12 @@ class MNIST(Dataset):
 
 
 @dataclass(frozen=True)
-class FlatPixels(Decoder):
+class FlatPixels(Decoder, cost=LIGHT):
     """Stored pixels over ``divisor``, as float32. Gathering bytes and dividing is faster than gathering floats."""
 
     divisor: float
 
-    shape = (SIDE * SIDE,)
+    batch_shape: ClassVar[tuple[int, ...]] = (-1, SIDE * SIDE)
 
     def __call__(self, raw: Any) -> Any:
         return self.decode_batch(raw[None])[0]
@@ -67,22 +69,24 @@ class FlatPixels(Decoder):
     def decode_batch(self, raws: Values) -> NDArray[np.float32]:
         pixels = np.asarray(raws, np.float32)
         if self.divisor == 256:
-            pixels *= 1 / 256  # As exact as dividing, and faster.
+            pixels *= _ONE_256TH  # As exact as dividing, and faster.
         else:
             pixels /= self.divisor
-        return pixels.reshape(-1, *self.shape)
+        return pixels.reshape(self.batch_shape)
 
 
-class Pixels(FlatPixels):
+class Pixels(FlatPixels, cost=LIGHT):
     """The same as an image of one channel."""
 
     role = "image"
-    layout = "CHW"
-    shape: Any = (1, SIDE, SIDE)
+    batch_shape = (-1, 1, SIDE, SIDE)
+
+    def output_spec(self) -> Spec:
+        return Spec(self.role, layout="CHW", shape=self.batch_shape[1:], dtype="float32")
 
 
 @dataclass(frozen=True)
-class PlainInt(Decoder):
+class PlainInt(Decoder, cost=LIGHT):
     """A label as Python's own int, which is what fluid-era readers gave."""
 
     def __call__(self, raw: Any) -> int:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from paddle_readers.core.dataset import Dataset
+from paddle_readers.core.dataset import Dataset, view_of
 from paddle_readers.core.field import Field
+from paddle_readers.cost import LIGHT
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.scalars import Label
 from paddle_readers.errors import StrPath, require_choice
@@ -54,13 +55,13 @@ class NTUDataset(Dataset):
             steps.append(RandomRotation3D(_default_theta(file) if theta is None else theta))
         merged = ("train", "valid") if mode == "train" else ("test",)
         data = read_ntu(file, merged if merge_valid else (mode,))
-        super().__init__({"skeleton": Field(data.clips, PackedClips()), "label": Field(data.labels, Label())})
-        self._steps = self.transform(*steps)._steps
+        clips = Dataset({"skeleton": Field(data.clips, PackedClips()), "label": Field(data.labels, Label())})
+        super().__init__(view_of(clips.transform(*steps)))
         self.num_classes = data.num_classes
 
 
 @dataclass(frozen=True)
-class PackedClips(Decoder):
+class PackedClips(Decoder, cost=LIGHT):
     """Leaves clips packed, so that ``SampleSegments`` reads only the rows that it takes."""
 
     role = "skeleton"

@@ -12,10 +12,10 @@ import numpy as np
 from paddle_readers.convert.stacking import for_each
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.field import as_decoder
-from paddle_readers.core.sources import Pass
-from paddle_readers.core.steps import Decode
+from paddle_readers.core.ops.decode import Decode
 from paddle_readers.core.stream import IterableDataset
-from paddle_readers.datasets.files import FileSource, encoding_of, keys
+from paddle_readers.cost import LIGHT, THREADED, Cost
+from paddle_readers.datasets.files import FileFeed, encoding_of, keys
 from paddle_readers.errors import FormatError, SampleError, whole_number
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
@@ -50,7 +50,7 @@ class TextLineDataset(IterableDataset):
     ) -> None:
         first_line = whole_number("skip_header_lines", skip_header_lines, 0) + 1
         self._files = [TextFile(path, encoding) for path in find_files(files)]
-        super().__init__(_Lines(self._files, shuffle_files, with_key, first_line).for_epochs(num_epochs))
+        super().__init__(_Lines(shuffle_files, self._files, with_key, first_line).for_epochs(num_epochs))
 
     @property
     def encoding(self) -> str:
@@ -87,7 +87,7 @@ class FixedLengthRecordDataset(IterableDataset):
             whole_number("header_bytes", header_bytes, 0),
             whole_number("footer_bytes", footer_bytes, 0),
         )
-        super().__init__(_Records(find_files(files, [".bin"]), shuffle_files, with_key, sizes).for_epochs(num_epochs))
+        super().__init__(_Records(shuffle_files, find_files(files, [".bin"]), with_key, sizes).for_epochs(num_epochs))
 
 
 class WholeFileDataset(IterableDataset):
@@ -115,18 +115,18 @@ class WholeFileDataset(IterableDataset):
         contents = _ReadAndDecode("content", as_decoder(decoder))
         paths = find_files(files, IMAGE_SUFFIXES if getattr(decoder, "role", None) in ("image", "mask") else ())
         # The source gives only paths, so that files are read by the workers, and by one rank alone.
-        super().__init__(_Paths(paths, shuffle_files, with_key).for_epochs(num_epochs), (contents,))
+        super().__init__(_Paths(shuffle_files, paths, with_key).for_epochs(num_epochs), (contents,))
 
 
-@dataclass(frozen=True)
-class _Lines(FileSource[TextFile]):
+@dataclass(frozen=True, eq=False)
+class _Lines(FileFeed[TextFile]):
     first_line: int
 
     @property
     def names(self) -> tuple[str, ...]:
         return ("key", "line") if self.with_key else ("line",)
 
-    def read(self, files: Sequence[TextFile], run: Pass) -> Iterator[Batch | FormatError]:
+    def read(self, files: Sequence[TextFile]) -> Iterator[Batch | FormatError]:
         for file in files:
             for block in file.blocks(first_line=self.first_line):
                 lines, start = split_lines(block.text), 0
@@ -137,15 +137,15 @@ class _Lines(FileSource[TextFile]):
                 yield _numbered("line", lines[start:], file.path, block.line + start, self.with_key)
 
 
-@dataclass(frozen=True)
-class _Records(FileSource[Path]):
+@dataclass(frozen=True, eq=False)
+class _Records(FileFeed[Path]):
     sizes: tuple[int, int, int]
 
     @property
     def names(self) -> tuple[str, ...]:
         return ("key", "record") if self.with_key else ("record",)
 
-    def read(self, files: Sequence[Path], run: Pass) -> Iterator[Batch | FormatError]:
+    def read(self, files: Sequence[Path]) -> Iterator[Batch | FormatError]:
         for path in files:
             number = 1
             for records in read_records(path, *self.sizes):
@@ -156,15 +156,18 @@ class _Records(FileSource[Path]):
                     yield records
 
 
-@dataclass(frozen=True)
-class _Paths(FileSource[Path]):
-    threaded = False
+@dataclass(frozen=True, eq=False)
+class _Paths(FileFeed[Path]):
+    reading = LIGHT
+
+    def signature(self) -> list[Any]:
+        return [len(self.files)]  # There may be millions, too many to look at in each epoch.
 
     @property
     def names(self) -> tuple[str, ...]:
         return ("key", "content") if self.with_key else ("content",)
 
-    def read(self, files: Sequence[Path], run: Pass) -> Iterator[Batch]:
+    def read(self, files: Sequence[Path]) -> Iterator[Batch]:
         yield Batch({name: list(map(str, files)) for name in self.names})
 
 
@@ -172,14 +175,14 @@ class _ReadAndDecode(Decode):
     """Decodes the files whose paths are in a field, and names the file that fails."""
 
     @property
-    def threaded(self) -> bool:
-        return not self.users_code
+    def cost(self) -> Cost:
+        return THREADED | super().cost
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         paths = batch.columns[self.field]
         try:
             contents = for_each(_read_whole, paths, draws.indices, self.field)
-            return super().apply(Batch({**batch.columns, self.field: contents}), draws)
+            return super().apply(batch.replaced({self.field: contents}), draws)
         except SampleError as error:
             error.path = error.origin = paths[draws.indices.tolist().index(error.index)]
             raise

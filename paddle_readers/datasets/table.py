@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.core.dataset import Dataset
+from paddle_readers.core.dataset import Dataset, declared_rows, with_field
 from paddle_readers.core.field import Field
+from paddle_readers.cost import LIGHT
 from paddle_readers.datasets.files import encoding_of
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import as_dtype
-from paddle_readers.decoders.scalars import Label, Number
+from paddle_readers.decoders.scalars import Label, Number, are_names
 from paddle_readers.errors import DataError
 from paddle_readers.formats.columns import ArrayColumn, Values
 from paddle_readers.formats.csv.header import name_key
@@ -104,21 +105,19 @@ class TableDataset(Dataset):
         train = self if train is None else train
         if not isinstance(train, TableDataset):
             raise DataError(f"standardize takes the TableDataset to take statistics from, not {train!r:.60}.")
-        if "features" not in self._fields:
-            raise DataError("The field 'features' was not selected, so there is nothing to standardise.")
         _require_same_features(self.feature_names, train.feature_names)
         std = train.std
         scale = _Standardized(tuple(train.mean.tolist()), tuple(np.where(std > 0, std, 1).tolist()))
-        return self._with(_fields={**self._fields, "features": Field(ArrayColumn(self._matrix), scale)})
+        return with_field(self, "features", Field(ArrayColumn(self._matrix), scale))
 
     def _own_rows(self) -> NDArray[np.float32]:
         if not len(self):
             raise DataError("A table with no rows has no statistics.")
-        return self._matrix if self._rows is None else self._matrix[self._rows]
+        return self._matrix[declared_rows(self)]
 
 
 @dataclass(frozen=True)
-class _Standardized(Decoder):
+class _Standardized(Decoder, cost=LIGHT):
     mean: tuple[float, ...]
     std: tuple[float, ...]
 
@@ -148,7 +147,7 @@ def _read_labels(
     cells: list[str] = table.labels.tolist()
     numbers = {cell: table.style.plain(cell) for cell in dict.fromkeys(cells)}
     is_code = dtype is None and any(LEADING_ZERO.fullmatch(number or "") for number in numbers.values())
-    if classes is None and (is_code or _are_words(cells, numbers)):
+    if classes is None and (is_code or are_names(cells, lambda cell: numbers[cell] is not None)):
         classes = sorted({cell.strip() for cell in numbers})
         _warn_of_lookalikes(classes)
     namer = None if classes is None else Label(classes)
@@ -162,11 +161,6 @@ def _read_labels(
         except DataError as error:
             raise table.error(cells.index(cell), str(error)) from None
     return np.fromiter(map(values.__getitem__, cells), dtype), None if namer is None else list(namer.classes or ())
-
-
-def _are_words(cells: Sequence[str], numbers: Mapping[str, str | None]) -> bool:
-    """Tell names from numbers; a stray word among numbers is an error, not a reason to renumber every label."""
-    return 2 * sum(numbers[cell] is None for cell in cells) >= len(cells) > 0
 
 
 def _warn_of_lookalikes(classes: Sequence[str]) -> None:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.core.dataset import Dataset
+from paddle_readers.core.dataset import Dataset, declared_rows
 from paddle_readers.core.field import Field
 from paddle_readers.decoders import Image, Joints, Label, Mask, Number, Text
 from paddle_readers.decoders.pixels import Size
@@ -95,7 +95,7 @@ class WeightDataset(Dataset):
 
     @property
     def _own_kg(self) -> NDArray[np.float64]:
-        return self._kg if self._rows is None else self._kg[self._rows]
+        return self._kg[declared_rows(self)]
 
 
 def open_weight_folder(root: Root, csv: str | None = None, **options: Any) -> WeightDataset | None:

@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from paddle_readers.cost import LIGHT
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import Shape, as_dtype, cast, paddle_safe, reshape, to_array
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.contents import is_file_value
 from paddle_readers.formats.npy import read_npy
+from paddle_readers.schema import Spec
 
 
 @dataclass(frozen=True)
-class Array(Decoder):
+class Array(Decoder, cost=LIGHT):
     """An array, from numbers or from a ``.npy`` file (its path or its bytes), which is never unpickled.
 
     ``shape`` is that of one sample. Without ``dtype`` an array keeps its own and Python's floats become float32.
@@ -39,6 +41,11 @@ class Array(Decoder):
         value = read_npy(raw) if is_file_value(raw) else raw
         array = to_array(value, self.shape, self.dtype)
         return array if self.dtype else paddle_safe(array)
+
+    def output_spec(self) -> Spec:
+        sides = None if self.shape is None else np.atleast_1d(self.shape).tolist()
+        shape = None if sides is None else tuple(None if side < 0 else side for side in sides)
+        return Spec(self.role, shape=shape, dtype=self.dtype)
 
     def decode_batch(self, raws: Values) -> Values:
         if not isinstance(raws, np.ndarray):

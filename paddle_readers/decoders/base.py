@@ -5,17 +5,19 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
+from paddle_readers.cost import Costed
 from paddle_readers.formats.columns import Column, Values
+from paddle_readers.schema import Spec
 
 
-class Decoder(ABC):
+class Decoder(Costed, ABC):
     """Turns one raw value, or a batch of them, into arrays that share no memory with the dataset.
 
-    ``role`` tells transforms what the field holds; ``threaded`` tells the loader that the work releases the GIL.
+    ``role`` tells transforms what the field holds; ``threaded = True`` tells the loader that the work releases the
+    GIL and may run on several threads at once.
     """
 
     role: ClassVar[str | None] = None
-    threaded: ClassVar[bool] = False
 
     @abstractmethod
     def __call__(self, raw: Any) -> Any:
@@ -28,3 +30,7 @@ class Decoder(ABC):
     def fitted(self, column: Column) -> Decoder:
         """Return this decoder with the settings that depend on the whole column filled in."""
         return self
+
+    def output_spec(self) -> Spec:
+        """Say what the decoded values are."""
+        return Spec(self.role)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ Shape = int | Sequence[int]
 # Paddle has no unsigned types but uint8, and takes the bits of a uint16 array for bfloat16.
 _WIDER = {np.dtype("uint16"): "int32", np.dtype("uint32"): "int64", np.dtype("uint64"): "int64"}
 NUMERIC_KINDS = "biufc"
+_RAGGED_ROWS = "its rows differ in length. Pad them to one length."
 _TEXT, _NESTED = (str, bytes, os.PathLike), (list, tuple, range)
 
 
@@ -39,13 +41,13 @@ def to_array(value: Any, shape: Shape | None = None, dtype: Any = None) -> NDArr
     try:
         array = np.array(value)
     except ValueError:
-        raise DataError("its rows differ in length. Pad them to one length.") from None
+        raise DataError(_RAGGED_ROWS) from None
     if array.dtype.kind == "O":
         array = _unbox(array)
     if array.dtype.kind in "SU" and dtype is not None:
         array = _parse(array)
     if array.dtype.kind not in NUMERIC_KINDS:
-        raise DataError(f"expected numbers, found {describe(value)}.")
+        raise DataError(f"expected numbers, found {describe(value)}.{_advice_on(_first_leaf(value))}")
     if dtype is None and type(_first_leaf(value)) in (int, float) and array.dtype.kind != "c":
         dtype = "float32" if array.dtype.kind == "f" else "int64"
     if dtype is not None:
@@ -72,6 +74,15 @@ def cast(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     return result
 
 
+def to_numpy(value: Any) -> NDArray[Any]:
+    """Return a new array with the dtype that numpy and Paddle's own loader give: Python's floats become float64."""
+    try:
+        array = np.array(value)
+    except ValueError:
+        raise DataError(_RAGGED_ROWS) from None
+    return paddle_safe(array)
+
+
 def reshape(array: NDArray[Any], shape: Shape) -> NDArray[Any]:
     """Give one sample's array the shape that was asked for."""
     try:
@@ -85,7 +96,7 @@ def reshape(array: NDArray[Any], shape: Shape) -> NDArray[Any]:
 def paddle_safe(array: NDArray[Any]) -> NDArray[Any]:
     """Return the same values in a dtype that Paddle reads rightly."""
     if array.dtype.kind not in NUMERIC_KINDS:
-        raise DataError(f"expected numbers, found {describe(array)}. Convert it with astype, or pad ragged rows.")
+        raise DataError(f"expected numbers, found {describe(array)}.{_advice_on(array)}")
     native = array.dtype.newbyteorder("=")
     return cast(array, np.dtype(_WIDER.get(native, native)))
 
@@ -100,6 +111,25 @@ def describe(value: Any) -> str:
         text = repr(value)
         return text if len(text) <= 60 else f"{text[:57]}..."
     return f"a {type(value).__module__}.{type(value).__qualname__}".replace("builtins.", "")
+
+
+def advice_on_object(value: Any) -> str:
+    """Say what to do about a value that is neither numbers nor text."""
+    if value is None:
+        return "Is a `return` missing, or did a read fail?"
+    if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
+        return "Convert it with np.asarray."
+    return "A sample holds values: a label is a number, and an input is an array or text."
+
+
+def _advice_on(value: Any) -> str:
+    usual = (Number, np.generic, np.ndarray, *_TEXT, *_NESTED)
+    if not isinstance(value, np.ndarray):
+        return "" if isinstance(value, usual) else f" {advice_on_object(value)}"
+    for item in value.flat if value.dtype.kind == "O" else ():
+        if not isinstance(item, usual):
+            return f" It holds {describe(item)}. {advice_on_object(item)}"
+    return " Convert it with astype, or pad ragged rows."
 
 
 def _first_leaf(value: Any) -> Any:

@@ -8,13 +8,15 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from paddle_readers.cost import THREADED
 from paddle_readers.decoders.casting import as_dtype
-from paddle_readers.decoders.pixels import PixelDecoder, Size
+from paddle_readers.decoders.pixels import PixelDecoder, Size, checked_size
 from paddle_readers.errors import require_choice
+from paddle_readers.schema import Spec
 
 
 @dataclass(frozen=True)
-class Image(PixelDecoder):
+class Image(PixelDecoder, cost=THREADED):
     """The upright picture in a file (its path or its bytes), a Pillow image or an HWC array.
 
     ``size`` is ``(height, width)``, reached by antialiased resizing; ``fit`` is ``"stretch"``, ``"crop"`` (the centre)
@@ -37,11 +39,16 @@ class Image(PixelDecoder):
     layout: str = "CHW"
 
     def __post_init__(self) -> None:
-        self._check_geometry(self.size, self.fit)
+        object.__setattr__(self, "size", checked_size(self.size, self.fit))
         object.__setattr__(self, "dtype", as_dtype(self.dtype).name)
         require_choice("mode", self.mode, ("RGB", "L"))
         require_choice("dtype", self.dtype, ("float32", "uint8"))
         require_choice("layout", self.layout, ("CHW", "HWC"))
+
+    def output_spec(self) -> Spec:
+        channels, size = 3 if self.mode == "RGB" else 1, self.size or (None, None)
+        shape = (channels, *size) if self.layout == "CHW" else (*size, channels)
+        return Spec(self.role, layout=self.layout, shape=shape, dtype=self.dtype)
 
     def expand(self, compacts: NDArray[Any]) -> NDArray[Any]:
         if self.dtype == "uint8":

@@ -9,10 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from paddle_readers.cost import THREADED
 from paddle_readers.decoders.casting import cast, describe
-from paddle_readers.decoders.pixels import PixelDecoder, Size, Span, pad, place
+from paddle_readers.decoders.pixels import PixelDecoder, Size, Span, checked_size, pad, place
 from paddle_readers.errors import DataError, whole_number
 from paddle_readers.formats.npy import is_numpy_file, parse_npy
+from paddle_readers.schema import Spec
 
 Map = NDArray[Any]
 
@@ -20,7 +22,7 @@ _FEWEST_POINTS = 10  # Of a pose; a shorter array may be a tiny map.
 
 
 @dataclass(frozen=True)
-class Mask(PixelDecoder):
+class Mask(PixelDecoder, cost=THREADED):
     """A class for each pixel, int64 ``(H, W)``, from an image, a ``.npy`` file or an array.
 
     A palette image gives its indices, and resizing picks pixels, so no class is invented. With ``threshold``, grey
@@ -42,11 +44,17 @@ class Mask(PixelDecoder):
     fit: str = "stretch"
 
     def __post_init__(self) -> None:
-        self._check_geometry(self.size, self.fit)
+        object.__setattr__(self, "size", checked_size(self.size, self.fit))
         if self.threshold is not None and not (isinstance(self.threshold, numbers.Real) and self.threshold >= 0):
             raise DataError(f"threshold is a grey level, such as 127, not {self.threshold!r}.")
         if self.one_hot is not None:
             object.__setattr__(self, "one_hot", whole_number("one_hot, the number of classes,", self.one_hot, 2))
+
+    def output_spec(self) -> Spec:
+        size = self.size or (None, None)
+        if self.one_hot is None:
+            return Spec(self.role, shape=size, dtype="int64")
+        return Spec(self.role, shape=(self.one_hot, *size), dtype="float32", one_hot=self.one_hot)
 
     def expand(self, compacts: NDArray[Any]) -> NDArray[Any]:
         if self.one_hot is None:
@@ -67,7 +75,7 @@ class Mask(PixelDecoder):
 
 
 @dataclass(frozen=True)
-class Joints(PixelDecoder):
+class Joints(PixelDecoder, cost=THREADED):
     """A map of joint numbers, int64 ``(H, W)`` with 0 for none, from a ``.npy`` file, an image or an array.
 
     A joint marked by one pixel survives shrinking. ``size`` and ``fit`` are those of ``Image``.
@@ -85,7 +93,10 @@ class Joints(PixelDecoder):
     fit: str = "stretch"
 
     def __post_init__(self) -> None:
-        self._check_geometry(self.size, self.fit)
+        object.__setattr__(self, "size", checked_size(self.size, self.fit))
+
+    def output_spec(self) -> Spec:
+        return Spec(self.role, shape=self.size or (None, None), dtype="int64")
 
     def expand(self, compacts: NDArray[Any]) -> NDArray[Any]:
         return compacts.astype(np.int64, order="C")

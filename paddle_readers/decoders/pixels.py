@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,6 @@ FITS = ("stretch", "crop", "pad")
 
 class PixelDecoder(Decoder):
     """Decodes in two steps: the slow one gives a compact array, which is what a cache keeps."""
-
-    threaded: ClassVar[bool] = True
 
     def __call__(self, raw: Any) -> NDArray[Any]:
         decoded: NDArray[Any] = self.expand(self.compact(raw)[None])[0]
@@ -56,13 +54,16 @@ class PixelDecoder(Decoder):
     def _compact(self, source: Any, name: str | None) -> NDArray[Any]:
         """``source`` is a file's bytes, or a value that was in memory."""
 
-    def _check_geometry(self, size: Any, fit: str) -> None:
-        require_choice("fit", fit, FITS)
-        if size is not None:
-            sides = list(size) if np.iterable(size) and not isinstance(size, str) else [size, size]
-            if len(sides) != 2:
-                raise DataError(f"size is (height, width), or one number for a square; got {size!r}.")
-            object.__setattr__(self, "size", tuple(whole_number("Each side of size", side, 1) for side in sides))
+
+def checked_size(size: Any, fit: str) -> tuple[int, ...] | None:
+    """Return a decoder's ``size`` as a pair, and refuse a ``fit`` that does not exist."""
+    require_choice("fit", fit, FITS)
+    if size is None:
+        return None
+    sides = list(size) if np.iterable(size) and not isinstance(size, str) else [size, size]
+    if len(sides) != 2:
+        raise DataError(f"size is (height, width), or one number for a square; got {size!r}.")
+    return tuple(whole_number("Each side of size", side, 1) for side in sides)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,16 +12,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from paddle_readers.cost import LIGHT
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import as_dtype, cast, describe, to_array
 from paddle_readers.errors import DataError
 from paddle_readers.formats.columns import Column, Values
+from paddle_readers.schema import Spec
 
 _INT64 = np.dtype("int64")
 
 
 @dataclass(frozen=True)
-class Label(Decoder):
+class Label(Decoder, cost=LIGHT):
     """A class number, int64 of shape ``(1,)``.
 
     Whole numbers are kept, however they are written. Names are numbered by their place in ``classes``, which a
@@ -56,15 +59,19 @@ class Label(Decoder):
     def decode_batch(self, raws: Values) -> Values:
         if self.classes is not None:
             return np.array([self._number_of(_single(raw)) for raw in raws], _INT64).reshape(-1, 1)
-        labels = cast(raws, _INT64) if isinstance(raws, np.ndarray) else to_array(raws, dtype=_INT64)
-        return labels.reshape(len(raws), 1)
+        if not isinstance(raws, np.ndarray):
+            return to_array(raws, dtype=_INT64).reshape(len(raws), 1)
+        return (raws if raws.dtype == _INT64 else cast(raws, _INT64)).reshape(len(raws), 1)
 
     def fitted(self, column: Column) -> Label:
         if self.classes is not None or isinstance(values := column.take(np.arange(len(column))), np.ndarray):
             return self
-        texts = {_plain(value) for value in values if isinstance(value, str) and value.strip()}
-        # A stray word among numbers is a bad sample, not a reason to renumber every class.
-        return replace(self, classes=sorted(texts)) if 2 * sum(map(_is_number, texts)) < len(texts) else self
+        texts = [_plain(value) for value in values if isinstance(value, str) and value.strip()]
+        return replace(self, classes=sorted(set(texts))) if are_names(texts, _is_number) else self
+
+    def output_spec(self) -> Spec:
+        classes = None if self.classes is None else tuple(self.classes)
+        return Spec(self.role, shape=(1,), dtype="int64", classes=classes)
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -80,7 +87,7 @@ class Label(Decoder):
 
 
 @dataclass(frozen=True)
-class Number(Decoder):
+class Number(Decoder, cost=LIGHT):
     """A regression target of shape ``(1,)``, which is how Paddle's losses want it.
 
     >>> Number()("72.5")
@@ -98,6 +105,9 @@ class Number(Decoder):
     def decode_batch(self, raws: Values) -> Values:
         return self._convert(raws).reshape(len(raws), 1)
 
+    def output_spec(self) -> Spec:
+        return Spec(self.role, shape=(1,), dtype=self.dtype)
+
     def _convert(self, raw: Any) -> NDArray[Any]:
         dtype = np.dtype(self.dtype)
         # By way of float64, since a large integer target may be rounded like any other measurement.
@@ -105,7 +115,7 @@ class Number(Decoder):
 
 
 @dataclass(frozen=True)
-class Text(Decoder):
+class Text(Decoder, cost=LIGHT):
     """A ``str``; bytes are decoded strictly, and a batch is a list.
 
     >>> Text(encoding="gbk")(b"\\xc3\\xa8")
@@ -124,6 +134,21 @@ class Text(Decoder):
         if not isinstance(value, str | int):
             raise DataError(f"expected text, found {describe(value)}. Fill the gap, or convert it with str().")
         return str(value)
+
+
+def are_names(labels: Iterable[str], is_number: Callable[[str], object]) -> bool:
+    """Tell whether a column's labels are names, to be numbered, or numbers, to be kept.
+
+    A stray word among numbers is a bad sample, not a reason to renumber every class. Words are more than that if half
+    of the rows have one, or if a tenth have and most of the different labels are words.
+
+    >>> are_names(["cat", "dog", "7"], str.isdigit), are_names(["0", "1", "1", "n/a"], str.isdigit)
+    (True, False)
+    """
+    counts = Counter(labels)
+    words = [count for label, count in counts.items() if not is_number(label)]
+    rows, share = sum(words), sum(words) / (counts.total() or 1)
+    return share > 0.5 or (rows > 1 and (share == 0.5 or (share >= 0.1 and 2 * len(words) > len(counts))))
 
 
 def _plain(value: Any) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from paddle_readers.core.batch import Batch
-from paddle_readers.core.sources import Pass, Wrapper
+from paddle_readers.core.feeds.base import Pass, Stage
 from paddle_readers.diagnose.report import Problem
 from paddle_readers.errors import DataError, SampleError
 
@@ -20,8 +20,8 @@ class Finding(DataError):
         self.problem, self.gap = problem, gap
 
 
-@dataclass(frozen=True)
-class Surveyed(Wrapper):
+@dataclass(frozen=True, eq=False)
+class Surveyed(Stage):
     """Hands every error on as a ``Finding``, the one that ends the reading too, and tries a second pass."""
 
     def chunks(self, run: Pass) -> Iterator[Batch]:
@@ -31,7 +31,7 @@ class Surveyed(Wrapper):
             run.on_error(Finding(as_problem(error), given))
 
         try:
-            for chunk in self.source.chunks(replace(run, on_error=on_error)):
+            for chunk in self.feed.chunks(replace(run, on_error=on_error)):
                 given += len(chunk)
                 yield chunk
         except DataError as error:
@@ -43,7 +43,7 @@ class Surveyed(Wrapper):
 
     def _starts_afresh(self) -> bool:
         try:
-            return any(map(len, self.source.chunks(Pass(0, 1, lambda error: None))))
+            return any(map(len, self.feed.chunks(Pass(0, 1, lambda error: None))))
         except DataError:
             return False
 

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from paddle_readers._paddle import paddle
 from paddle_readers.convert.stacking import FieldName, SampleIds
 from paddle_readers.core.batch import Batch
-from paddle_readers.decoders.casting import NUMERIC_KINDS, describe, is_text, to_array
+from paddle_readers.decoders.casting import NUMERIC_KINDS, advice_on_object, describe, is_text, to_array
 from paddle_readers.diagnose.report import Problem
-from paddle_readers.loader.jobs import BatchCollator
+from paddle_readers.loader.collators import Collator
 
 MOST_CLASSES = 1000
 Kind = tuple[str, tuple[int, ...]]
@@ -79,19 +79,17 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Inspector(BatchCollator):
-    """Makes a tally in place of a batch. ``is_foreign`` samples are read by stock Paddle's rules."""
-
-    is_foreign: bool
+class Inspector(Collator):
+    """Makes a tally in place of a batch. Whole samples, which are a user's own, are read by stock Paddle's rules."""
 
     def __call__(self, batch: Batch, ids: SampleIds) -> Tally:
         tally, indices = Tally(len(ids)), np.asarray(ids)
-        if not self.is_foreign:
+        if batch.form != "whole":
             for name, values in batch.columns.items():
                 if isinstance(values, np.ndarray) and values.dtype.kind in NUMERIC_KINDS:
                     tally.add_stacked(name, values, indices)
                 else:
-                    self._add_values(tally, name, list(zip(indices.tolist(), values, strict=True)))
+                    self._add_values(tally, name, list(zip(indices.tolist(), values, strict=True)), False)
             return tally
         leaves = defaultdict(list)
         for index, sample in zip(indices.tolist(), batch.columns["sample"], strict=True):
@@ -101,21 +99,22 @@ class Inspector(BatchCollator):
             for key, value in found.items():
                 leaves[key].append((index, value))
         for key, entries in leaves.items():
-            self._add_values(tally, key, entries)
+            self._add_values(tally, key, entries, True)
         return tally
 
-    def _add_values(self, tally: Tally, name: FieldName, entries: list[tuple[int, Any]]) -> None:
+    def _add_values(self, tally: Tally, name: FieldName, entries: list[tuple[int, Any]], is_whole: bool) -> None:
         groups = defaultdict(list)
         for index, value in entries:
             is_array = isinstance(value, np.ndarray)
             groups[(value.dtype, value.shape) if is_array else self._group(index, value)].append((index, value))
         for group in groups.values():
             ids, values = np.array([index for index, _ in group]), [value for _, value in group]
-            if is_text(values[0]):
-                tally.fields[name].merge(FieldTally({("text", ()): [ids]}, counts=None))
-            elif (stacked := self._stacked(values)) is not None:
+            if is_text(values[0]) or isinstance(values[0], Mapping):
+                kind = "text" if is_text(values[0]) else "dict"
+                tally.fields[name].merge(FieldTally({(kind, ()): [ids]}, counts=None))
+            elif (stacked := self._stacked(values, is_whole)) is not None:
                 tally.add_stacked(name, stacked, ids)
-                tally.fields[name].has_lists |= self.is_foreign and isinstance(values[0], list | tuple)
+                tally.fields[name].has_lists |= is_whole and isinstance(values[0], list | tuple)
             else:
                 tally.problems += [_unusable(index, name, value) for index, value in group]
 
@@ -123,11 +122,11 @@ class Inspector(BatchCollator):
     def _group(index: int, value: Any) -> Any:
         return type(value) if isinstance(value, Number | str | bytes) else index
 
-    def _stacked(self, values: list[Any]) -> NDArray[Any] | None:
+    def _stacked(self, values: list[Any], is_whole: bool) -> NDArray[Any] | None:
         if not isinstance(values[0], np.ndarray | np.generic | Number | list | tuple | paddle.Tensor):
             return None
         try:
-            stacked = np.array(values) if self.is_foreign or isinstance(values[0], np.ndarray) else to_array(values)
+            stacked = np.array(values) if is_whole or isinstance(values[0], np.ndarray) else to_array(values)
         except ValueError:
             return None
         return stacked if stacked.dtype.kind in NUMERIC_KINDS else None
@@ -158,4 +157,4 @@ def _unusable(index: int, name: FieldName, value: Any) -> Problem:
         message = f"it is {describe(value)}, not numbers of one shape. Convert it with astype, or pad ragged rows."
         return Problem(index, name, message, "object array")
     cause = "PIL image" if type(value).__module__.startswith("PIL.") else type(value).__name__
-    return Problem(index, name, f"it is a {cause}, which cannot be batched. Convert it with np.asarray.", cause)
+    return Problem(index, name, f"it is a {cause}, which cannot be batched. {advice_on_object(value)}", cause)

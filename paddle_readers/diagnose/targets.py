@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from paddle_readers._paddle import paddle
-from paddle_readers.core.foreign import defines, is_indexable
+from paddle_readers.core.combining import as_dataset
+from paddle_readers.core.foreign import defines, is_reader
 from paddle_readers.datasets.csv import open_text_target
 from paddle_readers.datasets.hdf5 import HDF5Dataset
 from paddle_readers.datasets.images import open_image_target
@@ -20,8 +21,7 @@ from paddle_readers.datasets.mnist import MNIST
 from paddle_readers.datasets.ntu import NTUDataset
 from paddle_readers.errors import DataError
 from paddle_readers.formats.paths import existing
-from paddle_readers.loader.arguments import is_ours
-from paddle_readers.reader.adapters import from_reader, to_reader
+from paddle_readers.reader.adapters import from_reader
 
 
 def open_target(target: str) -> Any:
@@ -48,7 +48,7 @@ def open_target(target: str) -> Any:
 def as_own(source: Any) -> Any:
     """Return anyone's dataset, loader or reader as one of ours."""
     source = source.dataset if isinstance(source, paddle.io.DataLoader) else source
-    return source if is_ours(source) else from_reader(to_reader(source))
+    return from_reader(source) if is_reader(source) else as_dataset(source)
 
 
 def _holds_json(path: Path) -> bool:
@@ -81,7 +81,7 @@ def _from_script(script: Path, name: str) -> Any:
 
 def _made(found: Any) -> Any:
     """Call a class or a function that makes a dataset; a reader stays as it is."""
-    if not callable(found) or is_indexable(found) or defines(found, "__iter__"):
+    if not is_reader(found):
         return found
     result = found()
     return found if defines(result, "__next__") and not inspect.isclass(found) else result

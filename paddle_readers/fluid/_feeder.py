@@ -12,6 +12,7 @@ import paddle
 from numpy.typing import NDArray
 
 from paddle_readers.convert.arrays import split_fields
+from paddle_readers.convert.padding import Padding
 from paddle_readers.convert.stacking import for_each, stack
 from paddle_readers.decoders.casting import as_dtype, describe, to_array
 from paddle_readers.errors import DataError
@@ -54,9 +55,7 @@ class _Input:
         # With lod_level the first axis counts the steps of all samples; otherwise the second counts each one's.
         step = self.shape[2:] if self.shape[1:2] == (-1,) else self.shape[1:]
         sequences = for_each(lambda a: _steps(a, step), self._arrays(values), range(len(values)), self.name)
-        lengths = np.array([len(sequence) for sequence in sequences], "int64")
-        batch = np.zeros((len(values), lengths.max(), *step), self.dtype)
-        batch[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(sequences)
+        batch, lengths = Padding().apply(sequences, range(len(values)), self.name)
         return {self.name: batch, self.name + _LENGTH: lengths}
 
     def _arrays(self, values: Sequence[Any]) -> list[NDArray[Any]]:

@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, NoReturn
 
 import numpy as np
 import paddle
-from numpy.typing import NDArray
 
 from paddle_readers import reader as decorators
 from paddle_readers.convert.arrays import split_fields
-from paddle_readers.convert.stacking import for_each, require_one_shape
+from paddle_readers.convert.stacking import stack
 from paddle_readers.convert.tensors import resolve_place, to_place
-from paddle_readers.decoders.casting import paddle_safe, to_array
+from paddle_readers.decoders.casting import to_numpy
 from paddle_readers.errors import DataError, whole_number
 from paddle_readers.fluid._common import refuse
 from paddle_readers.fluid._feeder import DataFeeder
 from paddle_readers.loader import dataloader
 from paddle_readers.reader.protocol import Reader, read, require_readers
-
-_Batch = Sequence[NDArray[Any]]
 
 
 class _GeneratorLoader:
@@ -69,7 +66,7 @@ class _GeneratorLoader:
         return self
 
     def _copied(self, batch: Iterable[Any]) -> Any:
-        arrays = [_copy(values) for values in batch]
+        arrays = [to_numpy(values) for values in batch]
         if self._feeder and len(arrays) != len(self._feeder.feed_names):
             raise DataError(f"A batch has {len(arrays)} field(s), but feed_list has {self._feeder.feed_names}.")
         return dict(zip(self._feeder.feed_names, arrays, strict=True)) if self._feeder else arrays
@@ -80,30 +77,14 @@ class _GeneratorLoader:
         return [to_place(np.atleast_1d(array), resolve_place(self._place)) for array in batch]
 
 
-def _copy(values: Any) -> NDArray[Any]:
-    """Copy with numpy's dtypes, since Paddle 1.8 does not cast: Python's floats stay float64."""
-    try:
-        return paddle_safe(np.array(values))
-    except DataError:
-        raise
-    except ValueError:
-        raise DataError("its rows differ in length. Pad them to one length.") from None
-
-
-def _stacked(reader: Reader) -> Iterator[_Batch]:
+def _stacked(reader: Reader) -> Iterator[list[Any]]:
     seen = 0
     for samples in read(reader):
         rows = [tuple(sample) if isinstance(sample, list | np.ndarray) else sample for sample in samples]
         ids = range(seen, seen := seen + len(rows))
-        yield [_stack(values, ids, field) for field, values in split_fields(rows, ids)[1].items()] if rows else []
-
-
-def _stack(values: Sequence[Any], ids: range, field: int) -> NDArray[Any]:
-    try:
-        return _copy(values)
-    except DataError:  # Once more, a sample at a time, to name the one at fault.
-        require_one_shape(for_each(to_array, values, ids, field), ids, field)
-        raise
+        columns = split_fields(rows, ids)[1] if rows else {}
+        # With numpy's dtypes, since Paddle 1.8 does not cast: Python's floats stay float64.
+        yield [stack(values, ids, field, convert=to_numpy) for field, values in columns.items()]
 
 
 Dataset = paddle.io.Dataset

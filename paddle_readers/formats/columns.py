@@ -36,14 +36,15 @@ class ArrayColumn(Column):
 
     def __init__(self, array: NDArray[Any]) -> None:
         self.array = array
+        self._is_contiguous, self._holds_objects = array.flags.c_contiguous, array.dtype.kind in "OSUT"
 
     def __len__(self) -> int:
         return len(self.array)
 
     def take(self, rows: Indices) -> Values:
         # `take` is the faster gather, but it would copy a strided array whole on every call.
-        values = self.array.take(rows, 0) if self.array.flags.c_contiguous else self.array[rows]
-        return values.tolist() if values.dtype.kind in "OSUT" else values
+        values = self.array.take(rows, 0) if self._is_contiguous else self.array[rows]
+        return values.tolist() if self._holds_objects else values
 
 
 def object_array(values: Iterable[Any]) -> NDArray[np.object_]:

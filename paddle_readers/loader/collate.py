@@ -15,11 +15,11 @@ from paddle_readers.convert.stacking import (
     for_each,
     name_samples,
     require_alike,
-    require_one_shape,
     sample_id,
+    stack,
 )
-from paddle_readers.decoders.casting import describe, paddle_safe
-from paddle_readers.errors import DataError, SampleError, blame
+from paddle_readers.decoders.casting import advice_on_object, describe, paddle_safe, to_numpy
+from paddle_readers.errors import DataError, SampleError, blame, warn
 
 _NUMERIC = (np.ndarray, np.number, np.bool_, Number, paddle.Tensor)
 
@@ -42,7 +42,7 @@ def collate(values: Sequence[Any], ids: SampleIds, field: FieldName = None) -> A
         return {key: collate([value[key] for value in values], ids, _inside(field, key)) for key in first}
     if len(set(map(len, values))) > 1:
         advice = "Give every sample the same fields, and pad sequences with collate_fn=pr.pad_collate."
-        require_alike([f"{len(value)} item(s)" for value in values], ids, field, advice)
+        require_alike([f"{len(value)} item(s)" for value in values], ids, field, advice, may_be_ragged=True)
     return [collate(part, ids, _inside(field, key)) for key, part in enumerate(zip(*values, strict=True))]
 
 
@@ -93,8 +93,7 @@ def _kind(kind: type) -> str | None:
 
 def _require_known_kind(value: Any) -> None:
     if _kind(type(value)) is None:
-        advice = "Is a `return` missing, or did a read fail?" if value is None else "Convert it with np.asarray or str."
-        raise DataError(f"expected an array, a number or text, found {describe(value)}. {advice}")
+        raise DataError(f"expected an array, a number or text, found {describe(value)}. {advice_on_object(value)}")
 
 
 def _inside(field: FieldName, key: Any) -> FieldName:
@@ -106,19 +105,23 @@ def _stack(values: Sequence[Any], ids: SampleIds, field: FieldName) -> Any:
         if values[0].dtype == paddle.bfloat16:  # numpy has no such type.
             return paddle.stack(values)
         values = [np.asarray(value) for value in values]
-    try:
-        return paddle_safe(np.array(values))
-    except ValueError:
-        pass  # One at a time, below, to find the sample at fault.
-    arrays = for_each(lambda value: paddle_safe(np.asarray(value)), values, ids, field)
-    require_one_shape(arrays, ids, field)
-    return np.stack(arrays)
+    _warn_of_uint16(values[0], "A sample" if field is None else f"Field {field!r}")
+    return stack(values, ids, field, convert=to_numpy)
 
 
 def _own_array(value: Any) -> Any:
     if isinstance(value, paddle.Tensor):
         return value.clone() if value.dtype == paddle.bfloat16 else value.numpy()
+    _warn_of_uint16(value, "An array from collate_fn or an unbatched sample")
     return value.tolist() if value.dtype.kind in "SU" else paddle_safe(np.array(value, order="C"))
+
+
+def _warn_of_uint16(value: Any, what: str) -> None:
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.char == "H":
+        warn(
+            f"{what} is uint16, by which Paddle means bfloat16, but it is delivered as int32. For bfloat16, give the "
+            'tensor itself instead of its .numpy(). For whole numbers, convert them with astype("int32").'
+        )
 
 
 def _fails(function: Callable[[Any], Any], argument: Any) -> bool:

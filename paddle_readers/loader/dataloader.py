@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 import operator
-import warnings
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from paddle_readers._paddle import paddle
 from paddle_readers.convert.tensors import CPU, resolve_place
+from paddle_readers.core.foreign import is_stream, length_of
 from paddle_readers.core.worker_info import answers_by_thread
-from paddle_readers.errors import DataError, require_choice, whole_number
-from paddle_readers.loader.arguments import is_stream, length_of, make_epochs, rank_and_world_size
+from paddle_readers.errors import DataError, require_choice, warn, whole_number
 from paddle_readers.loader.delivery import converter
 from paddle_readers.loader.device import converted_ahead
-from paddle_readers.loader.plan import Plan
+from paddle_readers.loader.epochs import Epochs, Settings
+from paddle_readers.loader.indexed import IndexedEpochs
+from paddle_readers.loader.job import Loading
+from paddle_readers.loader.lookalikes import EpochIterator, NoLength, PlannedBatches
+from paddle_readers.loader.orders.choosing import Sampling
+from paddle_readers.loader.peers import Peers
+from paddle_readers.loader.plan import Plan, rank_and_world_size
+from paddle_readers.loader.progress import Progress
 from paddle_readers.loader.skipping import record_errors
-from paddle_readers.loader.state import Position, read_state, write_state
-from paddle_readers.randomness import derive, fresh_seed
+from paddle_readers.loader.state import Start, State
+from paddle_readers.loader.streamed import StreamedEpochs
+from paddle_readers.randomness import fresh_seed
 from paddle_readers.workers.pool import Pool
-
-
-class _NoLength(DataError, TypeError):
-    """A ValueError, as from Paddle, and a TypeError, which ``list`` and ``tqdm`` expect."""
 
 
 class DataLoader(paddle.io.DataLoader):
@@ -38,6 +42,9 @@ class DataLoader(paddle.io.DataLoader):
     - ``even`` repeats samples so that all ranks take equal steps; ``False`` gives each sample exactly once.
     - ``self_sharding`` says that a user's IterableDataset splits itself with ``get_worker_info()``.
     - ``on_error="skip"`` leaves out up to ``max_errors`` bad samples an epoch, and lists them in ``errors``.
+    - ``weights``, one for each sample, makes an epoch of ``len(dataset)`` draws with replacement.
+    - ``balance`` names a field, and takes the weights that make its classes equally frequent.
+    - ``bucket_by`` names a field, and puts samples of similar length in it into one batch.
 
     >>> loader = DataLoader(list(range(5)), batch_size=2)
     >>> [batch.tolist() for batch in loader]
@@ -71,150 +78,187 @@ class DataLoader(paddle.io.DataLoader):
         self_sharding: bool = False,
         on_error: str = "raise",
         max_errors: int = 100,
+        weights: Sequence[float] | None = None,
+        balance: str | int | None = None,
+        bucket_by: str | int | None = None,
     ) -> None:
-        is_sharded = shard is not None and shard is not False
-        self._is_stream = is_stream(dataset)
-        if self._is_stream and (shuffle or batch_sampler is not None):
-            raise DataError("A stream takes neither shuffle nor batch_sampler. Use dataset.shuffle(buffer_size).")
-        if batch_sampler is not None and (batch_size not in (1, None) or shuffle or drop_last or is_sharded):
-            raise DataError("With batch_sampler, leave out batch_size, shuffle, drop_last and shard: it decides them.")
+        self._is_sharded = shard is not None and shard is not False
+        self._sampling = Sampling(weights, balance, bucket_by)
+        if isinstance(batch_sampler, PlannedBatches) and (batch_size not in (1, None) or is_stream(dataset)):
+            batch_sampler = None  # Copied from another loader together with the arguments that it was made from.
+        if batch_sampler is not None and (batch_size not in (1, None) or shuffle or drop_last or self._sampling.given):
+            unwanted = ", ".join(["batch_size", "shuffle", "drop_last", *self._sampling.given])
+            raise DataError(f"With batch_sampler, leave out {unwanted}: it decides them.")
         if not timeout >= 0:
             raise DataError(f"timeout must be 0 (none) or a number of seconds, not {timeout!r}.")
         if timeout and num_workers == 0:
-            warnings.warn("timeout has no effect with num_workers=0: it needs a worker to wait for.", stacklevel=2)
-        if not self._is_stream and batch_sampler is None:
-            length_of(dataset)
+            warn("timeout has no effect with num_workers=0: it needs a worker to wait for.")
+        require_choice("on_error", on_error, ("raise", "skip"))
+        require_choice("worker_type", worker_type, ("auto", "thread", "process"))
 
-        self.dataset, self.batch_sampler, self.collate_fn = dataset, batch_sampler, collate_fn
+        self.dataset, self.collate_fn = dataset, collate_fn
         self.auto_collate_batch = batch_size is not None or batch_sampler is not None
         is_counted = batch_size is not None and batch_sampler is None
         self.batch_size = whole_number("batch_size", batch_size, 1) if is_counted else None
         self.shuffle, self.drop_last = bool(shuffle), bool(drop_last)
         self.feed_list, self.return_list = feed_list, return_list
         self.places = [resolve_place(place) for place in (places if isinstance(places, list | tuple) else [places])]
-        self.use_buffer_reader, self.use_shared_memory = use_buffer_reader, use_shared_memory
+        self.use_buffer_reader, self.use_shared_memory, self.pin_memory = use_buffer_reader, use_shared_memory, False
         self.reader_buffer_size = whole_number("reader_buffer_size", reader_buffer_size, 1)
         self.prefetch_factor = whole_number("prefetch_factor", prefetch_factor, 1)
-        self.timeout, self.worker_init_fn, self.persistent_workers = timeout, worker_init_fn, persistent_workers
-        require_choice("on_error", on_error, ("raise", "skip"))
-        self.on_error = on_error
-        self.max_errors = whole_number("max_errors", max_errors, 0)
+        self.timeout, self.worker_init_fn = timeout, worker_init_fn
+        self.persistent_workers = self._persistent_workers = persistent_workers
+        self.on_error, self.max_errors = on_error, whole_number("max_errors", max_errors, 0)
         self.errors: list[DataError] = []
 
         self._plan = Plan(self.batch_size or 1, self.drop_last, *rank_and_world_size(shard), even)
-        workers = None if num_workers is None else whole_number("num_workers", num_workers, 0)
-        require_choice("worker_type", worker_type, ("auto", "thread", "process"))
-        self._choices = (worker_type, self_sharding, seed is not None or is_sharded)
-        self._assemble(workers)
-        draws_seed = seed is None and not is_sharded and self._epochs.needs_seed
+        self._planned = PlannedBatches(self._plan, self.shuffle)
+        self.batch_sampler: Any = self._planned if is_counted else batch_sampler
+        self._asked_workers = None if num_workers is None else whole_number("num_workers", num_workers, 0)
+        self._worker_type, self._self_sharding, self._has_seed = worker_type, self_sharding, seed is not None
+        self._assemble()
+        draws_seed = seed is None and not self._is_sharded and self._epochs.needs_seed
         self.seed = fresh_seed() if draws_seed else whole_number("seed", seed or 0, 0)
-        self._position = self._upcoming = Position(0)
-        self._has_given = False
+        self._follow()
+        self._progress = Progress()
+        self._peers = Peers(self._plan.world_size) if self._plan.world_size > 1 and is_stream(dataset) else None
 
     def __len__(self) -> int:
-        if self._is_stream:
-            raise _NoLength("A loader of an IterableDataset has no length.")
-        if self.batch_sampler is not None:
-            return len(self.batch_sampler)  # type: ignore[arg-type]
-        return self._plan.count_steps(len(self.dataset))
+        if not isinstance(epochs := self._current(), IndexedEpochs):
+            raise NoLength
+        return epochs.order.count_steps(self._plan)
 
     def __bool__(self) -> bool:
-        return self._is_stream or len(self) > 0
+        return is_stream(self.dataset) or len(self) > 0
 
-    def __iter__(self) -> _Iterator:
-        self._position = self._upcoming
-        return _Iterator(self, self._run_epoch())
+    def __iter__(self) -> EpochIterator:
+        self._progress.prepare()
+        return EpochIterator(self, self.dataset, self._run_epoch())
 
-    def __call__(self) -> _Iterator:
+    def __call__(self) -> EpochIterator:
         return iter(self)
 
     def set_epoch(self, epoch: int) -> None:
         """Choose the next iteration's epoch. A restored state for the same epoch keeps its place."""
-        if whole_number("epoch", epoch, 0) != self._upcoming.epoch:
-            self._upcoming = Position(int(epoch))
-        self._go_to(self._upcoming)
+        self._progress.set_epoch(whole_number("epoch", epoch, 0), self._current().listeners)
 
     def state_dict(self) -> dict[str, Any]:
         """Return a small JSON-serialisable record of the samples delivered so far."""
-        return write_state(self.seed, self.shuffle, self._length(), self._position)
+        epochs = self._epochs
+        return State(self.seed, self._progress.position, epochs.is_seeded).write(epochs.identity, self._is_sharded)
 
     def set_state_dict(self, state: Mapping[str, Any]) -> None:
         """Make the next iteration go on from a saved state, whose seed replaces this loader's."""
-        self.seed, position = read_state(state, self.shuffle, self._length())
-        self._go_to(position)
+        saved = State.read(state, self._current().identity, self._is_sharded)
+        self.seed = saved.seed
+        if saved.seeded and not self._epochs.is_seeded:
+            self._has_seed = True
+            self._assemble()
+        self._follow()
+        self._progress.go_to(saved.position, self._epochs.listeners)
 
     load_state_dict = set_state_dict
 
-    def _assemble(self, workers: int | None) -> None:
-        self._is_stream = is_stream(self.dataset)
-        self._epochs = make_epochs(self, self._plan, workers, *self._choices)
+    def _assemble(self) -> None:
+        sampler = None if self.batch_sampler is self._planned else self.batch_sampler
+        settings = Settings(
+            collate_fn=self.collate_fn,
+            is_batched=self.auto_collate_batch,
+            num_workers=self._asked_workers,
+            worker_type=self._worker_type,
+            prefetch=self.prefetch_factor,
+            timeout=self.timeout,
+            init_fn=self.worker_init_fn,
+            is_persistent=self.persistent_workers,
+            max_errors=self.max_errors if self.on_error == "skip" else None,
+            ahead=self.prefetch_factor if self.use_buffer_reader else 0,
+            has_seed=self._has_seed,
+            is_sharded=self._is_sharded,
+        )
+        self._epochs: Epochs
+        if is_stream(self.dataset):
+            if self.shuffle or sampler is not None:
+                raise DataError("A stream takes neither shuffle nor batch_sampler. Use dataset.shuffle(buffer_size).")
+            if given := self._sampling.given:
+                raise DataError(f"A stream takes no {given[0]}. Call materialize() on it first, or use pr.mix.")
+            self._epochs = StreamedEpochs(self.dataset, self._plan, settings, self._self_sharding)
+        else:
+            if sampler is None:
+                length_of(self.dataset)
+            elif self._plan.world_size > 1 and getattr(sampler, "nranks", 1) > 1:
+                raise DataError("This batch_sampler splits the data among the ranks already, so leave out shard.")
+            self._epochs = IndexedEpochs(self.dataset, self._plan, settings, self.shuffle, self._sampling, sampler)
         self.num_workers = self._epochs.crew.count
         self._idle_pools: list[Pool] = []
         self._assembled_from = self._parts()
 
     def _parts(self) -> tuple[Any, ...]:
         """The attributes that Paddle reads afresh for each epoch, so that programs assign to them."""
-        return self.dataset, self.batch_sampler, self.collate_fn, self.num_workers, self.worker_init_fn, self.timeout
+        sizes = self._planned.batch_size, self._planned.drop_last
+        return (
+            self.num_workers,
+            self.dataset,
+            self.batch_sampler,
+            self.collate_fn,
+            self.worker_init_fn,
+            self.timeout,
+            *sizes,
+        )
 
-    def _length(self) -> int | None:
-        return None if self._is_stream else length_of(self.dataset)
+    def _current(self) -> Epochs:
+        if not all(map(operator.is_, self._parts(), self._assembled_from)):
+            if self.num_workers != self._assembled_from[0]:
+                self._asked_workers = whole_number("num_workers", self.num_workers, 0)
+            size = whole_number("batch_size", self._planned.batch_size, 1)
+            self._plan = replace(self._plan, batch_size=size, drop_last=bool(self._planned.drop_last))
+            self._assemble()
+            self._follow()
+        return self._epochs
 
-    def _go_to(self, position: Position) -> None:
-        self._position = self._upcoming = position
-        if set_epoch := getattr(self.batch_sampler, "set_epoch", None):
-            set_epoch(position.epoch)
+    def _follow(self) -> None:
+        order = self._epochs.order if isinstance(self._epochs, IndexedEpochs) else None
+        self._planned.follow(self._plan, order, self.seed)
 
     def _run_epoch(self) -> Generator[Any, None, None]:
-        if not all(map(operator.is_, self._parts(), self._assembled_from)):
-            self._assemble(self.num_workers)
-        position = self._position = self._upcoming
-        self._upcoming = Position(position.epoch + 1)
-        self.errors = []
-        place = self.places[0]
+        epochs, progress, place = self._current(), self._progress, self.places[0]
         convert = converter(place, self.feed_list, self.return_list)
         with ExitStack() as cleanup:
-            # Taken out while in use, so that two iterations at once never share workers.
-            pools, self._idle_pools = self._idle_pools or self._epochs.start_workers(), []
-            if pools and not self._epochs.crew.processes:
-                cleanup.enter_context(answers_by_thread())
-            steps = self._epochs.run(pools, derive(self.seed, position.epoch), position.offset)
-            cleanup.callback(steps.close)
-            cleanup.push(lambda kind, error, traceback: self._release(pools, kind in (None, GeneratorExit)))
+            position = progress.begin(self._plan.batch_size, epochs.listeners)
+            cleanup.callback(progress.leave, position, epochs.listeners)
+            steps = self._start_loading(epochs, Start.at(position, self.seed, progress.passes), cleanup)
+            if self._peers is not None:
+                steps = self._peers.compare(steps, position.epoch)
+            self.errors = []
             if self.on_error == "skip":
                 steps = record_errors(steps, self.errors, self.max_errors)
             if copies_ahead := place is not CPU and self.use_buffer_reader and paddle.in_dynamic_mode():
-                steps = converted_ahead(steps, convert, self.reader_buffer_size)
+                steps = converted_ahead((step for step in steps if step.size), convert, self.reader_buffer_size)
                 cleanup.callback(steps.close)
             for step in steps:
-                position.offset, self._has_given = step.end, True
-                yield step.batch if copies_ahead else convert(step.batch)
-        if self._is_stream and self._has_given and not position.offset:
-            warnings.warn("This epoch is empty, unlike an earlier one. The stream must start afresh.", stacklevel=3)
-        if self._position is position:
-            self._position = self._upcoming
+                if step.size:
+                    position.offset, position.fingerprint, progress.has_given = step.end, step.fingerprint, True
+                    yield step.batch if copies_ahead else convert(step.batch)
+        if isinstance(epochs, StreamedEpochs) and progress.has_given and not position.offset:
+            warn("This epoch is empty, unlike an earlier one. The stream must start afresh.")
+        progress.finish(position)
 
-    def _release(self, pools: list[Pool], are_sound: bool) -> None:
-        if self.persistent_workers and are_sound and not self._idle_pools:
+    def _start_loading(self, epochs: Epochs, start: Start, cleanup: ExitStack) -> Loading:
+        # Taken out while in use, so that two iterations at once never share workers. A forked child needs its own.
+        pools, self._idle_pools = self._idle_pools, []
+        if not pools or not all(pool.is_ours for pool in pools):
+            pools = epochs.start_workers()
+        if epochs.crew.has_threads:
+            cleanup.enter_context(answers_by_thread())
+        with ExitStack() as release:
+            release.push(lambda kind, error, traceback: self._release(epochs, pools, kind in (None, GeneratorExit)))
+            steps = epochs.run(pools, start)
+            cleanup.callback(steps.close)
+            cleanup.push(release.pop_all())
+        return steps
+
+    def _release(self, epochs: Epochs, pools: list[Pool], are_sound: bool) -> None:
+        if self.persistent_workers and are_sound and epochs is self._epochs and not self._idle_pools:
             self._idle_pools = pools
             return
         for pool in pools:
             pool.close()
-
-
-class _Iterator:
-    """One epoch. Dropping it stops its workers; it has a length because Paddle's has."""
-
-    def __init__(self, loader: DataLoader, batches: Generator[Any, None, None]) -> None:
-        self._loader, self._batches = loader, batches
-
-    def __iter__(self) -> _Iterator:
-        return self
-
-    def __next__(self) -> Any:
-        return next(self._batches)
-
-    def __len__(self) -> int:
-        return len(self._loader)
-
-    def close(self) -> None:
-        self._batches.close()

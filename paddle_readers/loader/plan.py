@@ -1,39 +1,43 @@
-"""Cutting an epoch into steps: global batches first, then a contiguous slice for each rank."""
+"""Cutting an epoch into steps: global batches first, then a share for each rank, from a saved offset on."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
+from paddle_readers._paddle import paddle
 from paddle_readers.core.batch import Batch
-from paddle_readers.errors import DataError
-from paddle_readers.randomness import Indices, derive
-from paddle_readers.seeding import iterate_seeded
+from paddle_readers.errors import DataError, whole_number
+from paddle_readers.randomness import Draws, Indices
+from paddle_readers.workers.prefetch import in_lists
 
 
 @dataclass(slots=True)
 class Task:
     """One step of one rank.
 
-    ``ids`` are indices, or places in a stream, whose samples are then in ``raw``. The step moves the epoch's offset
-    by ``span`` to ``end``. ``errors`` are those of samples that were skipped on the way.
+    ``items`` are rows, or a stream's raw samples, and ``draws.indices`` is what errors call them. The step moves the
+    epoch's offset by ``span`` to ``end``. ``errors`` are those of samples that were skipped on the way, and
+    ``fingerprint`` is that of a stream up to ``end``.
     """
 
-    key: int
-    ids: Any
+    draws: Draws
+    items: Any
     span: int
     end: int
-    raw: Batch | None = None
     errors: tuple[DataError, ...] = ()
+    fingerprint: int | None = None
 
-    def take(self, rows: Indices) -> Task:
-        """Return the task of some of its samples."""
-        ids = self.ids[rows] if isinstance(self.ids, np.ndarray) else [self.ids[row] for row in rows]
-        return replace(self, ids=ids, raw=None if self.raw is None else self.raw.take(rows))
+    @property
+    def key(self) -> int:
+        return self.draws.key
+
+    def with_rows(self, rows: Indices) -> Task:
+        """Return the same step with other rows."""
+        return replace(self, draws=Draws(self.key, rows), items=rows)
 
 
 @dataclass(frozen=True)
@@ -54,28 +58,42 @@ class Plan:
         whole, rest = divmod(length, self.global_size)
         return whole + bool(len(self._share(rest)))
 
-    def indexed(self, order: Indices, key: int, offset: int) -> Iterator[Task]:
-        """Yield the tasks of an epoch's order from ``offset`` on."""
-        size, mine = self.batch_size, self.rank * self.batch_size
+    def count_rounds(self, batches: int) -> int:
+        """Return the number of steps when ready batches are dealt."""
+        return -(-(batches - (0 if self.even else self.rank)) // self.world_size)
+
+    def indexed(self, order: Draws, offset: int) -> Iterator[Task]:
+        """Yield the tasks of an epoch's rows from ``offset`` on."""
+        size, mine, length = self.batch_size, self.rank * self.batch_size, len(order.indices)
         span, end = self.global_size, offset
-        for end in range(offset + span, len(order) + 1, span):
-            start = end - span + mine
-            yield Task(key, order[start : start + size], span, end)
-        if len(rows := self._share(max(len(order) - end, 0))):
-            yield Task(key, order[(end + rows) % len(order)], len(order) - end, len(order))
+        for end in range(offset + span, length + 1, span):
+            draws = order[end - span + mine : end - span + mine + size]
+            yield Task(draws, draws.indices, span, end)
+        if len(rows := self._share(max(length - end, 0))):
+            draws = order[(end + rows) % length]
+            yield Task(draws, draws.indices, length - end, length)
+
+    def dealt(self, batches: Iterable[Draws], offset: int) -> Iterator[Task]:
+        """Yield the tasks of ready batches, which go to the ranks in turn; with ``even``, the last may be repeats."""
+        for round_ in in_lists(_after(batches, offset), self.world_size):
+            if self.even or self.rank < len(round_):
+                draws = round_[self.rank % len(round_)][0]
+                yield Task(draws, draws.indices, round_[-1][2] - round_[0][1], round_[-1][2])
 
     def streamed(self, batches: Iterable[Batch], key: int, offset: int) -> Iterator[Task]:
-        """Yield the tasks of a stream's global batches, the first of which starts at ``offset``."""
+        """Yield the tasks of a stream's global batches, the first of which starts at ``offset``.
+
+        The last is empty if this rank has no share of it, so that every rank sees where the stream ends.
+        """
         size, mine = self.batch_size, self.rank * self.batch_size
         for batch in batches:
             count = len(batch)
             if count == self.global_size:
-                ids = np.arange(offset + mine, offset + mine + size, dtype=np.int64)
-                yield Task(
-                    key, ids, count, offset + count, batch if self.world_size == 1 else batch[mine : mine + size]
-                )
-            elif len(rows := self._share(count) % count):
-                yield Task(key, offset + rows, count, offset + count, batch.take(rows))
+                draws = Draws(key, np.arange(offset + mine, offset + mine + size, dtype=np.int64))
+                yield Task(draws, batch if self.world_size == 1 else batch[mine : mine + size], count, offset + count)
+            else:
+                rows = self._share(count) % count
+                yield Task(Draws(key, offset + rows), batch.take(rows), count if len(rows) else 0, offset + count)
             offset += count
 
     def _share(self, count: int) -> Indices:
@@ -87,16 +105,27 @@ class Plan:
         return np.array_split(np.arange(count, dtype=np.int64), self.world_size)[self.rank]
 
 
-def sampled(sampler: Iterable[Iterable[Any]], key: int, offset: int, check: Callable[[Any], Any]) -> Iterator[Task]:
-    """Yield the tasks of a user's batch sampler, which is seeded so that it repeats itself on resume."""
+def rank_and_world_size(shard: Any) -> tuple[int, int]:
+    """Return what the loader's ``shard`` argument stands for."""
+    if shard is None or shard is False:
+        return 0, 1
+    if shard is True:
+        return paddle.distributed.get_rank(), paddle.distributed.get_world_size()
+    if not isinstance(shard, tuple | list) or len(shard) != 2:
+        raise DataError(f"shard must be True or (rank, world_size), not {shard!r}.")
+    rank = whole_number("The rank in shard", shard[0], 0)
+    return rank, whole_number(f"The world size for rank {rank}", shard[1], rank + 1)
+
+
+def _after(batches: Iterable[Draws], offset: int) -> Iterator[tuple[Draws, int, int]]:
+    """Yield what is left of each batch after ``offset``, with the places where the whole of it starts and ends."""
     end = 0
-    for ids in iterate_seeded(derive(key, "sampler"), partial(map, _as_list, sampler)):
-        start, end = end, end + len(ids)
-        if ids and end > offset:
-            yield Task(key, check(ids[max(offset - start, 0) :]), len(ids), end)
-
-
-def _as_list(ids: Any) -> list[Any]:
-    if not np.iterable(ids):
-        raise DataError(f"batch_sampler gave {ids!r}, not a list of indices. Wrap it in paddle.io.BatchSampler.")
-    return list(ids.tolist() if hasattr(ids, "tolist") else ids)
+    for draws in batches:
+        start, end = end, end + len(draws.indices)
+        if end > max(start, offset):
+            yield draws[offset - start :] if offset > start else draws, start, end
+    if end < offset:
+        raise DataError(
+            f"The state is at sample {offset} of its epoch, but batch_sampler ends after {end}. "
+            "Resume with the same sampler, or start anew with set_epoch."
+        )

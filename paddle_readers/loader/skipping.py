@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
 
-from paddle_readers.errors import DataError, SampleError, blame
-from paddle_readers.loader.jobs import Loaded, Loading
+from paddle_readers.errors import DataError, SampleError, blame, warn
+from paddle_readers.loader.job import Loaded, Loading
 
 
 def too_many(last: DataError, max_errors: int) -> SampleError:
@@ -17,15 +16,14 @@ def too_many(last: DataError, max_errors: int) -> SampleError:
 
 
 def record_errors(steps: Iterable[Loaded], errors: list[DataError], max_errors: int) -> Loading:
-    """Move each step's errors to ``errors``, with a warning, and yield the steps that have a batch."""
+    """Move each step's errors to ``errors``, with a warning."""
     for step in steps:
         for error in step.errors:
             errors.append(error)
             if len(errors) > max_errors:
                 raise too_many(error, max_errors)
             if len(errors) == 1:
-                warnings.warn(f"Skipped {error}\nloader.errors lists this epoch's bad samples.", stacklevel=4)
-        if step.size:
-            yield step
+                warn(f"Skipped {error}\nloader.errors lists this epoch's bad samples.")
+        yield step
     if len(errors) > 1:
-        warnings.warn(f"Skipped {len(errors)} bad samples in this epoch. loader.errors lists them.", stacklevel=4)
+        warn(f"Skipped {len(errors)} bad samples in this epoch. loader.errors lists them.")

@@ -3,47 +3,131 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, fields
+from typing import Any, NamedTuple
 
+from paddle_readers._paddle import paddle
 from paddle_readers.errors import DataError, whole_number
+from paddle_readers.randomness import derive
 
-FORMAT_VERSION = 1
-_KEYS = ("version", "seed", "shuffle", "length", "epoch", "offset")
+FORMAT_VERSION = 2
+_KEYS_OF_VERSION_1 = ("version", "seed", "shuffle", "length", "epoch", "offset")
+_START_ANEW = "or start anew with set_epoch"
 
 
 @dataclass(slots=True)
 class Position:
-    """An epoch, and how many of its samples all the ranks together have been given or have skipped."""
+    """An epoch, and how many of its samples all the ranks together have been given or have skipped.
+
+    - ``told``: the epoch that a user's sampler or stream was set to; ``None`` if it was left alone.
+    - ``batch_size``: the one that the epoch began with, on which its buckets depend.
+    - ``fingerprint``: that of a stream's samples before ``offset``.
+    """
 
     epoch: int
     offset: int = 0
+    told: int | None = None
+    batch_size: int | None = None
+    fingerprint: int | None = None
+
+    @classmethod
+    def start_of(cls, epoch: int) -> Position:
+        return cls(epoch, told=epoch)
 
 
-def write_state(seed: int, shuffle: bool, length: int | None, position: Position) -> dict[str, Any]:
-    return dict(zip(_KEYS, (FORMAT_VERSION, seed, shuffle, length, position.epoch, position.offset), strict=True))
+class Start(NamedTuple):
+    """A position with its epoch's key, as workers get it; ``number`` tells a repeated epoch from the one before."""
+
+    key: int
+    offset: int = 0
+    told: int | None = None
+    batch_size: int | None = None
+    fingerprint: int | None = None
+    number: int = 0
+
+    @classmethod
+    def at(cls, position: Position, seed: int, number: int) -> Start:
+        key = derive(seed, position.epoch)
+        return cls(key, position.offset, position.told, position.batch_size, position.fingerprint, number)
 
 
-def read_state(state: Any, shuffle: bool, length: int | None) -> tuple[int, Position]:
-    """Return the seed and position of a saved state, if it fits a loader of this kind."""
-    if not isinstance(state, Mapping) or "version" not in state:
-        raise DataError(f"Expected the dict that loader.state_dict() gave, got {state!r:.80}.")
-    if whole_number("The state's version", state["version"], 1) > FORMAT_VERSION:
+@dataclass(frozen=True)
+class Identity:
+    """What a loader must have in common with the one that saved a state. A stream has no ``length``."""
+
+    shuffle: bool
+    length: int | None
+    order: str = ""
+
+
+@dataclass(frozen=True)
+class State:
+    """``seeded`` says that users' code ran on seeded generators, as it then must again."""
+
+    seed: int
+    position: Position
+    seeded: bool = True
+
+    def write(self, identity: Identity, is_sharded: bool) -> dict[str, Any]:
+        record = {"version": FORMAT_VERSION, "seed": self.seed, **asdict(identity), **asdict(self.position)}
+        return {**record, "seeded": self.seeded, "rank": _own_rank(is_sharded)}
+
+    @classmethod
+    def read(cls, record: Any, identity: Identity, is_sharded: bool) -> State:
+        """Return a saved state of any version, if it fits a loader of this kind."""
+        record = _upgraded(record)
+        _require_same(Identity(*(record[field.name] for field in fields(Identity))), identity)
+        seed, epoch, offset = (
+            whole_number(f"The state's {key}", record[key], 0) for key in ("seed", "epoch", "offset")
+        )
+        told, batch_size, fingerprint = (
+            None if record[key] is None else whole_number(f"The state's {key}", record[key], least)
+            for key, least in (("told", 0), ("batch_size", 1), ("fingerprint", 0))
+        )
+        if not offset:
+            batch_size = fingerprint = None
+        if record["rank"] != _own_rank(is_sharded) and None not in (record["rank"], _own_rank(is_sharded)):
+            fingerprint = None  # A stream that splits itself by rank is another stream on each.
+        return cls(seed, Position(epoch, offset, told, batch_size, fingerprint), bool(record["seeded"]))
+
+
+def _own_rank(is_sharded: bool) -> int | None:
+    return None if is_sharded else int(paddle.distributed.get_rank())
+
+
+def _upgraded(record: Any) -> Mapping[str, Any]:
+    if not isinstance(record, Mapping) or "version" not in record:
+        raise DataError(f"Expected the dict that loader.state_dict() gave, got {record!r:.80}.")
+    version = whole_number("The state's version", record["version"], 1)
+    if version > FORMAT_VERSION:
         raise DataError(
-            f"The state has format version {state['version']}, and this release reads up to {FORMAT_VERSION}. "
+            f"The state has format version {version}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade paddle_readers."
         )
-    if missing := [key for key in _KEYS if key not in state]:
+    later = {"order": "", "told": None, "batch_size": None, "fingerprint": None, "seeded": False, "rank": None}
+    if missing := [key for key in (*_KEYS_OF_VERSION_1, *(later if version > 1 else ())) if key not in record]:
         raise DataError(f"The state lacks {missing}. Save all of loader.state_dict().")
-    if state["length"] != length:
+    if version > 1:
+        return record
+    # Version 1 always seeded an indexable dataset and set its sampler's epoch. It never set a stream's.
+    if record["length"] is not None:
+        later.update(told=record["epoch"], seeded=True)
+    return {**record, **later}
+
+
+def _require_same(saved: Identity, own: Identity) -> None:
+    if saved.length != own.length:
         raise DataError(
-            f"The state is for {_sized(state['length'])}, but this loader has {_sized(length)}. "
-            "Resume on the same data, or start anew with set_epoch."
+            f"The state is for {_sized(saved.length)}, but this loader has {_sized(own.length)}. "
+            f"Resume on the same data, {_START_ANEW}."
         )
-    if state["shuffle"] != shuffle:
-        raise DataError(f"The state was saved with shuffle={state['shuffle']}. Make the loader in the same way.")
-    seed, epoch, offset = (whole_number(f"The state's {key}", state[key], 0) for key in ("seed", "epoch", "offset"))
-    return seed, Position(epoch, offset)
+    if saved.shuffle != own.shuffle:
+        raise DataError(f"The state was saved with shuffle={saved.shuffle}. Make the loader in the same way.")
+    if saved.order != own.order:
+        raise DataError(
+            f"The state was saved with {saved.order or 'no weights or buckets'}, but this loader has "
+            f"{own.order or 'none'}. Give the same data, weights, balance and bucket_by, {_START_ANEW}."
+        )
 
 
 def _sized(length: int | None) -> str:

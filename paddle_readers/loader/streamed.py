@@ -3,152 +3,144 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
-from paddle_readers.core.batch import Batch
-from paddle_readers.core.sources import Pass, ReaderSource, Source, rechunk
-from paddle_readers.errors import DataError
-from paddle_readers.loader.crew import Crew
-from paddle_readers.loader.jobs import Job, Loaded, Loading, OwnJob
-from paddle_readers.loader.plan import Plan, Task
-from paddle_readers.loader.skipping import too_many
-from paddle_readers.randomness import derive
-from paddle_readers.seeding import iterate_seeded
+from paddle_readers.core.stream import flow_of, is_our_stream
+from paddle_readers.cost import Work
+from paddle_readers.errors import DataError, warn
+from paddle_readers.loader.collators import Collator
+from paddle_readers.loader.epochs import Epochs, Settings, with_set_epoch
+from paddle_readers.loader.generators import held_generators
+from paddle_readers.loader.job import Job, Loaded, Loading, Seeding
+from paddle_readers.loader.plan import Plan
+from paddle_readers.loader.reading import StreamReader, require_same_stream
+from paddle_readers.loader.running import on_a_thread
+from paddle_readers.loader.state import Identity, Start
 from paddle_readers.workers.pool import Pool, Puller
 from paddle_readers.workers.prefetch import in_background
 
-_CHUNKS_AHEAD = 2
 
+class StreamedEpochs(Epochs):
+    """One worker reads the stream, or each reads its part if it is ``self_sharding``; costly ops go to all of them."""
 
-class _Start(NamedTuple):
-    """Asks a worker for the next step of a pass; ``number`` tells a repeated epoch from the one before."""
+    identity = Identity(shuffle=False, length=None)
 
-    key: int
-    offset: int
-    number: int
+    def __init__(self, dataset: Any, plan: Plan, settings: Settings, self_sharding: bool) -> None:
+        self._dataset, self._flow = dataset, flow_of(dataset)
+        feed, ops = self._flow.feed, self._flow.pipeline
+        if feed.batch_size and settings.is_batched and not isinstance(settings.collate_fn, Collator):
+            raise DataError(
+                "This dataset is batched already, and the loader would batch it twice. Pass batch_size=None."
+            )
+        collator = settings.collator(self._flow)
+        loading, reading = ops.cost | collator.cost, feed.cost
+        self.crew = crew = settings.crew(loading, reading)
+        self._job = settings.job(ops, collator, crew.seeding(loading), plan)
+        self._is_split = self_sharding and crew.count > 1 and not is_our_stream(dataset)
+        self.listeners = with_set_epoch(dataset, *feed.users_objects)
 
+        # A legacy reader draws from the program's generators, unless seeds, ranks or workers are asked for.
+        is_untouched = not (settings.has_seed or settings.is_sharded or crew.count) and settings.num_workers is None
+        self.is_seeded = not (feed.is_legacy and is_untouched)
+        borrows = self.is_seeded and crew.seeding(reading) is not Seeding.NONE
+        self.needs_seed = borrows or crew.count > 0 or loading.draws_globally or self._flow.cost.draws_keyed
 
-@dataclass
-class StreamedEpochs:
-    """One worker reads the stream, or each reads its part if ``self_sharding``; costly steps go to all of them.
-
-    Every rank reads the whole stream and keeps its slice of each global batch, so their steps are equal.
-    """
-
-    job: Job
-    plan: Plan
-    crew: Crew
-    self_sharding: bool
-    seeded: bool
-    read_ahead: bool
-    passes: int = 0
+        may_use_threads = not crew.count and not reading.draws_globally
+        reads_ahead = may_use_threads and reading.work is not Work.LIGHT
+        reads_ahead &= settings.num_workers is None or settings.ahead > 0
+        self._ahead = settings.ahead if may_use_threads and loading.work and not loading.draws_globally else 0
+        is_copy = settings.is_persistent and (crew.processes or self._is_split)
+        self._reader = StreamReader(feed, plan, settings.max_errors, borrows, reads_ahead, is_copy)
+        if crew.processes and reading.draws_globally and not (settings.is_persistent or crew.init_fn or self.listeners):
+            _warn_of_held_generators(feed.users_objects)
 
     def start_workers(self) -> list[Pool]:
-        crew, dataset = self.crew, self.job.dataset
+        crew, dataset, reader = self.crew, self._dataset, self._reader
         if not crew.count:
             return []
-        if isinstance(self.job, OwnJob) and dataset._has_costly_steps:
-            finishers = crew.start([(self.job, dataset)] * crew.count)
-            reader = replace(crew, processes=crew.processes and self._source.users_code, init_fn=None)
-            return [reader.start([(Puller(self._tasks), dataset)]), finishers]
+        ops = self._flow.pipeline.cost
+        if ops.work is not Work.LIGHT or ops.draws_globally:
+            finishers = crew.start([(self._job, dataset)] * crew.count)
+            is_python = reader.feed.cost.draws_globally or reader.feed.cost.work is Work.PYTHON
+            readers = replace(crew, processes=crew.processes and is_python, init_fn=None)
+            return [readers.start([(Puller(reader.tasks), dataset)]), finishers]
         if not self._is_split:
-            return [crew.start([(Puller(self._load), dataset)])]
+            return [crew.start([(Puller(partial(_load, reader, self._job)), dataset)])]
         # Copies, since a worker_init_fn may tell a dataset its part by changing it.
-        parts = [replace(self, job=replace(self.job, dataset=copy.copy(dataset))) for _ in range(crew.count)]
-        jobs = [(Puller(partial(part._load, worker=number)), part.job.dataset) for number, part in enumerate(parts)]
-        return [crew.start(jobs)]
+        parts = [copy.copy(dataset) for _ in range(crew.count)]
+        own = [replace(reader, feed=flow_of(part).feed, worker=number) for number, part in enumerate(parts)]
+        return [
+            crew.start([(Puller(partial(_load, one, self._job)), part) for one, part in zip(own, parts, strict=True)])
+        ]
 
-    def run(self, pools: list[Pool], key: int, offset: int) -> Loading:
-        self.passes += 1
-        start = _Start(key, offset, self.passes)
+    def run(self, pools: list[Pool], start: Start) -> Loading:
         if not pools:
-            steps = self._load(start)
+            steps = self._load_here(start)
         elif len(pools) == 2:
             steps = self._load_in_two_stages(pools[0], pools[1], start)
         elif self._is_split:
-            steps = _merged(pools[0].interleave(start._replace(offset=0), self.crew.prefetch), offset)
+            steps = _merged(pools[0].interleave(start._replace(offset=0, fingerprint=None), self.crew.prefetch), start)
         else:
             steps = pools[0].interleave(start, self.crew.prefetch)
-        return _without_gaps(steps) if self.job.refill else steps
+        return _without_gaps(steps) if self._job.refill else steps
 
-    @property
-    def needs_seed(self) -> bool:
-        """If not, none is drawn, so that a migrated program's ``np.random`` gives the numbers that it always did."""
-        return bool(self.seeded or self.crew.count or self.job.seeding != "none" or self._source.is_random)
+    def _load_here(self, start: Start) -> Loading:
+        yield from on_a_thread(self._job, self._reader.tasks(start), self._ahead)
 
-    @property
-    def _is_split(self) -> bool:
-        return self.self_sharding and self.crew.count > 1 and not isinstance(self.job, OwnJob)
-
-    @property
-    def _source(self) -> Source:
-        dataset = self.job.dataset
-        source: Source = dataset._source if isinstance(self.job, OwnJob) else ReaderSource(partial(iter, dataset))
-        return source
-
-    def _load(self, start: _Start, worker: int = 0) -> Loading:
-        return (self.job(task) for task in self._tasks(start, worker))
-
-    def _load_in_two_stages(self, reader: Pool, finishers: Pool, start: _Start) -> Loading:
+    def _load_in_two_stages(self, reader: Pool, finishers: Pool, start: Start) -> Loading:
         tasks = reader.interleave(start, self.crew.prefetch)
         with closing(in_background(lambda: finishers.submit_all(tasks), self.crew.prefetch * len(finishers))) as ready:
             for ticket in ready:
                 yield finishers.result(ticket)
 
-    def _tasks(self, start: _Start, worker: int = 0) -> Iterator[Task]:
-        if self.seeded and self._source.users_code:
-            return iterate_seeded(derive(start.key, "stream", worker), partial(self._cut, start))
-        return self._cut(start)
 
-    def _cut(self, start: _Start) -> Iterator[Task]:
-        errors: list[DataError] = []
-        reported, end = 0, start.offset
-
-        def on_error(error: DataError) -> None:
-            if self.job.max_errors is None:
-                raise error
-            errors.append(error)
-            if len(errors) > self.job.max_errors:  # Now, since a stream of bad rows might never fill a batch.
-                raise too_many(error, self.job.max_errors)
-
-        read = partial(self._source.chunks, Pass(start.key, self.plan.global_size, on_error))
-        chunks = in_background(read, _CHUNKS_AHEAD) if self.read_ahead else (chunk for chunk in read())
-        with closing(chunks):
-            for task in self.plan.streamed(rechunk(chunks, self.plan.global_size, end), start.key, end):
-                task.errors = tuple(errors[reported:])
-                reported, end = reported + len(task.errors), task.end
-                yield task
-        if len(errors) > reported:
-            yield Task(start.key, [], 0, end, Batch({}), tuple(errors[reported:]))
+def _load(reader: StreamReader, job: Job, start: Start) -> Loading:
+    return (job(task) for task in reader.tasks(start))
 
 
-def _merged(steps: Iterable[Loaded], offset: int) -> Loading:
-    """Count the steps of several workers as one stream, and drop those before ``offset``."""
-    end = 0
+def _warn_of_held_generators(streams: Iterable[Any]) -> None:
+    if held_generators(streams):
+        warn(
+            "The stream holds a random generator of its own. A worker process gets a copy of it in each epoch, and so "
+            "draws the same numbers every time. Draw from np.random, which the loader seeds, or give the stream a "
+            "set_epoch method that seeds its generator."
+        )
+
+
+def _merged(steps: Iterable[Loaded], start: Start) -> Loading:
+    """Count the steps of several workers as one stream, and drop those before the offset."""
+    end = fingerprint = 0
     for step in steps:
-        start, end = end, end + step.span
-        if start < offset < end:
+        before, end = end, end + step.span
+        if before < start.offset < end:
             raise DataError("A self-sharding stream resumes only with the batch size, workers and ranks it had.")
-        if start >= offset:
-            yield replace(step, end=end)
+        fingerprint = zlib.crc32(b"%d" % (step.fingerprint or 0), fingerprint) if step.span else fingerprint
+        if before < start.offset == end:
+            require_same_stream(start, end, fingerprint)
+        if before >= start.offset:
+            yield replace(step, end=end, fingerprint=fingerprint)
+    if end < start.offset:
+        require_same_stream(start, end, fingerprint)
 
 
 def _without_gaps(steps: Iterable[Loaded]) -> Loading:
     """Repeat the first good batch for each step that has no good sample, since the other ranks take that step."""
     spare: Loaded | None = None
-    owed: list[int] = []
+    owed: list[Loaded] = []
     for step in steps:
         if step.size and spare is None:
             spare = copy.deepcopy(replace(step, errors=()))
         if step.span and not step.size:
             yield step  # For its errors.
-            owed.append(step.end)
+            owed.append(step)
         while spare and owed:
-            yield replace(copy.deepcopy(spare), end=owed.pop(0))
+            gap = owed.pop(0)
+            yield replace(copy.deepcopy(spare), end=gap.end, fingerprint=gap.fingerprint)
         if step.size or not step.span:
             yield step
     if owed:

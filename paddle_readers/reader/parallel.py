@@ -10,9 +10,9 @@ from typing import Any
 from paddle_readers.errors import DataError, whole_number
 from paddle_readers.randomness import derive, fresh_seed
 from paddle_readers.reader.protocol import Reader, read, require_readers
-from paddle_readers.seeding import seed_globals
+from paddle_readers.seeding import Snapshot, is_lent, lend_for_good, seed_globals
 from paddle_readers.workers.pool import Pool, Puller
-from paddle_readers.workers.prefetch import in_background
+from paddle_readers.workers.prefetch import in_background, in_lists
 
 _MOST_AHEAD = 1024  # Samples that one process of multiprocess_reader may be ahead.
 
@@ -43,6 +43,10 @@ def xmap_readers(
 
     def mapped() -> Iterator[Any]:
         pool = Pool([mapper] * threads)
+        if is_lent():
+            with pool:
+                yield from _mapped_in_blocks(mapper, read(reader), pool, depth)
+            return
         with closing(in_background(lambda: pool.submit_all(read(reader)), depth)) as tickets, pool:
             for ticket in tickets:
                 yield pool.result(ticket)
@@ -64,13 +68,31 @@ def multiprocess_reader(readers: Sequence[Reader], use_pipe: bool = True, queue_
     depth = min(max(int(queue_size) // len(readers), 1), _MOST_AHEAD)
 
     def interleaved() -> Iterator[Any]:
-        jobs = [Puller(partial(_read_seeded, reader, number)) for number, reader in enumerate(readers)]
+        jobs = [Puller(partial(_read_seeded, reader, number, is_lent())) for number, reader in enumerate(readers)]
         with Pool(jobs, processes=True) as pool:
             yield from pool.interleave(fresh_seed(), depth)
 
     return interleaved
 
 
-def _read_seeded(reader: Reader, number: int, seed: int) -> Iterable[Any]:
-    seed_globals(derive(seed, number))  # Or each forked child would draw the same numbers, on every pass.
+def _mapped_in_blocks(mapper: Callable[[Any], Any], samples: Iterator[Any], pool: Pool, size: int) -> Iterator[Any]:
+    """Map on lent generators, so that a pass repeats itself: no thread runs while the reader or its caller does."""
+    for sample in samples:
+        before = Snapshot()
+        result, is_random = mapper(sample), not before.is_current()
+        yield result
+        if not is_random:  # Threads would take the numbers in another order each time.
+            break
+    for block in in_lists(samples, size):
+        before = Snapshot()
+        for results in in_lists((pool.result(ticket) for ticket in list(pool.submit_all(block))), size):
+            before.restore()
+            yield from results
+
+
+def _read_seeded(reader: Reader, number: int, must_repeat: bool, seed: int) -> Iterable[Any]:
+    key = derive(seed, number)  # Or each forked child would draw the same numbers, on every pass.
+    seed_globals(key)
+    if must_repeat:
+        lend_for_good()
     return read(reader)

@@ -16,7 +16,7 @@ from paddle_readers.convert.tensors import to_tensors
 from paddle_readers.datasets.mnist import MNIST
 from paddle_readers.datasets.samples import sample_data
 from paddle_readers.loader.dataloader import DataLoader
-from paddle_readers.loader.state import Position, read_state, write_state
+from paddle_readers.loader.state import Identity, Position, State
 from paddle_readers.randomness import derive
 from paddle_readers.recipes.classifying import accuracy, cross_entropy
 from paddle_readers.recipes.loop import Experiment, Settings, epochs_for, say
@@ -79,7 +79,8 @@ class ReaderBatches:
             self._position = Position(epoch)
 
     def state_dict(self) -> dict[str, Any]:
-        return write_state(self._seed, True, self._length, self._position)
+        return State(self._seed, self._position).write(Identity(True, self._length), is_sharded=True)
 
     def set_state_dict(self, state: dict[str, Any]) -> None:
-        self._seed, self._position = read_state(state, True, self._length)
+        saved = State.read(state, Identity(True, self._length), is_sharded=True)
+        self._seed, self._position = saved.seed, saved.position

@@ -1,6 +1,7 @@
 """Transforms: augmentation of whole batches, with keyed random numbers."""
 
-from paddle_readers.transforms.base import Transform
+from paddle_readers.randomness import Draws
+from paddle_readers.transforms.base import Operand, Transform
 from paddle_readers.transforms.color import ColorJitter, Normalize
 from paddle_readers.transforms.crop import CenterCrop, RandomCrop
 from paddle_readers.transforms.flip import RandomHorizontalFlip
@@ -11,7 +12,9 @@ from paddle_readers.transforms.skeleton import RandomRotation3D, SampleSegments,
 __all__ = [
     "CenterCrop",
     "ColorJitter",
+    "Draws",
     "Normalize",
+    "Operand",
     "RandomCrop",
     "RandomHorizontalFlip",
     "RandomResizedCrop",

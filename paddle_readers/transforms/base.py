@@ -4,37 +4,48 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paddle_readers.cost import Costed
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import to_array
 from paddle_readers.errors import DataError, SampleError, blame
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws, fresh_seed
+from paddle_readers.schema import Spec
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Operand:
-    """One field of a batch, as a transform sees it."""
+    """One field of a batch, as a transform sees it. ``values`` is an array, or a list if shapes may differ."""
 
     name: str
-    role: str
-    decoder: Decoder | None
+    spec: Spec
     values: Values
 
+    @property
+    def role(self) -> str | None:
+        """The field's role, which is one of the transform's."""
+        return self.spec.role
 
-class Transform(ABC):
+    @property
+    def decoder(self) -> Decoder | None:
+        """The decoder that the values came from."""
+        decoder: Decoder | None = self.spec.history.decoder
+        return decoder
+
+
+class Transform(Costed, ABC):
     """Changes, for a whole batch, the fields that have one of ``roles``; called on one array, it changes a copy.
 
-    ``threaded`` tells the loader that the work releases the GIL.
+    ``threaded = True`` tells the loader that the work releases the GIL and may run on several threads at once.
     """
 
     roles: ClassVar[tuple[str, ...]]
-    threaded: ClassVar[bool] = False
 
     @abstractmethod
     def apply(self, operands: Sequence[Operand], draws: Draws) -> list[Values]:
@@ -44,17 +55,22 @@ class Transform(ABC):
         ``select`` may leave the others out.
         """
 
+    def output_spec(self, spec: Spec) -> Spec:
+        """Say what a field is afterwards; by default it keeps its role, and its shape and dtype are unknown."""
+        return replace(spec, shape=None, dtype=None)
+
     def __call__(self, value: Any) -> NDArray[Any]:
         role = self.roles[0]
         try:
-            [values] = self.apply([Operand(role, role, None, [value])], Draws(fresh_seed(), np.zeros(1, np.int64)))
+            [values] = self.apply([Operand(role, Spec(role), [value])], Draws(fresh_seed(), np.zeros(1, np.int64)))
         except SampleError as error:
             raise DataError(f"{type(self).__name__}: {error.reason}") from None
         return np.asarray(values[0])
 
-    def _set(self, **settings: Any) -> None:
-        """Put checked settings in the place of those given to a frozen transform."""
-        vars(self).update(settings)
+
+def settle(transform: Transform, **settings: Any) -> None:
+    """Put checked settings in the place of those given to a frozen transform."""
+    vars(transform).update(settings)
 
 
 def by_stacks(function: Callable[[NDArray[Any], Draws], Values], operand: Operand, draws: Draws) -> Values:
@@ -70,11 +86,11 @@ def by_stacks(function: Callable[[NDArray[Any], Draws], Values], operand: Operan
             pass  # One at a time, below, to find the sample at fault.
     results = []
     for position, value in enumerate(values):
-        index = draws.indices[position : position + 1]
+        own = draws[position : position + 1]
         try:
-            results.append(function(to_array(value)[None], Draws(draws.key, index))[0])
+            results.append(function(to_array(value)[None], own)[0])
         except DataError as cause:
-            raise blame(cause, index.item(), operand.name)  # noqa: B904 (blame sets the cause)
+            raise blame(cause, own.indices.item(), operand.name)  # noqa: B904 (blame sets the cause)
     return results
 
 

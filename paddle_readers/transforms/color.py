@@ -5,27 +5,33 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paddle_readers.cost import KEYED, LIGHT, THREADED
 from paddle_readers.errors import DataError, require_choice
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws
+from paddle_readers.schema import Spec
 from paddle_readers.transforms.arguments import interval, numbers_of
-from paddle_readers.transforms.base import Operand, Transform, by_stacks
-from paddle_readers.transforms.pictures import Pictures
+from paddle_readers.transforms.base import Operand, Transform, by_stacks, settle
+from paddle_readers.transforms.pictures import Pictures, runs_to_one
 
 Floats = NDArray[np.float32]
+_Constants = tuple[Any, Any, int, bool]
+"""Mean and std in a shape that suits a stack, its channels' axis (0: none), and whether its scale may be wrong."""
 
+_MOST_KINDS = 64
+_FLOAT32 = np.dtype("float32")
 _OVERSHOOT = 0.3  # Bicubic and Lanczos resizing leave [0, 1] by less than this.
 
 
 @dataclass(frozen=True)
-class Normalize(Transform):
+class Normalize(Transform, cost=LIGHT):
     """Gives float32 ``(image - mean) / std``, with one value or one for each channel, in the image's own units.
 
     It warns if they seem to be for another scale. ``data_format`` is found from the field; ``to_rgb`` first reverses
@@ -45,33 +51,64 @@ class Normalize(Transform):
     def __post_init__(self) -> None:
         if self.data_format is not None:
             require_choice("data_format", self.data_format, ("CHW", "HWC"))
-        self._set(mean=numbers_of("mean", self.mean), std=numbers_of("std", self.std))
+        settle(self, mean=numbers_of("mean", self.mean), std=numbers_of("std", self.std))
         if min(self.std) <= 0:
             raise DataError(f"std must be above 0, not {min(self.std):g}.")
 
     def apply(self, operands: Sequence[Operand], draws: Draws) -> list[Values]:
-        return [by_stacks(partial(self._normalize, operand), operand, draws) for operand in operands]
+        results = []
+        for operand in operands:
+            values, spec = operand.values, operand.spec
+            if type(values) is np.ndarray and (
+                known := self._constants.get((values.shape[1:], values.dtype, spec.layout))
+            ):
+                results.append(self._scale(values, known))
+            else:
+                results.append(by_stacks(partial(self._normalize, spec), operand, draws))
+        return results
 
-    def _normalize(self, operand: Operand, stack: NDArray[Any], draws: Draws) -> Values:
-        pictures = Pictures.of(stack, operand.role, operand.decoder, self.data_format)
-        mean, std = (
-            pictures.per_channel(name, values).astype(np.float32)
-            for name, values in (("mean", self.mean), ("std", self.std))
-        )
-        self._warn_of_scale(pictures)
-        if mean.shape[4] > 1:  # numpy is slow on an inner axis of three, so make it a whole row.
-            mean, std = mean.repeat(pictures.size[1], axis=3), std.repeat(pictures.size[1], axis=3)
-        pixels = pictures.pixels[:, ::-1, :, :, ::-1] if self.to_rgb else pictures.pixels
-        pixels = np.ascontiguousarray(pixels, np.float32)
+    def output_spec(self, spec: Spec) -> Spec:
+        return replace(spec, dtype="float32")
+
+    def _normalize(self, spec: Spec, stack: NDArray[Any], draws: Draws) -> Values:
+        if len(self._constants) > _MOST_KINDS:
+            self._constants.clear()
+        constants = self._constants_for(Pictures.of(stack[:1], spec, self.data_format))
+        self._constants[stack.shape[1:], stack.dtype, spec.layout] = constants
+        return self._scale(stack, constants)
+
+    def _scale(self, stack: NDArray[Any], constants: _Constants) -> Values:
+        mean, std, channel_axis, may_be_off_scale = constants
+        if may_be_off_scale and len(stack):
+            self._warn_of_scale(stack)
+        pixels = np.flip(stack, channel_axis) if self.to_rgb and channel_axis else stack
+        pixels = pixels if pixels.flags.carray and pixels.dtype == _FLOAT32 else pixels.astype(np.float32, order="C")
         pixels -= mean
         pixels /= std
-        return pictures.restore(pixels)
+        return pixels
 
-    def _warn_of_scale(self, pictures: Pictures) -> None:
-        largest = max(*self.mean, *self.std)
-        if largest > 2 and pictures.runs_to_one():
+    @cached_property
+    def _constants(self) -> dict[Any, _Constants]:
+        """All but the arithmetic, for each kind of picture, since Paddle's own loader comes with one at a time."""
+        return {}
+
+    def _constants_for(self, pictures: Pictures) -> _Constants:
+        constants = []
+        for name, values in (("mean", self.mean), ("std", self.std)):
+            flat = pictures.per_channel(name, values).astype(np.float32).ravel()
+            if len(set(values)) == 1:
+                constants.append(flat[:1].reshape(()))
+            else:  # numpy is slow on an inner axis of three, so that is made a whole row.
+                is_last = pictures.layout == "HWC"
+                constants.append(np.tile(flat, (pictures.size[1], 1)) if is_last else flat[:, None, None])
+        largest, dtype = max(*self.mean, *self.std), pictures.pixels.dtype
+        may_be_off_scale = (largest > 2 and dtype.kind == "f") or (largest < 1 and dtype == np.uint8)
+        return constants[0], constants[1], {"HW": 0, "CHW": 1, "HWC": 3}[pictures.layout], may_be_off_scale
+
+    def _warn_of_scale(self, stack: NDArray[Any]) -> None:
+        if runs_to_one(stack):
             problem = "are for 0..255, but the images run from 0 to 1. Divide them by 255"
-        elif largest < 1 and pictures.pixels.dtype == np.uint8 and pictures.pixels.max() > 1:
+        elif stack.dtype == np.uint8 and stack.max() > 1:
             problem = "are for 0 to 1, but the images are uint8, 0..255. Multiply them by 255"
         else:
             return
@@ -79,7 +116,7 @@ class Normalize(Transform):
 
 
 @dataclass(frozen=True)
-class ColorJitter(Transform):
+class ColorJitter(Transform, cost=THREADED | KEYED):
     """Changes brightness, contrast, saturation and hue by random amounts, in a random order.
 
     A number ``x`` means a factor from ``1 - x`` to ``1 + x``; for ``hue``, a shift within ±``x`` of the colour circle,
@@ -95,18 +132,20 @@ class ColorJitter(Transform):
     hue: Any = 0
 
     roles = ("image",)
-    threaded = True
 
     def __post_init__(self) -> None:
         for name in ("brightness", "contrast", "saturation"):
-            self._set(**{name: interval(name, getattr(self, name), 0, math.inf, centre=1)})
-        self._set(hue=interval("hue", self.hue, -0.5, 0.5, centre=0))
+            settle(self, **{name: interval(name, getattr(self, name), 0, math.inf, centre=1)})
+        settle(self, hue=interval("hue", self.hue, -0.5, 0.5, centre=0))
 
     def apply(self, operands: Sequence[Operand], draws: Draws) -> list[Values]:
         return [by_stacks(partial(self._jitter, operand), operand, draws) for operand in operands]
 
+    def output_spec(self, spec: Spec) -> Spec:
+        return spec
+
     def _jitter(self, operand: Operand, stack: NDArray[Any], draws: Draws) -> Values:
-        pictures = Pictures.of(stack, operand.role, operand.decoder)
+        pictures = Pictures.of(stack, operand.spec)
         white = _white(pictures)
         ranges = np.array([self.brightness, self.contrast, self.saturation, self.hue])
         amounts = draws.uniform(4, *ranges.T).astype(np.float32)

@@ -9,15 +9,17 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from paddle_readers.cost import KEYED, LIGHT
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, require_choice, whole_number
 from paddle_readers.randomness import Draws
 from paddle_readers.transforms.arguments import numbers_of, size_of
-from paddle_readers.transforms.pictures import Geometric, Pictures, Pixels
+from paddle_readers.transforms.base import settle
+from paddle_readers.transforms.pictures import Geometric, Pictures, Pixels, Sides
 
 
 @dataclass(frozen=True)
-class CenterCrop(Geometric):
+class CenterCrop(Geometric, cost=LIGHT):
     """Cuts ``size``, ``(height, width)`` or one side of a square, from the middle; a smaller picture is padded.
 
     >>> CenterCrop((1, 2))(np.arange(12).reshape(3, 4)).tolist()
@@ -27,7 +29,10 @@ class CenterCrop(Geometric):
     size: Any
 
     def __post_init__(self) -> None:
-        self._set(size=size_of(self.size))
+        settle(self, size=size_of(self.size))
+
+    def _size_after(self, size: Sides) -> Sides:
+        return tuple(self.size)
 
     def _move(self, pictures: Pictures, draws: Draws) -> Pixels:
         spare = np.subtract(pictures.size, self.size)
@@ -36,7 +41,7 @@ class CenterCrop(Geometric):
 
 
 @dataclass(frozen=True)
-class RandomCrop(Geometric):
+class RandomCrop(Geometric, cost=KEYED):
     """Pads each picture, then cuts ``size`` from a random place.
 
     ``padding`` is one number, ``(left and right, top and bottom)`` or ``(left, top, right, bottom)``. ``fill`` is in
@@ -59,7 +64,10 @@ class RandomCrop(Geometric):
         if len(sides) not in (1, 2, 4):
             raise DataError(f"padding is one, two or four numbers, not {self.padding!r}.")
         padding = tuple(whole_number("Each side of padding", side, 0) for side in sides) * (4 // len(sides))
-        self._set(size=size_of(self.size), padding=padding, fill=numbers_of("fill", self.fill))
+        settle(self, size=size_of(self.size), padding=padding, fill=numbers_of("fill", self.fill))
+
+    def _size_after(self, size: Sides) -> Sides:
+        return tuple(self.size)
 
     def _move(self, pictures: Pictures, draws: Draws) -> Pixels:
         margins = self._margins(pictures)

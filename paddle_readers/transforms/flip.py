@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from paddle_readers.cost import KEYED
 from paddle_readers.errors import DataError
 from paddle_readers.randomness import Draws
 from paddle_readers.transforms.arguments import number_in
+from paddle_readers.transforms.base import settle
 from paddle_readers.transforms.pictures import Geometric, Pictures, Pixels
 
 
 @dataclass(frozen=True)
-class RandomHorizontalFlip(Geometric):
+class RandomHorizontalFlip(Geometric, cost=KEYED):
     """Mirrors each sample with probability ``prob``.
 
     ``swap_joints`` lists the pairs of left and right joint numbers, which change places in a mirrored joint map.
@@ -30,7 +32,7 @@ class RandomHorizontalFlip(Geometric):
     needs_one_size = False
 
     def __post_init__(self) -> None:
-        self._set(prob=number_in("prob", self.prob, 0, 1), swap_joints=_pairs(self.swap_joints))
+        settle(self, prob=number_in("prob", self.prob, 0, 1), swap_joints=_pairs(self.swap_joints))
 
     def _move(self, pictures: Pictures, draws: Draws) -> Pixels:
         import cv2

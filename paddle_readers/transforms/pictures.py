@@ -5,44 +5,46 @@ from __future__ import annotations
 import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import cast
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, SampleError
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws
+from paddle_readers.schema import Spec
 from paddle_readers.transforms.base import Operand, Transform, by_stacks
 
 Pixels = NDArray[Any]
 """``(samples, planes, height, width, depth)``. CHW has a depth of one, and HWC one plane, so neither is copied."""
 
+Sides = tuple[int | None, ...]
+"""Height and width, each ``None`` if it varies."""
+
 MOST_DEPTH = 4  # What OpenCV takes; a deeper HWC picture is moved into planes.
 
 
-def layout_of(shape: tuple[int, ...], role: str | None, decoder: Decoder | None) -> str | None:
+def layout_of(shape: tuple[int, ...], spec: Spec) -> str | None:
     """Return ``"HW"``, ``"CHW"`` or ``"HWC"``, or ``None`` if no picture has this shape.
 
-    The decoder's word counts only while the shape bears it out, since a ``map`` may have moved the channels.
+    The spec's word counts only while the shape bears it out, since a ``map`` may have moved the channels.
     """
     if len(shape) not in (2, 3) or 0 in shape:
         return None
     if len(shape) == 2:
         return "HW"
     first, middle, last = shape
-    declared = getattr(decoder, "layout", None)
-    if first == getattr(decoder, "one_hot", None) or (declared == "CHW" and first <= MOST_DEPTH):
+    if first == spec.one_hot or (spec.layout == "CHW" and first <= MOST_DEPTH):
         return "CHW"
     if last > MOST_DEPTH:
         return "CHW" if first <= last or middle == last else "HWC"
-    looks_last = role == "image" and last in (1, 3) and first not in (1, 3)
-    return "HWC" if first > MOST_DEPTH or declared == "HWC" or looks_last else "CHW"
+    looks_last = spec.role == "image" and last in (1, 3) and first not in (1, 3)
+    return "HWC" if first > MOST_DEPTH or spec.layout == "HWC" or looks_last else "CHW"
 
 
 @dataclass(frozen=True)
@@ -51,24 +53,27 @@ class Pictures:
 
     pixels: Pixels
     layout: str
-    role: str
-    decoder: Decoder | None
+    spec: Spec
 
     @classmethod
-    def of(cls, stack: NDArray[Any], role: str, decoder: Decoder | None, layout: str | None = None) -> Pictures:
+    def of(cls, stack: NDArray[Any], spec: Spec, layout: str | None = None) -> Pictures:
         """Return the pictures in a stack; ``layout`` overrules what their shape suggests."""
         shape = stack.shape[1:]
-        if (found := layout_of(shape, role, decoder)) is None:
+        if (found := layout_of(shape, spec)) is None:
             raise DataError(f"it has shape {shape}, but a picture is (H, W), (C, H, W) or (H, W, C). Reshape it.")
         layout = found if layout is None or found == "HW" else layout
         if layout == "HWC" and shape[2] <= MOST_DEPTH:
             pixels = stack[:, None]
         else:
             pixels = (stack[:, None] if layout == "HW" else _channels_first(stack, layout))[..., None]
-        pictures = cls(np.require(pixels, requirements=["C", "W"]), layout, role, decoder)
-        if role == "joints" and pictures.channels > 1:
+        pictures = cls(np.require(pixels, requirements=["C", "W"]), layout, spec)
+        if spec.role == "joints" and pictures.channels > 1:
             raise DataError(f'joints are one map of numbers, not shape {shape}. Give heat maps role="mask".')
         return pictures
+
+    @property
+    def role(self) -> str | None:
+        return self.spec.role
 
     @property
     def size(self) -> Size:
@@ -105,20 +110,21 @@ class Pictures:
         pixel = np.zeros_like(self.blank((1, 1)))
         if self.role == "image" and any(fill):
             pixel[:] = cast(self.per_channel("fill", fill), pixel.dtype)
-            if max(fill) > 2 and self.runs_to_one():
+            if max(fill) > 2 and runs_to_one(self.pixels):
                 warnings.warn(f"fill is {max(fill):g}, but the images run from 0 to 1. Divide it by 255.", stacklevel=2)
         elif self.role == "mask" and self.channels > 1:
             pixel[:, 0, 0, 0, 0] = self._are_one_hot()
         return pixel
 
-    def runs_to_one(self) -> bool:
-        """Tell whether these are floats on a scale of 0 to 1, not of 0 to 255."""
-        return bool(self.pixels.dtype.kind == "f" and 0 < self.pixels.max() < 1.5)
-
     def _are_one_hot(self) -> Any:
-        if getattr(self.decoder, "one_hot", None) == self.channels:
+        if self.spec.one_hot == self.channels:
             return True
         return (abs(self.pixels.sum(axis=(1, 4), dtype=np.float32) - 1) < 0.01).all(axis=(1, 2))
+
+
+def runs_to_one(pixels: NDArray[Any]) -> bool:
+    """Tell whether these are floats on a scale of 0 to 1, not of 0 to 255."""
+    return bool(pixels.dtype.kind == "f" and 0 < pixels.max() < 1.5)
 
 
 def _channels_first(stack: NDArray[Any], layout: str) -> NDArray[Any]:
@@ -145,12 +151,22 @@ class Geometric(Transform):
             self._compare_sizes(operands[0], operand, draws)
         return [by_stacks(partial(self._move_stack, operand), operand, draws) for operand in operands]
 
+    def output_spec(self, spec: Spec) -> Spec:
+        if spec.shape is None or len(spec.shape) not in (2, 3):
+            return spec
+        first = int(len(spec.shape) == 3 and spec.layout != "HWC")  # The axis of the rows.
+        size = self._size_after(spec.shape[first : first + 2])
+        return replace(spec, shape=(*spec.shape[:first], *size, *spec.shape[first + 2 :]))
+
+    def _size_after(self, size: Sides) -> Sides:
+        return size
+
     @abstractmethod
     def _move(self, pictures: Pictures, draws: Draws) -> Pixels | list[Pixels]:
         """Return the new pixels; or those of each sample, with its first axis kept, if their sizes differ."""
 
     def _move_stack(self, operand: Operand, stack: NDArray[Any], draws: Draws) -> Values:
-        pictures = Pictures.of(stack, operand.role, operand.decoder)
+        pictures = Pictures.of(stack, operand.spec)
         moved = self._move(pictures, draws)
         return [pictures.restore(one)[0] for one in moved] if isinstance(moved, list) else pictures.restore(moved)
 
@@ -171,7 +187,7 @@ class Geometric(Transform):
 
 def _sizes(operand: Operand) -> list[tuple[int, ...] | None]:
     def size(shape: tuple[int, ...]) -> tuple[int, ...] | None:
-        layout = layout_of(shape, operand.role, operand.decoder)
+        layout = layout_of(shape, operand.spec)
         return None if layout is None else shape[1:] if layout == "CHW" else shape[:2]
 
     if isinstance(operand.values, np.ndarray):

@@ -10,19 +10,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from paddle_readers.cost import KEYED, THREADED
 from paddle_readers.decoders.mask import Joints, Mask
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import require_choice, whole_number
 from paddle_readers.randomness import Draws
 from paddle_readers.transforms.arguments import interval, size_of
-from paddle_readers.transforms.pictures import Geometric, Pictures, Pixels, to_dtype
+from paddle_readers.transforms.base import settle
+from paddle_readers.transforms.pictures import Geometric, Pictures, Pixels, Sides, to_dtype
 
 _INTERPOLATIONS = ("nearest", "bilinear", "bicubic", "lanczos", "hamming", "box", "area")
 _ATTEMPTS = 10
 
 
 @dataclass(frozen=True)
-class Resize(Geometric):
+class Resize(Geometric, cost=THREADED):
     """Resizes to ``(height, width)``; one number is the shorter side, and keeps the proportions.
 
     ``interpolation`` is for images. A mask gains no new class, and a joint of one pixel survives.
@@ -34,12 +36,14 @@ class Resize(Geometric):
     size: Any
     interpolation: str = "bilinear"
 
-    threaded = True
     needs_one_size = False
 
     def __post_init__(self) -> None:
         require_choice("interpolation", self.interpolation, _INTERPOLATIONS)
-        self._set(size=size_of(self.size) if np.iterable(self.size) else whole_number("size", self.size, 1))
+        settle(self, size=size_of(self.size) if np.iterable(self.size) else whole_number("size", self.size, 1))
+
+    def _size_after(self, size: Sides) -> Sides:
+        return (None, None) if isinstance(self.size, int) else tuple(self.size)
 
     def _move(self, pictures: Pictures, draws: Draws) -> Pixels:
         size = self.size
@@ -54,7 +58,7 @@ class Resize(Geometric):
 
 
 @dataclass(frozen=True)
-class RandomResizedCrop(Geometric):
+class RandomResizedCrop(Geometric, cost=THREADED | KEYED):
     """Cuts a random share, ``scale``, of the area, with a random ``ratio`` of width to height, and resizes it.
 
     ``size`` is ``(height, width)`` or one side of a square.
@@ -68,12 +72,13 @@ class RandomResizedCrop(Geometric):
     ratio: Any = (3 / 4, 4 / 3)
     interpolation: str = "bilinear"
 
-    threaded = True
-
     def __post_init__(self) -> None:
         require_choice("interpolation", self.interpolation, _INTERPOLATIONS)
         scale, ratio = interval("scale", self.scale, 0, math.inf), interval("ratio", self.ratio, 1e-6, 1e6)
-        self._set(size=size_of(self.size), scale=scale, ratio=ratio)
+        settle(self, size=size_of(self.size), scale=scale, ratio=ratio)
+
+    def _size_after(self, size: Sides) -> Sides:
+        return tuple(self.size)
 
     def _move(self, pictures: Pictures, draws: Draws) -> Pixels:
         resized = pictures.blank(self.size)
@@ -97,7 +102,7 @@ class RandomResizedCrop(Geometric):
         return np.concatenate([corners, sides], axis=1)
 
 
-def _resize(source: Pixels, target: Pixels, role: str, interpolation: str) -> None:
+def _resize(source: Pixels, target: Pixels, role: str | None, interpolation: str) -> None:
     """Fill one sample's ``(planes, height, width, depth)`` from another's."""
     height, width = target.shape[1:3]
     if role == "joints":

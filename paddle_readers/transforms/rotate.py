@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from paddle_readers.cost import KEYED, THREADED
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, require_choice
 from paddle_readers.randomness import Draws
 from paddle_readers.transforms.arguments import interval, numbers_of
-from paddle_readers.transforms.pictures import MOST_DEPTH, Geometric, Pictures, Pixels, to_dtype
+from paddle_readers.transforms.base import settle
+from paddle_readers.transforms.pictures import MOST_DEPTH, Geometric, Pictures, Pixels, Sides, to_dtype
 
 Matrix = NDArray[np.float64]
 """2 × 3, from a pixel's old (x, y, 1) to its new (x, y)."""
@@ -22,7 +24,7 @@ _OPENCV_NAMES = {"nearest": "NEAREST", "bilinear": "LINEAR", "bicubic": "CUBIC",
 
 
 @dataclass(frozen=True)
-class RandomRotation(Geometric):
+class RandomRotation(Geometric, cost=THREADED | KEYED):
     """Turns each sample anticlockwise by an angle within ±``degrees``, or within a ``(least, most)`` pair.
 
     ``center`` is ``(x, y)`` from the top left corner. ``expand`` keeps the whole picture, so that sizes differ.
@@ -38,15 +40,16 @@ class RandomRotation(Geometric):
     center: Any = None
     fill: Any = 0
 
-    threaded = True
-
     def __post_init__(self) -> None:
         require_choice("interpolation", self.interpolation, tuple(_OPENCV_NAMES))
         center = None if self.center is None else numbers_of("center", self.center)
         if center is not None and len(center) != 2:
             raise DataError(f"center is (x, y), not {self.center!r}.")
         degrees = interval("degrees", self.degrees, -math.inf, math.inf, centre=0)
-        self._set(degrees=degrees, center=center, fill=numbers_of("fill", self.fill))
+        settle(self, degrees=degrees, center=center, fill=numbers_of("fill", self.fill))
+
+    def _size_after(self, size: Sides) -> Sides:
+        return (None, None) if self.expand else size
 
     def _move(self, pictures: Pictures, draws: Draws) -> Pixels | list[Pixels]:
         matrices, sizes = self._matrices(pictures.size, np.radians(draws.uniform(1, *self.degrees)[:, 0]))

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from paddle_readers.cost import KEYED, LIGHT
 from paddle_readers.errors import DataError, whole_number
 from paddle_readers.formats.clips import Clips, as_bodies, present_rows
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws, derive
 from paddle_readers.transforms.arguments import number_in
-from paddle_readers.transforms.base import Operand, Transform, are_alike, by_stacks
+from paddle_readers.transforms.base import Operand, Transform, are_alike, by_stacks, settle
 
 _FIXED_KEY = derive("fixed segments")
 # For each count of joints in a row, where the rotation's entries go in a block-diagonal matrix.
@@ -23,7 +24,7 @@ _DIAGONALS = {joints: np.kron(np.eye(joints, dtype=np.intp), np.arange(1, 10).re
 
 
 @dataclass(frozen=True)
-class SplitBodies(Transform):
+class SplitBodies(Transform, cost=LIGHT):
     """Gives each body of each frame a row of its own, the first body first, and drops rows of zeros.
 
     A clip is ``(frames, bodies, joints, 3)``, ``(frames, joints, 3)`` or flat, ``(frames, bodies × joints × 3)``.
@@ -40,7 +41,7 @@ class SplitBodies(Transform):
 
     def __post_init__(self) -> None:
         if self.bodies is not None:
-            self._set(bodies=whole_number("bodies", self.bodies, 1))
+            settle(self, bodies=whole_number("bodies", self.bodies, 1))
 
     def apply(self, operands: Sequence[Operand], draws: Draws) -> list[Values]:
         return [by_stacks(self._split, operand, draws) for operand in operands]
@@ -53,7 +54,7 @@ class SplitBodies(Transform):
 
 
 @dataclass(frozen=True)
-class SampleSegments(Transform):
+class SampleSegments(Transform, cost=KEYED):
     """Cuts a clip into ``seg`` equal segments and takes one random row of each; a short clip is padded with zeros.
 
     With ``draws``, that many results are stacked on a new first axis. ``fixed`` takes the same rows on every pass.
@@ -70,9 +71,9 @@ class SampleSegments(Transform):
     roles = ("skeleton",)
 
     def __post_init__(self) -> None:
-        self._set(seg=whole_number("seg", self.seg, 1))
+        settle(self, seg=whole_number("seg", self.seg, 1))
         if self.draws is not None:
-            self._set(draws=whole_number("draws", self.draws, 1))
+            settle(self, draws=whole_number("draws", self.draws, 1))
 
     def apply(self, operands: Sequence[Operand], draws: Draws) -> list[Values]:
         return [self._sample_field(operand, draws) for operand in operands]
@@ -101,7 +102,7 @@ class SampleSegments(Transform):
 
 
 @dataclass(frozen=True)
-class RandomRotation3D(Transform):
+class RandomRotation3D(Transform, cost=KEYED):
     """Turns a whole clip about the origin by Rz·Ry·Rx, each angle uniform in ±``theta`` radians.
 
     The last axis holds x, y and z of one joint after another.
@@ -116,7 +117,7 @@ class RandomRotation3D(Transform):
     roles = ("skeleton",)
 
     def __post_init__(self) -> None:
-        self._set(theta=number_in("theta", self.theta, 0, 2 * np.pi, "It is in radians."))
+        settle(self, theta=number_in("theta", self.theta, 0, 2 * np.pi, "It is in radians."))
 
     def apply(self, operands: Sequence[Operand], draws: Draws) -> list[Values]:
         return [by_stacks(self._turn, operand, draws) for operand in operands]

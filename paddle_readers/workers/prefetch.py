@@ -7,9 +7,11 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from itertools import islice
 from typing import Any, TypeVar
 
 from paddle_readers.errors import WorkerError
+from paddle_readers.seeding import is_lent
 from paddle_readers.workers.status import STOP, adopt
 
 T = TypeVar("T")
@@ -33,8 +35,32 @@ def ahead(items: Iterable[T], depth: int) -> Iterator[T]:
         yield waiting.popleft()
 
 
+def in_lists(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Yield lists of ``size`` items. The last may be short, and so may the one before an error."""
+    iterator = iter(items)
+    while True:
+        group: list[T] = []
+        try:
+            group.extend(islice(iterator, size))
+        except Exception:
+            if group:
+                yield group
+            raise
+        is_last = len(group) < size
+        if group:
+            yield group
+        if is_last:
+            return
+
+
 def in_background(make: Callable[[], Iterable[T]], depth: int) -> Generator[T, None, None]:
-    """Stay up to ``depth`` items ahead (any number if 0) on a thread, which ends with this generator."""
+    """Stay up to ``depth`` items ahead (any number if 0) on a thread, which ends with this generator.
+
+    On lent generators there is no thread, since it would go on drawing from them after they were given back.
+    """
+    if is_lent():
+        yield from make()
+        return
     waiting: queue.Queue[tuple[Any, BaseException | None]] = queue.Queue(depth)
     status = [-1, 0]
     thread = threading.Thread(target=_fill, args=(make, waiting, status), name="paddle-readers-ahead", daemon=True)
@@ -44,7 +70,11 @@ def in_background(make: Callable[[], Iterable[T]], depth: int) -> Generator[T, N
             try:
                 item, ending = waiting.get(timeout=_POLL_SECONDS)
             except queue.Empty:
-                continue
+                if thread.is_alive() or not waiting.empty():
+                    continue
+                raise WorkerError(
+                    "This pass was begun before a fork, which its thread did not survive. Start a new one."
+                ) from None
             if isinstance(ending, GeneratorExit):
                 return
             if ending is not None:

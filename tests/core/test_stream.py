@@ -10,21 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import paddle_readers as pr
-from paddle_readers.core.batch import Batch
-from paddle_readers.core.sources import Source
 from tests.support import Made, firsts, flat, plain
 
 
 @dataclass
-class Counting(Source):
-    count: int
+class Counting(pr.Source):
+    length: int
     chunk: int = 3
 
-    names = ("n",)
-
-    def chunks(self, run):
-        for start in range(0, self.count, self.chunk):
-            yield Batch({"n": np.arange(start, min(start + self.chunk, self.count))})
+    def read(self, part):
+        for start in range(0, self.length, self.chunk):
+            yield {"n": np.arange(start, min(start + self.chunk, self.length))}
 
 
 def counting(count, chunk=3):

@@ -12,7 +12,6 @@ from nbclient import NotebookClient
 
 import paddle_readers as pr
 from paddle_readers.decoders import Image, Joints, Label, Mask
-from paddle_readers.diagnose.show import fields_table, show
 
 PHOTOS = np.random.default_rng(0).integers(40, 200, (3, 20, 30, 3), np.uint8)
 
@@ -67,7 +66,7 @@ def test_an_image_folder_shows_its_class_names(tmp_path):
     ids=["chw", "hwc", "normalised", "tensor", "pillow", "stream"],
 )
 def test_an_image_has_its_natural_colours(make):
-    np.testing.assert_array_equal(show(make(), 1).axes[0].images[0].get_array(), PHOTOS[0])
+    np.testing.assert_array_equal(make().show(1).axes[0].images[0].get_array(), PHOTOS[0])
 
 
 def test_an_unknown_range_is_stretched():
@@ -126,7 +125,7 @@ def test_a_wide_table_says_what_it_leaves_out():
 
 
 def test_only_the_start_of_an_endless_stream_is_read():
-    assert list(cells(show(pr.from_reader(itertools.count), 2)).values()) == ["field_0", "0", "1"]
+    assert list(cells(pr.from_reader(itertools.count).show(2)).values()) == ["field_0", "0", "1"]
 
 
 def test_an_empty_dataset_says_so():
@@ -136,7 +135,7 @@ def test_an_empty_dataset_says_so():
 @pytest.mark.parametrize("n", [0, 1.5, 10**9])
 def test_a_count_that_cannot_be_drawn_is_refused(n):
     with pytest.raises(pr.DataError, match=r"^n "):
-        show(pr.from_reader(itertools.count), n)
+        pr.from_reader(itertools.count).show(n)
 
 
 def test_the_table_of_fields_is_escaped_and_draws_no_random_number():
@@ -149,7 +148,7 @@ def test_the_table_of_fields_is_escaped_and_draws_no_random_number():
 
 
 def test_the_table_of_fields_reports_a_bad_first_sample():
-    html = fields_table(pr.Dataset({"image": pr.Field(["<gone>.jpg"], Image())}))
+    html = pr.Dataset({"image": pr.Field(["<gone>.jpg"], Image())})._repr_html_()
     assert "cannot be loaded" in html and "&lt;gone&gt;.jpg" in html
 
 

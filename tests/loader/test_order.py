@@ -180,7 +180,7 @@ def test_a_self_sharding_stream_resumes():
 
 def test_resume_after_a_break_does_not_replay():
     loaded = []
-    first, second = (pr.DataLoader(Made(6, lambda i: loaded.append(i) or (i,)), shuffle=True) for _ in range(2))
+    first, second = (pr.DataLoader(Made(6, lambda i: loaded.append(i) or (i,)), shuffle=True, seed=s) for s in (1, 2))
     head = flat(itertools.islice(first, 2))
     second.load_state_dict(first.state_dict())
     assert head + flat(second) == loaded
@@ -201,7 +201,7 @@ def test_the_remaining_samples_keep_their_order_at_another_world_size(count, siz
     ("change", "message"),
     [
         ({"length": 7}, "length 7"),
-        ({"version": 2}, "Upgrade"),
+        ({"version": 3}, "Upgrade"),
         ({"shuffle": True}, "shuffle"),
         ({"offset": -1}, "offset"),
     ],

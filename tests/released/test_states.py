@@ -1,8 +1,10 @@
 """A version 1 state goes on with the batches that followed it in release 0.1.0."""
 
+import copy
 import json
 from pathlib import Path
 
+import paddle
 import pytest
 
 from tests.released.loaders import CASES
@@ -35,6 +37,12 @@ def test_the_rest_of_the_epoch_is_the_same(loader, recorded):
     assert plain(list(loader)) == recorded["rest"] != []
 
 
-def test_the_next_epoch_is_the_same(loader, recorded):
+def test_the_next_epoch_is_the_same(loader, recorded, name, epoch):
     list(loader)
-    assert plain(list(loader)) == recorded["next"]
+    expected = recorded["next"]
+    if name == "user's stream with set_epoch":  # It is now told the epoch, which release 0.1.0 failed to do.
+        stream = copy.copy(loader.dataset)
+        stream.set_epoch(epoch + 1)
+        expected = [plain(batch) for batch in paddle.io.DataLoader(stream, batch_size=loader.batch_size)]
+        assert expected != recorded["next"]
+    assert plain(list(loader)) == expected

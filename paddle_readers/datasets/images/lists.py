@@ -15,6 +15,7 @@ from paddle_readers.core.field import Field
 from paddle_readers.datasets.images.arguments import sized
 from paddle_readers.decoders import Image, Label, Mask
 from paddle_readers.decoders.pixels import Size
+from paddle_readers.decoders.scalars import are_names
 from paddle_readers.errors import DataError, StrPath
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.lists import ListFile, is_image_name, portable, read_list
@@ -106,9 +107,7 @@ def _labels(listed: ListFile, classes: Sequence[Any] | None) -> tuple[NDArray[np
     given = Label(classes).classes
     first_rows = {text: row for row, text in reversed(list(enumerate(listed.targets)))}
     texts = sorted(first_rows, key=first_rows.__getitem__)
-    # A stray word among numbers is a bad line, not a reason to renumber every class.
-    is_numeric = {text: bool(_NUMBERS.fullmatch(text)) for text in texts}
-    are_numbers = 2 * sum(map(is_numeric.__getitem__, listed.targets)) >= len(listed.targets)
+    are_numbers = not are_names(listed.targets, _NUMBERS.fullmatch)
     if given is not None and any(_NUMBERS.fullmatch(str(name)) for name in given) and given != tuple(range(len(given))):
         are_numbers = False  # Such as classes=[1, 2, 3], to number them from 0.
     label = Label() if are_numbers else Label(sorted(texts) if given is None else given)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from paddle_readers.diagnose.exhibits import Exhibit
+from paddle_readers.display.exhibits import Exhibit
 from paddle_readers.transforms.pictures import layout_of
 
 Extent = tuple[float, float, float, float]
@@ -56,7 +57,7 @@ def _planes(exhibit: Exhibit, position: int) -> NDArray[Any] | None:
     if not isinstance(value, np.ndarray) or value.dtype.kind not in "biuf":
         return None
     value = value.reshape(_FLAT_IMAGES.get(value.shape, value.shape))
-    layout = layout_of(value.shape, exhibit.role or "image", exhibit.decoder)
+    layout = layout_of(value.shape, replace(exhibit.spec, role=exhibit.role or "image"))
     return None if layout is None else np.moveaxis(np.atleast_3d(value), 0 if layout == "CHW" else 2, 0)
 
 

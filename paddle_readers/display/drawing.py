@@ -10,10 +10,10 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from paddle_readers.diagnose.exhibits import Exhibit, shorten
-from paddle_readers.diagnose.overlays import draw_picture, is_picture
-from paddle_readers.diagnose.sheet import Sheet, plain_text
-from paddle_readers.diagnose.stick_figures import draw_clip, is_clip
+from paddle_readers.display.exhibits import Exhibit, shorten
+from paddle_readers.display.overlays import draw_picture, is_picture
+from paddle_readers.display.sheet import Sheet, plain_text
+from paddle_readers.display.stick_figures import draw_clip, is_clip
 
 Painter = Callable[[Axes, int], None]
 """Draws the sample at a position."""

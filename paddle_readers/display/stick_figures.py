@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import NDArray
 
-from paddle_readers.diagnose.exhibits import Exhibit
+from paddle_readers.display.exhibits import Exhibit
 from paddle_readers.errors import DataError
 from paddle_readers.formats.clips import as_bodies
 

@@ -1,0 +1,127 @@
+"""The protocol of everything that is read in order."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+from paddle_readers.core.batch import Batch
+from paddle_readers.core.node import MOST_TRIALS, Node
+from paddle_readers.errors import DataError
+from paddle_readers.randomness import derive
+
+STEADY_SIZE = 64
+"""The chunk size that a feed asks for when users' code on both sides of it may draw from the global generators.
+
+It is fixed, so that they take turns in the same way whatever the batch size and the number of ranks.
+"""
+
+
+def _raise(error: DataError) -> NoReturn:
+    raise error
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One pass over a stream.
+
+    ``key`` fixes its random order. ``chunk_size`` is how many samples the consumer needs at a time, which a feed
+    with a cost for each sample should not exceed. A feed gives a bad row's error to ``on_error``, after the rows
+    before it, and goes on if that returns.
+    """
+
+    key: int
+    chunk_size: int
+    on_error: Callable[[DataError], None] = _raise
+
+    def fork(self, *labels: int | str) -> Pass:
+        """Return the same pass with an independent key."""
+        return replace(self, key=derive(self.key, *labels))
+
+    def sized(self, chunk_size: int) -> Pass:
+        return replace(self, chunk_size=chunk_size)
+
+
+class Feed(Node, ABC):
+    """Yields chunks of any size, each of arrays that it never touches again. It must be picklable."""
+
+    @abstractmethod
+    def chunks(self, run: Pass) -> Iterator[Batch]: ...
+
+    @property
+    def parents(self) -> tuple[Feed, ...]:
+        return ()
+
+    @property
+    def length(self) -> int | None:
+        """The number of samples, if that is known without reading them."""
+        return None
+
+    @property
+    def is_endless(self) -> bool:
+        return any(parent.is_endless for parent in self.parents)
+
+    @property
+    def batch_size(self) -> int | None:
+        """How many samples each one holds, if it is a whole batch already."""
+        return next((size for parent in self.parents if (size := parent.batch_size)), None)
+
+    @property
+    def is_legacy(self) -> bool:
+        """Whether it reads a legacy reader, which draws from the program's own generators unless given a seed."""
+        return any(parent.is_legacy for parent in self.parents)
+
+    @property
+    def users_objects(self) -> tuple[Any, ...]:
+        """The streams, sources and readers of the user's that the samples come from."""
+        return tuple(found for parent in self.parents for found in parent.users_objects)
+
+    def signature(self) -> list[Any]:
+        """Return what tells this data from other data without reading it, such as the sizes of its files."""
+        return [entry for parent in self.parents for entry in parent.signature()]
+
+    def with_parents(self, change: Callable[[Feed], Feed]) -> Feed:
+        """Return the same feed with each parent changed."""
+        return self
+
+    def unshuffled(self) -> Feed:
+        """Return the feed with its samples in their own order."""
+        return self.with_parents(lambda parent: parent.unshuffled())
+
+    def once(self) -> Feed:
+        """Return one pass of what is repeated without end."""
+        return self.with_parents(lambda parent: parent.once()) if self.is_endless else self
+
+    def first_samples(self) -> Iterator[Batch]:
+        """Yield a few samples one at a time, passing over bad ones unless there are no others."""
+        errors: list[DataError] = []
+
+        def on_error(error: DataError) -> None:
+            errors.append(error)
+            if len(errors) == MOST_TRIALS:
+                raise errors[0]
+
+        count = 0
+        for chunk in self.chunks(Pass(0, 1, on_error)):
+            for start in range(len(chunk)):
+                yield chunk[start : start + 1]
+                if (count := count + 1) == MOST_TRIALS:
+                    return
+        if errors:
+            raise errors[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Stage(Feed):
+    """A feed that changes which samples of another come, or their order."""
+
+    feed: Feed
+
+    @property
+    def parents(self) -> tuple[Feed, ...]:
+        return (self.feed,)
+
+    def with_parents(self, change: Callable[[Feed], Feed]) -> Feed:
+        return replace(self, feed=change(self.feed))

@@ -1,0 +1,94 @@
+"""What ``concat`` and ``mix`` of streams share: one feed over several flows, whose costly ops stay with the workers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
+
+import numpy as np
+
+from paddle_readers.core.batch import Batch
+from paddle_readers.core.feeds.base import Feed, Pass, Stage
+from paddle_readers.core.feeds.flow import Flow
+from paddle_readers.core.merging import Conform, merged
+from paddle_readers.core.ops.base import Op, Pipeline
+from paddle_readers.cost import Cost, Work
+from paddle_readers.errors import DataError
+from paddle_readers.randomness import Draws
+from paddle_readers.schema import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Junction(Feed):
+    """A feed with several parents, whose samples have the same fields."""
+
+    feeds: tuple[Feed, ...]
+
+    @property
+    def parents(self) -> tuple[Feed, ...]:
+        return self.feeds
+
+    def with_parents(self, change: Callable[[Feed], Feed]) -> Feed:
+        return replace(self, feeds=tuple(map(change, self.feeds)))
+
+
+def joined(flows: Sequence[Flow], junction: Callable[[tuple[Feed, ...]], Feed]) -> Flow:
+    """Return the flow of a junction of several flows."""
+    if len({flow.batch_size is None for flow in flows}) > 1:
+        raise DataError("Some of the streams are batched and others are not. Join them first, and batch the result.")
+    schema = merged([flow.schema for flow in flows])
+    flows = [flow.then(Conform(schema)) for flow in flows]
+    if all(flow.pipeline.cost.work is Work.LIGHT for flow in flows):
+        return Flow(junction(tuple(flows)))
+    packed = tuple(_Packed(flow.feed, number) for number, flow in enumerate(flows))
+    return Flow(junction(packed)).then(_Dispatch(tuple(flow.pipeline for flow in flows), schema))
+
+
+@dataclass(frozen=True, eq=False)
+class _Packed(Stage):
+    """Each raw sample as one value that says which flow it is from, since those of different flows are not alike."""
+
+    number: int
+
+    @property
+    def declared(self) -> Schema:
+        return Schema.blank(["packed"])
+
+    @property
+    def length(self) -> int | None:
+        return self.feed.length
+
+    def chunks(self, run: Pass) -> Iterator[Batch]:
+        for chunk in self.feed.chunks(run):
+            kind = self.number, tuple(chunk.columns), chunk.form
+            for start in range(0, len(chunk), run.chunk_size):
+                rows = zip(*chunk[start : start + run.chunk_size].columns.values(), strict=True)
+                yield Batch({"packed": [(kind, row) for row in rows]})
+
+
+@dataclass(frozen=True)
+class _Dispatch(Op):
+    """Gives each packed sample to the ops of its own flow."""
+
+    pipelines: tuple[Pipeline, ...]
+    schema: Schema
+
+    @property
+    def cost(self) -> Cost:
+        return reduce(or_, (pipeline.cost for pipeline in self.pipelines), Cost(leaves_python=True))
+
+    def after(self, schema: Schema) -> Schema:
+        return self.schema
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        kinds, rows = zip(*batch.columns["packed"], strict=True)
+        numbers = {kind: number for number, kind in enumerate(dict.fromkeys(kinds))}
+        owners, results = np.array([numbers[kind] for kind in kinds]), []
+        for (flow, names, form), number in numbers.items():
+            places = np.flatnonzero(owners == number)
+            columns = zip(*(rows[place] for place in places.tolist()), strict=True)
+            raw = Batch(dict(zip(names, map(list, columns), strict=True)), form)
+            results.append(self.pipelines[flow].load(raw, draws[places]))
+        return Batch.interleave(results, owners)

@@ -1,0 +1,41 @@
+"""``repeat``: several passes as one."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from paddle_readers.core.batch import Batch
+from paddle_readers.core.feeds.base import Feed, Pass, Stage
+from paddle_readers.errors import DataError
+
+
+@dataclass(frozen=True, eq=False)
+class Repeated(Stage):
+    """Endless if ``count`` is ``None``."""
+
+    count: int | None
+
+    @property
+    def is_endless(self) -> bool:
+        return self.count is None or (self.count > 0 and self.feed.is_endless)
+
+    @property
+    def length(self) -> int | None:
+        length = self.feed.length
+        return None if length is None or self.count is None else length * self.count
+
+    def once(self) -> Feed:
+        return self.feed.once() if self.is_endless else self
+
+    def chunks(self, run: Pass) -> Iterator[Batch]:
+        for number in itertools.count() if self.count is None else range(self.count):
+            is_empty = True
+            for chunk in self.feed.chunks(run.fork("repeat", number)):
+                is_empty = is_empty and not len(chunk)
+                yield chunk
+            if is_empty and number:
+                raise DataError(f"Pass {number + 1} of a repeated stream is empty. Its source must start afresh.")
+            if is_empty:
+                return

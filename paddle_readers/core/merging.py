@@ -1,0 +1,97 @@
+"""The one schema of several datasets that are joined or mixed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from paddle_readers.core.batch import Batch
+from paddle_readers.core.ops.arrange import Arrange
+from paddle_readers.core.ops.base import Op
+from paddle_readers.decoders.casting import cast, describe
+from paddle_readers.errors import DataError
+from paddle_readers.randomness import Draws
+from paddle_readers.schema import Schema, Spec
+
+_CURES = {
+    "role": "Give it one role in all of them.",
+    "layout": "Give all of them the same decoder.",
+    "dtype": "Give all of them the same decoder.",
+    "one_hot": "Give all of them the same decoder.",
+    "fill": "Give all of them the same decoder.",
+    "classes": "A number would mean two things: make all of them with the same classes=.",
+}
+
+
+def merged(schemas: Sequence[Schema]) -> Schema:
+    """Return the schema of all the samples, in the first one's order and form, or refuse those that differ."""
+    # A stream that has no sample has shown no fields.
+    known = [(number, schema) for number, schema in enumerate(schemas) if schema.names] or [(0, schemas[0])]
+    lead, first = known[0]
+    for number, schema in known:
+        if set(schema.names) != set(first.names):
+            raise DataError(
+                f"Dataset {number} has the fields {schema.names}, but dataset {lead} has {first.names}. "
+                "Keep the same ones with select, or name them alike with a map that returns a dict."
+            )
+    specs = {name: _merged(name, {number: schema.specs[name] for number, schema in known}) for name in first.names}
+    return replace(first, specs=specs)
+
+
+@dataclass(frozen=True)
+class Conform(Op):
+    """Gives one dataset's samples the order, form and dtypes that all have together."""
+
+    schema: Schema
+
+    def after(self, schema: Schema) -> Schema:
+        return self.schema
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        batch = Arrange(self.schema.form, self.schema.names).apply(batch, draws)
+        for name, spec in self.schema.specs.items():
+            if spec.dtype is not None and isinstance(values := batch.columns[name], np.ndarray):
+                batch.columns[name] = cast(values, np.dtype(spec.dtype))
+        return batch
+
+
+def _merged(name: str, specs: dict[int, Spec]) -> Spec:
+    role = _agreed(name, "role", specs)
+    # What a map has changed may have been changed to agree.
+    certain = {number: spec for number, spec in specs.items() if not spec.history.is_mapped}
+    settings = {setting: _agreed(name, setting, certain) for setting in ("layout", "one_hot", "classes")}
+    if len(certain) < len(specs):
+        settings = {key: _unanimous([getattr(spec, key) for spec in specs.values()]) for key in settings}
+    if role is not None:  # Pixels of 0 to 255 and of 0 to 1 must not meet.
+        _agreed(name, "dtype", specs)
+    dtypes = [spec.dtype for spec in specs.values() if spec.dtype is not None]
+    transforms = {label: transform for spec in specs.values() for label, transform in spec.history.transforms}
+    first = next(iter(specs.values()))
+    return replace(
+        first,
+        role=role,
+        fill=_agreed(name, "fill", specs),
+        shape=_unanimous([spec.shape for spec in specs.values()]),
+        dtype=np.result_type(*dtypes).name if len(dtypes) == len(specs) else None,
+        history=replace(first.history, transforms=tuple(transforms.items()), is_mapped=len(certain) < len(specs)),
+        **settings,
+    )
+
+
+def _agreed(name: str, setting: str, specs: dict[int, Spec]) -> Any:
+    """Return the value that all the specs which know one have."""
+    known = [(number, value) for number, spec in specs.items() if (value := getattr(spec, setting)) is not None]
+    for number, value in known:
+        if value != known[0][1]:
+            raise DataError(
+                f"Field {name!r} has the {setting} {describe(value)} in dataset {number}, but {describe(known[0][1])} "
+                f"in dataset {known[0][0]}. {_CURES[setting]}"
+            )
+    return known[0][1] if known else None
+
+
+def _unanimous(values: list[Any]) -> Any:
+    return values[0] if all(value == values[0] for value in values) else None

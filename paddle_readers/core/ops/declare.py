@@ -1,0 +1,59 @@
+"""Giving roles and classes to fields that came without them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from paddle_readers.convert.stacking import for_each
+from paddle_readers.core.batch import Batch
+from paddle_readers.core.ops.base import Op
+from paddle_readers.decoders.casting import to_array
+from paddle_readers.randomness import Draws
+from paddle_readers.schema import Schema, Spec
+
+
+@dataclass(frozen=True)
+class DeclareRole(Op):
+    """Gives a field a role, and makes arrays of its values, such as Pillow's images."""
+
+    field: str
+    role: str
+
+    @property
+    def touches(self) -> tuple[str, ...]:
+        return (self.field,)
+
+    def after(self, schema: Schema) -> Schema:
+        return schema.with_specs({self.field: replace(schema.specs.get(self.field, Spec()), role=self.role)})
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        values = batch.columns[self.field]
+        if isinstance(values, np.ndarray):
+            return batch
+        return batch.replaced({self.field: for_each(_as_array, values, draws.indices, self.field)})
+
+
+@dataclass(frozen=True)
+class DeclareClasses(Op):
+    """Names the classes of the field ``label``, or of the second of an unnamed pair, where they have no names yet."""
+
+    classes: tuple[Any, ...]
+
+    touches = ()
+
+    def after(self, schema: Schema) -> Schema:
+        name = "field_1" if schema.names == ("field_0", "field_1") else "label"
+        spec = schema.specs.get(name)
+        if spec is None or spec.classes is not None:
+            return schema
+        return schema.with_specs({name: replace(spec, classes=self.classes)})
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        return batch
+
+
+def _as_array(value: Any) -> Any:
+    return value if isinstance(value, np.ndarray) else to_array(value)

@@ -1,0 +1,1 @@
+"""Figures and HTML tables of samples. It knows columns and their specs, and no datasets."""

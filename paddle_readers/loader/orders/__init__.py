@@ -1,0 +1,1 @@
+"""Which rows an epoch has, and in what order. Ranks and resume are applied to all of them by ``Plan``."""

@@ -1,0 +1,60 @@
+"""Which epoch a loader is in and which comes next, and keeping a user's sampler or stream at the same one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+from paddle_readers.loader.state import Position
+
+
+class Progress:
+    """``position`` is what a state records: within the running or abandoned epoch, or at the start of the next.
+
+    Listeners, which have a ``set_epoch``, are told the next epoch when one ends, and not when it begins. So a program
+    that calls their ``set_epoch`` itself has the last word.
+    """
+
+    def __init__(self) -> None:
+        self.position = self._upcoming = Position.start_of(0)
+        self.passes = 0
+        self.has_given = False
+
+    def set_epoch(self, epoch: int, listeners: Sequence[Any]) -> None:
+        is_restored = epoch == self._upcoming.epoch and self._upcoming.offset > 0
+        self.go_to(self._upcoming if is_restored else Position.start_of(epoch), listeners)
+
+    def go_to(self, position: Position, listeners: Sequence[Any]) -> None:
+        self.position = self._upcoming = position
+        _tell(listeners, position.told)
+
+    def prepare(self) -> None:
+        """Note that an iterator has been made, which has not given anything yet."""
+        self.position = self._upcoming
+
+    def begin(self, batch_size: int, listeners: Sequence[Any]) -> Position:
+        """Start the next epoch, and return the position that its steps are to move."""
+        position = self.position = self._upcoming
+        position.batch_size = position.batch_size or batch_size
+        for listener in listeners:
+            if isinstance(epoch := getattr(listener, "epoch", None), Integral) and int(epoch) >= 0:
+                position.told = int(epoch)
+        told = position.epoch if position.told is None else position.told
+        self._upcoming = Position(position.epoch + 1, told=told + 1)
+        self.passes += 1
+        return position
+
+    def leave(self, position: Position, listeners: Sequence[Any]) -> None:
+        """End an epoch, whether or not it has given all its batches."""
+        if self.position is position:
+            _tell(listeners, self._upcoming.told)
+
+    def finish(self, position: Position) -> None:
+        if self.position is position:
+            self.position = self._upcoming
+
+
+def _tell(listeners: Sequence[Any], epoch: int | None) -> None:
+    for listener in listeners if epoch is not None else ():
+        listener.set_epoch(epoch)

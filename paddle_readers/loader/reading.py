@@ -1,0 +1,110 @@
+"""Reading a stream's feed into tasks, from a saved offset on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from paddle_readers.core.batch import Batch
+from paddle_readers.core.feeds.base import Feed, Pass
+from paddle_readers.core.feeds.cursor import Cursor
+from paddle_readers.errors import DataError, warn
+from paddle_readers.loader.epochs import with_set_epoch
+from paddle_readers.loader.fingerprint import Fingerprint
+from paddle_readers.loader.plan import Plan, Task
+from paddle_readers.loader.skipping import too_many
+from paddle_readers.loader.state import Start
+from paddle_readers.randomness import Draws, derive
+from paddle_readers.seeding import Snapshot, iterate_seeded
+from paddle_readers.workers.prefetch import in_background
+
+_CHUNKS_AHEAD = 2
+
+
+@dataclass(frozen=True)
+class StreamReader:
+    """Every rank reads the whole feed and keeps its share of each global batch, so that their steps are equal.
+
+    With ``borrows`` the feed runs on seeded generators, and with ``reads_ahead`` on a thread. ``is_copy`` says that it
+    is a lasting copy in a worker, which has to be told the epoch apart from the original.
+    """
+
+    feed: Feed
+    plan: Plan
+    max_errors: int | None
+    borrows: bool
+    reads_ahead: bool
+    is_copy: bool
+    worker: int = 0
+
+    def tasks(self, start: Start) -> Iterator[Task]:
+        if self.is_copy and start.told is not None:
+            for listener in with_set_epoch(*self.feed.users_objects):
+                listener.set_epoch(start.told)
+        if self.borrows:
+            return iterate_seeded(derive(start.key, "stream", self.worker), partial(self._cut, start))
+        is_unguarded = self.feed.cost.draws_globally and self.plan.world_size > 1
+        return _warning_of_draws(self._cut(start)) if is_unguarded else self._cut(start)
+
+    def _cut(self, start: Start) -> Iterator[Task]:
+        errors: list[DataError] = []
+        reported, end = 0, start.offset
+
+        def on_error(error: DataError) -> None:
+            if self.max_errors is None:
+                raise error
+            errors.append(error)
+            if len(errors) > self.max_errors:  # Now, since a stream of bad rows might never fill a batch.
+                raise too_many(error, self.max_errors)
+
+        fingerprint = Fingerprint(self.feed.signature())
+        read = partial(self.feed.chunks, Pass(start.key, self.plan.global_size, on_error))
+        chunks = in_background(read, _CHUNKS_AHEAD) if self.reads_ahead else (chunk for chunk in read())
+        with closing(chunks):
+            cursor, passed = Cursor(fingerprint.watching(chunks)), 0
+            for piece in cursor.pieces(start.offset):
+                fingerprint.up_to(passed := passed + len(piece))
+            require_same_stream(start, passed, fingerprint.up_to(passed))
+            for task in self.plan.streamed(cursor.batches(self.plan.global_size), start.key, end):
+                task.errors, task.fingerprint = tuple(errors[reported:]), fingerprint.up_to(task.end)
+                reported, end = reported + len(task.errors), task.end
+                yield task
+        if len(errors) > reported:
+            nothing = Draws(start.key, np.zeros(0, np.int64))
+            yield Task(nothing, Batch({}), 0, end, tuple(errors[reported:]), fingerprint.up_to(end))
+
+
+def require_same_stream(start: Start, passed: int, fingerprint: int | None) -> None:
+    """Refuse to go on from a state, if the samples that were passed over are not those that it had seen."""
+    if passed < start.offset:
+        raise DataError(
+            f"The state is at sample {start.offset} of its epoch, but the stream now ends after {passed}. "
+            "Resume on the same data, or start anew with set_epoch."
+        )
+    if start.fingerprint not in (None, fingerprint):
+        raise DataError(
+            f"This is not the stream that the state was saved on: its files, or its first {start.offset} samples, "
+            "differ. Resume on the same data, or start anew with set_epoch. A reader that shuffles repeats itself only "
+            "with seed=, and not on worker threads. To go on regardless, set the state's 'fingerprint' to None."
+        )
+
+
+def _warning_of_draws(tasks: Iterator[Task]) -> Iterator[Task]:
+    while True:
+        before = Snapshot()
+        if (task := next(tasks, None)) is None:
+            return
+        if not before.is_current():
+            warn(
+                "The stream seems to draw from random or np.random, which cannot be seeded for worker threads. Its "
+                "order then differs between the ranks, and samples are lost. "
+                'Pass worker_type="process" or num_workers=0.'
+            )
+            yield task
+            yield from tasks
+            return
+        yield task
