@@ -37,12 +37,12 @@ def test_the_rest_of_the_epoch_is_the_same(loader, recorded):
     assert plain(list(loader)) == recorded["rest"] != []
 
 
-def test_the_next_epoch_is_the_same(loader, recorded, name, epoch):
+def test_the_next_epoch_is_the_same(loader, recorded, name):
     list(loader)
     expected = recorded["next"]
-    if name == "user's stream with set_epoch":  # It is now told the epoch, which release 0.1.0 failed to do.
+    if name == "user's stream with set_epoch":  # It now moves on from its epoch 0, where release 0.1.0 left it.
         stream = copy.copy(loader.dataset)
-        stream.set_epoch(epoch + 1)
+        stream.set_epoch(1)
         expected = [plain(batch) for batch in paddle.io.DataLoader(stream, batch_size=loader.batch_size)]
         assert expected != recorded["next"]
     assert plain(list(loader)) == expected
