@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from paddle_readers.core.field import Field
 from paddle_readers.cost import cost_of
@@ -23,6 +22,7 @@ from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe, Unwritable
 from paddle_readers.formats.columns import Column, Values
 from paddle_readers.formats.contents import StoredFile, is_file_value
 from paddle_readers.formats.ragged import RaggedRows, pack_rows
+from paddle_readers.progress import progress_bar
 from paddle_readers.randomness import Indices
 from paddle_readers.workers.cores import thread_count
 
@@ -83,7 +83,7 @@ class _Decoding:
     def _runs(self) -> Iterator[list[NDArray[Any] | None]]:
         threads = thread_count()
         with (
-            tqdm(total=len(self.rows), desc=f"Caching {self.name}", unit="sample") as progress,
+            progress_bar(f"Caching {self.name}", len(self.rows), "sample") as progress,
             ThreadPoolExecutor(threads, "paddle-readers-cache") as pool,
         ):
             start, size = 0, threads

@@ -11,12 +11,12 @@ from typing import Any
 import h5py
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from paddle_readers.errors import DataError, FormatError
 from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe
 from paddle_readers.formats.clips import ClipColumn, as_bodies, present_rows
 from paddle_readers.formats.hdf5 import find_array, open_hdf5, read_in_pieces
+from paddle_readers.progress import progress_bar
 from paddle_readers.randomness import Indices
 
 PREFIXES = {"train": "", "valid": "valid_", "test": "test_"}
@@ -128,7 +128,7 @@ def _pack(path: Path, keys: Sequence[str]) -> Iterator[Arrays]:
         none = np.empty(0, np.int64)
         yield {"rows": np.zeros((1, _row_width(arrays[0])), np.float32), "starts": none, "lengths": none}
         packed = 1
-        with tqdm(total=sum(map(len, arrays)), desc=f"Indexing {path.name}", unit="clip", delay=2, leave=False) as bar:
+        with progress_bar(f"Indexing {path.name}", sum(map(len, arrays)), "clip", delay=2, leave=False) as bar:
             for array in arrays:
                 for start, piece in read_in_pieces(array):
                     rows, lengths = _checked_rows(piece, array, start)

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from paddle_readers._paddle import paddle
 from paddle_readers.convert.tensors import resolve_place
 from paddle_readers.errors import DataError
+from paddle_readers.progress import progress_bar
 from paddle_readers.recipes.checkpoint import Checkpoint
 
 CHECKPOINT_STEPS = 25
@@ -111,14 +111,15 @@ class _Run:
 
     def _train_epoch(self, model: Any, title: str) -> None:
         experiment, steps = self.experiment, len(self.experiment.batches)
-        with tqdm(experiment.batches, title, steps, initial=self.step % steps, unit="batch", mininterval=0.5) as bar:
-            for batch in bar:
+        with progress_bar(title, steps, "batch", initial=self.step % steps, mininterval=0.5) as bar:
+            for batch in experiment.batches:
                 self.optimizer.set_lr(experiment.learning_rate * 0.5 ** (self.step / experiment.half_life))
                 loss = experiment.loss(model, batch)
                 loss.backward()
                 self.optimizer.step()
                 self.optimizer.clear_grad()
                 self.step += 1
+                bar.update()
                 if self.step % CHECKPOINT_STEPS == 0:
                     bar.set_postfix(loss=f"{loss.item():.3f}", refresh=False)  # Not each step: it waits for the GPU.
                     self._save()

@@ -93,7 +93,7 @@ def test_class_numbers_past_a_byte_are_kept_exactly():
 
 def test_a_later_run_and_a_worker_decode_nothing(paths, decoded, capsys):
     first = photos(paths).cache()
-    assert len(decoded) == 12 and "12/12" in capsys.readouterr().err
+    assert len(decoded) == 12 and capsys.readouterr().err == ""
     assert_same(pickle.loads(pickle.dumps(photos(paths).cache())), first)
     assert len(decoded) == 12
 
