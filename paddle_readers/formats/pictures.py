@@ -1,4 +1,4 @@
-"""Image files to pixels: OpenCV decodes common JPEGs, which it does faster, and Pillow everything else."""
+"""Image files to pixels: simplejpeg decodes common JPEGs, which it does faster, and Pillow everything else."""
 
 from __future__ import annotations
 
@@ -11,10 +11,14 @@ from typing import Any
 import cv2
 import numpy as np
 import PIL.Image
+import simplejpeg
 from numpy.typing import NDArray
+from PIL.TiffImagePlugin import TiffImageFile
 
 from paddle_readers.errors import DataError, FormatError
 from paddle_readers.formats.jpeg import JpegHeader, read_jpeg_header
+from paddle_readers.formats.jpeg_damage import require_whole_jpeg
+from paddle_readers.formats.tiff import has_grey_bands, tiff_tags, why_unreadable
 
 MAX_PIXELS = 150_000_000
 
@@ -34,14 +38,7 @@ _TURNS = {
     7: (True, -1, -1),
     8: (True, -1, 1),
 }
-_FILLER = 128
 _UNTURNED = (False, 1, 1)
-_REDUCTIONS = {
-    1: 0,
-    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
-    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
-    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
-}
 _CUT_SHORT = "the image is cut short. Copy or download it again, or leave it out."
 _TOO_LARGE = f"the image has more than {MAX_PIXELS:,} pixels, which is the limit. Shrink it, or cut it into tiles."
 
@@ -58,20 +55,21 @@ class Jpeg:
 
     def pixels(self, grey: bool, reduction: int = 1) -> Pixels:
         """Return upright uint8 pixels. Reducing rounds the size up, so one edge may hold a part of a pixel."""
-        flags = _REDUCTIONS[reduction] | cv2.IMREAD_IGNORE_ORIENTATION | (0 if grey else cv2.IMREAD_COLOR)
-        pixels = cv2.imdecode(np.frombuffer(self._data, np.uint8), flags)
-        if pixels is None:
-            raise FormatError("the JPEG data is damaged. Copy or download it again, or leave it out.", self._name)
-        if pixels.item(-1) == _FILLER and self._runs_out():
-            raise FormatError(_CUT_SHORT, self._name)
-        return _upright(pixels if grey else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, pixels), self._orientation)
+        height, width = -(-self._header.height // reduction), -(-self._header.width // reduction)
+        least = {"min_height": height, "min_width": width} if reduction > 1 else {}
+        try:
+            pixels = simplejpeg.decode_jpeg(self._data, "GRAY" if grey else "RGB", strict=True, **least)
+        except ValueError:
+            return _upright(self._irregular_pixels(grey, reduction), self._orientation)
+        return _upright(pixels[..., 0] if grey else pixels, self._orientation)
 
-    def _runs_out(self) -> bool:
-        """Tell whether the end marker comes too early: libjpeg then fills in grey, but without the marker it fails."""
-        if not self._header.has_one_scan:
-            return False
-        unended = self._data[: self._header.end] + bytes(64)  # It reads a little ahead.
-        return cv2.imdecode(np.frombuffer(unended, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_8) is None
+    def _irregular_pixels(self, grey: bool, reduction: int) -> Pixels:
+        """Many cameras bend the standard in ways that lose nothing."""
+        require_whole_jpeg(self._data, self._name)
+        with _naming_faults(self._data, self._name):
+            image = _open(self._data)
+            image.draft("L" if grey else "RGB", (max(image.width // reduction, 1), max(image.height // reduction, 1)))
+            return eight_bit_pixels(image, grey).copy()
 
 
 def open_picture(data: bytes, name: str | None) -> Jpeg | PIL.Image.Image:
@@ -91,6 +89,10 @@ def open_picture(data: bytes, name: str | None) -> Jpeg | PIL.Image.Image:
         image = _open(data)
         if image.height * image.width > MAX_PIXELS:
             raise FormatError(_TOO_LARGE, name)
+        if header is not None:
+            require_whole_jpeg(data, name)
+        if isinstance(image, TiffImageFile) and has_grey_bands(image.tag_v2):
+            raise FormatError(why_unreadable(image.tag_v2), name)
         image.load()
         return image if image.format == "TIFF" else upright_image(image)  # Pillow turns a TIFF as it loads it.
 
@@ -166,12 +168,19 @@ def _naming_faults(data: bytes, name: str | None) -> Iterator[None]:
     except (PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning) as error:
         raise FormatError(_TOO_LARGE, name) from error
     except PIL.UnidentifiedImageError as error:
-        raise FormatError(
-            f"not a whole JPEG, PNG, BMP, WebP, TIFF or GIF image: it starts with {data[:16]!r}. "
-            "Convert it, or leave it out.",
-            name,
-        ) from error
+        raise FormatError(_why_unidentified(data), name) from error
     except Exception as error:  # Pillow's plugins raise all kinds.
         raise FormatError(
             f"the image is damaged or cut short ({error}). Copy it again, or leave it out.", name
         ) from error
+
+
+def _why_unidentified(data: bytes) -> str:
+    if (tags := tiff_tags(data)) is not None:
+        return why_unreadable(tags)
+    if data[4:12] in (b"ftypheic", b"ftypheix", b"ftypmif1") and "HEIF" not in PIL.Image.OPEN:
+        return "this is a HEIC photo. Convert it to JPEG, or install pillow-heif and call its register_heif_opener()."
+    return (
+        f"not a whole JPEG, PNG, BMP, WebP, TIFF or GIF image: it starts with {data[:16]!r}. "
+        "Convert it, or leave it out."
+    )
