@@ -26,6 +26,8 @@ _HOMES = {
     "HDF5Dataset": "datasets.hdf5",
     "ImageFolder": "datasets.images",
     "ImageList": "datasets.images",
+    "ImageTable": "datasets.images",
+    "Images": "datasets.images",
     "IterableDataset": "core.stream",
     "MNIST": "datasets.mnist",
     "NTUDataLoaders": "loader.ntu",
@@ -76,6 +78,8 @@ if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from paddle_readers.datasets.hdf5 import HDF5Dataset as HDF5Dataset
     from paddle_readers.datasets.images import ImageFolder as ImageFolder
     from paddle_readers.datasets.images import ImageList as ImageList
+    from paddle_readers.datasets.images import Images as Images
+    from paddle_readers.datasets.images import ImageTable as ImageTable
     from paddle_readers.datasets.images import SegmentationList as SegmentationList
     from paddle_readers.datasets.mnist import MNIST as MNIST
     from paddle_readers.datasets.ntu import NTUDataset as NTUDataset

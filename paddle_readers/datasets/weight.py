@@ -15,14 +15,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.core.dataset import Dataset, declared_rows
+from paddle_readers.core.dataset import declared_rows
 from paddle_readers.core.field import Field
+from paddle_readers.datasets.image_dataset import ImageDataset, explains_transform
 from paddle_readers.decoders import Image, Joints, Label, Mask, Number, Text
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.archives import Member
 from paddle_readers.formats.contents import MissingFile, namesake
-from paddle_readers.formats.lists import is_image_name, portable
+from paddle_readers.formats.ids import is_image_name, portable
 from paddle_readers.formats.roots import FileColumn, Listing, Root, local_file, open_root
 from paddle_readers.formats.table import Table, read_table
 from paddle_readers.formats.text import TextFile
@@ -30,7 +31,7 @@ from paddle_readers.formats.text import TextFile
 _CELL_GAP = re.compile(r'[,;\t"]')
 
 
-class WeightDataset(Dataset):
+class WeightDataset(ImageDataset):
     """The layout of the Reddit body-weight data (Altinigne, Thanou and Achanta, ICASSP 2020).
 
     The fields are ``name`` (the image's path), ``image``, ``mask`` (one-hot, background first), ``joints`` (a map of
@@ -45,6 +46,7 @@ class WeightDataset(Dataset):
     [(3, 128, 128), (2, 128, 128), (128, 128), (1,)]
     """
 
+    @explains_transform
     def __init__(
         self,
         csv: StrPath,

@@ -11,7 +11,8 @@ import numpy as np
 
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
-from paddle_readers.formats.roots import Folder, Listing, Root, find_root, local_file, open_root
+from paddle_readers.formats.ids import Search, first_sample, is_image_name, portable, spread
+from paddle_readers.formats.roots import Listing, Root, local_file
 from paddle_readers.formats.text import read_lines
 
 # Tried in turn. A path may hold any separator, so its end is best told by its quotes or its suffix.
@@ -41,16 +42,6 @@ class ListFile:
         return FormatError(reason, self.path, int(self.listing.lines[row]))
 
 
-def is_image_name(name: str) -> bool:
-    """Tell whether a file is named like an image."""
-    return name.lower().endswith(IMAGE_SUFFIXES)
-
-
-def portable(path: str) -> str:
-    """Return a listed path, which may have been written on Windows, with forward slashes."""
-    return path.strip().replace("\\", "/")
-
-
 def split_entry(line: str) -> tuple[str, str] | None:
     """Return a line's path and what follows it.
 
@@ -66,24 +57,34 @@ def split_entry(line: str) -> tuple[str, str] | None:
     return None
 
 
-def read_list(path: StrPath, root: StrPath | None, encoding: str | None, form: str) -> ListFile:
-    """Read a list of lines like ``form``; without ``root``, paths start at its folder or wherever else they exist."""
+def read_list(
+    path: StrPath, root: StrPath | None, encoding: str | None, form: str, *, has_targets: bool = True
+) -> ListFile:
+    """Read a list of lines like ``form``; without ``root``, paths start at its folder or wherever else they exist.
+
+    Unless it ``has_targets``, a line may also be a path alone, whose target is empty.
+    """
     with local_file(path) as (readable, shown, home):
-        roots = [open_root(root)] if root is not None else [home, Folder(Path.cwd()), Folder(shown.parent.parent)]
-        text = read_lines(readable, encoding, lambda lines: _count_found(lines, roots))
-    numbered = [(number, line) for number, line in enumerate(text.lines, 1) if _is_entry(line, roots)]
-    entries = [split_entry(line) for _, line in numbered]
-    first = _first_sample(entries, roots)
-    images, targets = [], []
-    for (number, line), entry in zip(numbered[first:], entries[first:], strict=True):
-        if entry is None:
-            raise FormatError(f"expected a line like {form!r}, found {line[:80]!r}. Mend or remove it.", shown, number)
-        images.append(entry[0])
-        targets.append(entry[1])
-    if not images:
+        search = Search.beside(shown, home, root)
+        text = read_lines(readable, encoding, lambda lines: search.count(_possible_paths(lines[:8])))
+    lines = {number: trimmed for number, line in enumerate(text.lines, 1) if (trimmed := _trimmed(line))}
+    pictures = search.pictures(_possible_paths(spread(list(lines.values()))))
+    entries = {}
+    for number, line in lines.items():
+        whole = portable(_unquoted(line))
+        entry = (None if not has_targets and pictures.has(whole) else split_entry(line)) or (whole, "")
+        if line != "sep=" and (not line.startswith("#") or pictures.has(entry[0])):  # Excel's hint, and comments.
+            entries[number] = entry
+    numbers = list(entries)[first_sample(list(entries.values()), pictures) :]
+    if not numbers:
         raise FormatError(f"it lists no images. Expected lines like {form!r}.", shown)
-    listing = Listing(shown.name, np.array([number for number, _ in numbered[first:]], np.int64))
-    return ListFile(shown, text.encoding, find_root(roots, images), images, targets, listing)
+    for number in numbers:
+        if (has_targets and not entries[number][1]) or len(lines[number]) > _LONGEST_LINE:
+            reason = f"expected a line like {form!r}, found {text.lines[number - 1][:80]!r}. Mend or remove it."
+            raise FormatError(reason, shown, number)
+    images, targets = ([entries[number][side] for number in numbers] for side in (0, 1))
+    listing = Listing(shown.name, np.array(numbers, np.int64))
+    return ListFile(shown, text.encoding, pictures.root, pictures.names(images), targets, listing)
 
 
 def _trimmed(line: str) -> str:
@@ -95,23 +96,6 @@ def _unquoted(text: str) -> str:
     return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' and text.count('"') == 2 else text
 
 
-def _exists(entry: tuple[str, str] | None, roots: Sequence[Root]) -> bool:
-    return entry is not None and find_root(roots, [entry[0]]).has(entry[0])
-
-
-def _count_found(lines: Sequence[str], roots: Sequence[Root]) -> int:
-    return sum(_exists(split_entry(line), roots) for line in lines[:8])
-
-
-def _is_entry(line: str, roots: Sequence[Root]) -> bool:
-    text = _trimmed(line)
-    is_blank = text in ("", "sep=")  # The latter is Excel's hint, less its delimiter.
-    return not is_blank and (not text.startswith("#") or _exists(split_entry(text), roots))
-
-
-def _first_sample(entries: Sequence[tuple[str, str] | None], roots: Sequence[Root]) -> int:
-    """Pass over a header such as ``image,label``, but not over a line that could be a sample gone wrong."""
-    for place, entry in enumerate(entries[:2]):
-        if entry is None or entry[1].isdigit() or re.search(r"[./]", entry[0]) or _exists(entry, roots):
-            return place
-    return 0
+def _possible_paths(lines: Sequence[str]) -> list[str]:
+    entries = filter(None, map(split_entry, lines))
+    return [*(path for path, _ in entries), *(portable(_unquoted(_trimmed(line))) for line in lines)]

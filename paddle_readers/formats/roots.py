@@ -8,13 +8,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import FormatError, StrPath
-from paddle_readers.formats.archives import Member, normalise, read_index
+from paddle_readers.formats.archives import Member, is_archive, normalise, read_index
 from paddle_readers.formats.columns import Column, Values, object_array
 from paddle_readers.formats.contents import MissingFile, namesake, read_contents
 from paddle_readers.formats.paths import existing, is_clutter
@@ -36,6 +37,10 @@ class Root(ABC):
     @abstractmethod
     def files(self) -> list[str]:
         """Return the files at any depth."""
+
+    @abstractmethod
+    def files_in(self, folder: str) -> list[str]:
+        """Return the files directly in a folder below this one, or none if there is no such folder."""
 
     @abstractmethod
     def child(self, folder: str) -> Root: ...
@@ -62,6 +67,12 @@ class Folder(Root):
     def files(self) -> list[str]:
         return sorted(_walk(os.fspath(self.path), "", ()))
 
+    def files_in(self, folder: str) -> list[str]:
+        try:
+            return [entry.name for entry in _entries(self.path_of(folder)) if not entry.is_dir()]
+        except (OSError, ValueError):  # The folder's name comes from a line that may be any text.
+            return []
+
     def child(self, folder: str) -> Root:
         return Folder(self.path / folder)
 
@@ -84,6 +95,9 @@ class ArchiveFolder(Root):
     def files(self) -> list[str]:
         return sorted(name for name, member in self._visible() if member is not None)
 
+    def files_in(self, folder: str) -> list[str]:
+        return self._by_folder.get(normalise(folder or "."), [])
+
     def child(self, folder: str) -> ArchiveFolder:
         return ArchiveFolder(self.path / folder, self.index, f"{self.prefix}{folder}/")
 
@@ -94,6 +108,14 @@ class ArchiveFolder(Root):
         if (member := self.index.get(self._key(name))) is None:
             raise MissingFile.at(self.path_of(name), namesake(name, self.has))
         return member
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        folders: dict[str, list[str]] = {}
+        for path in self.files():
+            folder, _, name = path.rpartition("/")
+            folders.setdefault(folder or ".", []).append(name)
+        return folders
 
     def _key(self, name: str) -> str:
         return normalise(self.prefix + name)
@@ -124,6 +146,14 @@ def open_root(path: StrPath, encoding: str | None = None) -> Root:
             raise MissingFile.at(os.fspath(full), advice=f"The folders in {root.path} are {folders!r:.200}.")
         root = root.child(folder)
     return root
+
+
+def is_plain_file(path: StrPath) -> bool:
+    """Tell whether a path names a file, on disk or in an archive, that is not to be opened as a root."""
+    full, container = locate(path)
+    if container is None or container == full:
+        return container is not None and not is_archive(full)
+    return open_root(container).has(full.relative_to(container).as_posix())
 
 
 @contextmanager
@@ -188,6 +218,11 @@ class FileColumn(Column):
 
     def origin(self, row: int) -> str | None:
         return None if self._listing is None else self._listing.origin(row)
+
+    @cached_property
+    def paths(self) -> NDArray[np.object_]:
+        """The full path of each file."""
+        return object_array(map(self._root.path_of, self._names))
 
     def _value(self, name: str) -> str | Member:
         return self._root.file(name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.csv.layout import Header, Layout, Options, sniff
+from paddle_readers.formats.csv.rows import Row
 from paddle_readers.formats.text import TextFile
 
 
@@ -67,7 +69,16 @@ def read_table(
 ) -> Table:
     """Read a small CSV or whitespace table whole; a row with too few or too many cells is a ``FormatError``."""
     layout, _ = sniff(TextFile(path, encoding), Options(header, field_delim, decimal=decimal))
-    rows = [row for row in layout.dialect.rows(layout.file.blocks(first_line=layout.first_line)) if row.extent]
+    return table_of(layout, filled_rows(layout, layout.first_line))
+
+
+def filled_rows(layout: Layout, first_line: int) -> list[Row]:
+    """Return the rows that are not blank, from a line on."""
+    return [row for row in layout.dialect.rows(layout.file.blocks(first_line=first_line)) if row.extent]
+
+
+def table_of(layout: Layout, rows: Sequence[Row]) -> Table:
+    """Return the table of some rows; one that does not fit the layout is a ``FormatError``."""
     for row in rows:
         if error := layout.fault(row):
             raise error

@@ -5,32 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import paddle
-import PIL.Image
 import pytest
 
 import paddle_readers as pr
 from paddle_readers.datasets.images import open_image_target
-
-
-def paint(root, shades):
-    """Write a flat picture for each name, whose shade tells which file was read."""
-    for name, shade in shades.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        PIL.Image.new("L", (6, 4), shade).save(root / name, "PNG")
-    return root
-
-
-def listed(root, text, encoding="utf-8", name="train.txt"):
-    (root / name).write_bytes(text.encode(encoding))
-    return root / name
-
-
-def pairs(dataset):
-    return [(round(float(image.max()) * 255), int(target.max())) for image, target in dataset]
-
-
-def packed(folder, kind):
-    return Path(shutil.make_archive(str(folder), kind, folder.parent, folder.name))
+from tests.datasets.pictures import listed, packed, paint, pairs
 
 
 @pytest.fixture
@@ -236,11 +215,11 @@ def test_a_target_is_recognised_by_what_it_holds(pets):
     for target, expected in [
         (pets, (3, ("image", "label"))),
         (packed(pets, "zip"), (3, ("image", "label"))),
-        (pets.with_suffix(".zip") / "pets" / "dog", (1, ("image",))),
+        (pets.with_suffix(".zip") / "pets" / "dog", (1, ("image", "name"))),
         (splits, (2, ("image", "label"))),
-        (flat, (2, ("image",))),
-        (packed(flat, "tar"), (2, ("image",))),
-        (flat / "1.jpg", (1, ("image",))),
+        (flat, (2, ("image", "name"))),
+        (packed(flat, "tar"), (2, ("image", "name"))),
+        (flat / "1.jpg", (1, ("image", "name"))),
         (listed(pets, "cat/1.jpg 0"), (1, ("image", "label"))),
         (listed(pets, "cat/1.jpg dog/3.jpeg", name="pairs.list"), (1, ("image", "mask"))),
         (weight, people),

@@ -1,7 +1,9 @@
-"""Images in folders, archives and list files."""
+"""Images in folders, archives, list files and tables."""
 
 from paddle_readers.datasets.images.folders import ImageFolder
 from paddle_readers.datasets.images.lists import ImageList, SegmentationList
+from paddle_readers.datasets.images.tables import ImageTable
 from paddle_readers.datasets.images.targets import open_image_target
+from paddle_readers.datasets.images.unlabelled import Images
 
-__all__ = ["ImageFolder", "ImageList", "SegmentationList", "open_image_target"]
+__all__ = ["ImageFolder", "ImageList", "ImageTable", "Images", "SegmentationList", "open_image_target"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TypeVar
 
+from paddle_readers.datasets.image_dataset import TRANSFORM_ADVICE
 from paddle_readers.decoders import Image, Mask
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError
@@ -14,6 +15,8 @@ Sizable = TypeVar("Sizable", Image, Mask)
 
 def sized(decoder: Sizable | None, kind: type[Sizable], size: Size | None) -> Sizable:
     """Return the user's decoder, or the default one of its kind, at ``size`` if that is given."""
+    if callable(size):  # Other libraries take a transform in this place.
+        raise DataError(f"size is (height, width), not {size!r:.60}. {TRANSFORM_ADVICE}")
     if decoder is None:
         return kind(size)
     if not isinstance(decoder, kind):

@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.core.dataset import Dataset
 from paddle_readers.core.field import Field
+from paddle_readers.datasets.image_dataset import ImageDataset, explains_transform
 from paddle_readers.datasets.images.arguments import sized
 from paddle_readers.decoders import Image, Label
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath
-from paddle_readers.formats.lists import is_image_name
+from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.roots import FileColumn, Root, open_root
 
 SPLITS = ("train", "training", "val", "valid", "validation", "eval", "dev", "test", "testing")
 
 
-class ImageFolder(Dataset):
+class ImageFolder(ImageDataset):
     """The ``image`` and ``label`` of each picture below ``root``, which has one folder for each class.
 
     ``root`` is a folder, a zip, an uncompressed tar, or a folder in one, such as ``pets.zip/train``. Classes are
@@ -36,6 +36,7 @@ class ImageFolder(Dataset):
     ['cat', 'dog']
     """
 
+    @explains_transform
     def __init__(
         self,
         root: StrPath,

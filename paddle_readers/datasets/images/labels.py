@@ -1,0 +1,71 @@
+"""The class numbers of labels that are written as text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddle_readers.decoders import Label
+from paddle_readers.decoders.scalars import are_names
+from paddle_readers.errors import DataError, FormatError, warn
+from paddle_readers.formats.csv.header import name_key
+
+NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+NUMBERS = re.compile(rf"{NUMBER}(?:[\s,;]+{NUMBER})*")
+
+_MOST_CLASSES = 1_000_000
+
+
+def number_labels(
+    labels: Sequence[str],
+    classes: Sequence[Any] | None,
+    error: Callable[[int, str], FormatError],
+    check_name: Callable[[str, bool], None],
+) -> tuple[NDArray[np.int64], list[Any]]:
+    """Return the number of each label, and the classes that the numbers stand for.
+
+    ``error`` makes the error for a row. ``check_name`` may refuse a name, and is told whether the classes are guessed.
+    """
+    given = Label(classes).classes
+    first_rows = {text: row for row, text in reversed(list(enumerate(labels)))}
+    texts = sorted(first_rows, key=first_rows.__getitem__)
+    are_numbers = not are_names(labels, NUMBERS.fullmatch)
+    if given is not None and any(NUMBERS.fullmatch(str(name)) for name in given) and given != tuple(range(len(given))):
+        are_numbers = False  # Such as classes=[1, 2, 3], to number them from 0.
+    label = Label() if are_numbers else Label(sorted(texts) if given is None else given)
+    numbers = {}
+    for text in texts:
+        try:
+            if not are_numbers:
+                check_name(text, given is None)
+            numbers[text] = _class_number(text, given) if are_numbers else int(label(text)[0])
+        except DataError as cause:
+            raise error(first_rows[text], str(cause)) from None
+    if given is None and not are_numbers:
+        warn_of_lookalikes(texts)
+    names = given or label.classes or range(max(numbers.values()) + 1)
+    return np.array([numbers[text] for text in labels], np.int64), list(names)
+
+
+def warn_of_lookalikes(classes: Sequence[str]) -> None:
+    """Warn of two classes that differ only in letter case, spaces or underscores, unless they are single letters."""
+    spellings: dict[str, str] = {}
+    for name in classes:
+        if len(name) > 1 and (other := spellings.setdefault(name_key(name), name)) != name:
+            warn(f"The labels {other!r} and {name!r} are two classes. Spell them alike, or pass classes= if so meant.")
+            return
+
+
+def _class_number(text: str, classes: Sequence[Any] | None) -> int:
+    if not re.fullmatch(NUMBER, text) or not float(text).is_integer():
+        raise DataError(
+            f"the label {text!r:.60} is not one whole number. Mend it, or pass classes= if labels are names."
+        )
+    number, count = int(float(text)), _MOST_CLASSES if classes is None else len(classes)
+    if not -1 <= number < count:  # -1 is the usual mark of a sample with no label.
+        raise DataError(f"the label {text} is not between 0 and {count - 1}. Mend it, or list the labels in classes=.")
+    return number

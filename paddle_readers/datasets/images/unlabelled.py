@@ -1,0 +1,86 @@
+"""Images without labels."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from paddle_readers.core.field import Field
+from paddle_readers.datasets.image_dataset import ImageDataset, explains_transform
+from paddle_readers.datasets.images.arguments import sized
+from paddle_readers.decoders import Image, Text
+from paddle_readers.decoders.pixels import Size
+from paddle_readers.errors import DataError, FormatError, StrPath
+from paddle_readers.formats.csv.schema import SUFFIXES
+from paddle_readers.formats.id_tables import open_id_table
+from paddle_readers.formats.ids import Pictures, is_image_name, portable
+from paddle_readers.formats.lists import read_list
+from paddle_readers.formats.paths import plain_suffix
+from paddle_readers.formats.roots import FileColumn, Listing, Root, find_root, is_plain_file, locate, open_root
+
+Found = tuple[Root, list[str], Listing | None]
+
+
+class Images(ImageDataset):
+    """The ``image`` and ``name`` of pictures without labels, such as a competition's test set.
+
+    ``root_or_list`` is a folder, a zip or a folder in one, whose pictures come in sorted order; one picture; a text
+    file or a table that lists pictures; or a list of paths. Listed paths start at ``root``, if it is given. ``name``
+    is the path below the root, which for a list of paths is by default the folder that they share.
+
+    >>> import paddle_readers as pr
+    >>> image, name = Images(pr.sample_data("weight") / "images", size=(32, 24))[0]
+    >>> image.shape, name
+    ((3, 32, 24), 'p000.jpg')
+    """
+
+    @explains_transform
+    def __init__(
+        self,
+        root_or_list: StrPath | Iterable[StrPath],
+        size: Size | None = None,
+        *,
+        root: StrPath | None = None,
+        encoding: str | None = None,
+        decoder: Image | None = None,
+    ) -> None:
+        decoder = sized(decoder, Image, size)
+        if isinstance(root_or_list, str | os.PathLike):
+            top, names, listing = _at_path(root_or_list, root, encoding)
+        else:
+            top, names, listing = _among_paths(root_or_list, root, encoding)
+        super().__init__({"image": Field(FileColumn(top, names, listing), decoder), "name": Field(names, Text())})
+
+
+def _at_path(path: StrPath, root: StrPath | None, encoding: str | None) -> Found:
+    full, _ = locate(path)
+    if is_image_name(full.name) and (root is not None or is_plain_file(full)):
+        return _among_paths([path], root, encoding)
+    if is_plain_file(full) and plain_suffix(full) in SUFFIXES:
+        with open_id_table(full, root, encoding=encoding) as table:
+            return table.root, table.images, table.listing
+    if is_plain_file(full):
+        listed = read_list(full, root, encoding, "test/1.jpg", has_targets=False)
+        return listed.root, listed.images, listed.listing
+    if root is not None:
+        raise DataError(f"root= is where listed paths start, but {full} is not a list. Leave root= out.")
+    top = open_root(full, encoding)
+    if not (names := list(filter(is_image_name, top.files()))):
+        raise FormatError("it holds no images. Pass a folder or a zip of pictures, or a file that lists them.", full)
+    if full.is_file() and len(folders := top.folders()) == 1 and all("/" in name for name in names):
+        return top.child(folders[0]), [name.partition("/")[2] for name in names], None  # A zipped folder.
+    return top, names, None
+
+
+def _among_paths(paths: Iterable[StrPath], root: StrPath | None, encoding: str | None) -> Found:
+    given = list(paths) if isinstance(paths, Iterable) else [paths]
+    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
+        raise DataError(f"Expected a folder, a zip, a list file or a list of one or more paths; got {paths!r:.60}.")
+    if root is not None:
+        names = [portable(os.fspath(path)) for path in given]
+        top = find_root([open_root(root, encoding)], names)
+        return top, Pictures(top).names(names), None
+    fulls = [os.path.abspath(os.path.expanduser(path)) for path in given]
+    shared = os.path.commonpath(list(set(map(os.path.dirname, fulls))))
+    names = [full[len(shared) :].lstrip(os.sep).replace(os.sep, "/") for full in fulls]
+    return open_root(shared, encoding), names, None

@@ -1,0 +1,129 @@
+"""Tables in which one column names pictures."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from paddle_readers.errors import FormatError, StrPath
+from paddle_readers.formats.csv.header import name_key
+from paddle_readers.formats.csv.layout import Layout, Options, sniff
+from paddle_readers.formats.csv.rows import Row
+from paddle_readers.formats.ids import Pictures, Search, first_sample, is_image_name, portable, possible_ids, spread
+from paddle_readers.formats.roots import Listing, Root, local_file
+from paddle_readers.formats.table import Table, filled_rows, table_of
+from paddle_readers.formats.text import TextFile
+
+_ROW_NUMBERS = ("", "unnamed:0")  # What pandas calls its index.
+_LABEL_NAME = re.compile(r"(label|class|target|category)(s|es|id|name)?|标签|標籤|类别|類別")
+_TRIAL_COLUMNS = 32
+
+
+@dataclass(frozen=True)
+class IdTable:
+    """A table, the column of its pictures, and their names below ``root``."""
+
+    table: Table
+    column: int
+    root: Root
+    images: list[str]
+    listing: Listing
+
+    def label_columns(self) -> list[int]:
+        """Return the only other column, the only one named like a label, or all others if they hold shares."""
+        table, layout = self.table, self.table.layout
+        others = [column for column in _named_columns(layout) if column != self.column]
+        others = [column for column in others if any(map(str.strip, table.texts(column)))]
+        named = [column for column in others if _LABEL_NAME.fullmatch(name_key(layout.name(column)))]
+        if len(others) < 2 or len(named) == 1:
+            return named or others
+        cells = {cell for column in others for cell in table.texts(column)}
+        shares = sum(0 <= float(layout.style.plain(cell) or "nan") <= 1 for cell in cells)
+        if shares == len(cells):
+            return others
+        choices = [layout.name(column) if layout.header else column for column in others]
+        reason = f"any of the columns {choices!r:.300} may be the label. Pass one, or a list of several, as label=."
+        raise FormatError(reason, layout.file.path)
+
+
+@contextmanager
+def open_id_table(
+    path: StrPath,
+    root: StrPath | None = None,
+    image: int | str | None = None,
+    encoding: str | None = None,
+    options: Options | None = None,
+) -> Iterator[IdTable]:
+    """Yield a table whose pictures are named in the column ``image``, or else in the one that names files."""
+    options = options or Options()
+    with local_file(path) as (readable, shown, home):
+        search = Search.beside(shown, home, root)
+        file = TextFile(readable, encoding, lambda lines: search.count(possible_ids(lines[:8])))
+        # Words above words may be a header or a sample. Which it is shows once the pictures are found.
+        layout, _ = sniff(file, replace(options, header=options.header is not False))
+        is_settled = options.header != "auto" or bool(options.names)
+        rows = filled_rows(layout, layout.first_line if is_settled else 1)
+        column = _image_column(layout, rows, search) if image is None else layout.index(image)
+        pictures = search.pictures(spread(_cells(rows, column)))
+        if not is_settled:
+            layout, rows = _below_header(layout, rows, column, pictures)
+        table = table_of(layout, rows)
+        ids = list(map(portable, table.texts(column)))
+        if not ids:
+            raise FormatError("it has no rows. Expected one for each picture.", file.path)
+        if "" in ids:
+            raise table.error(ids.index(""), column, "the cell is empty, but needs a picture's name. Mend the row.")
+        if not any(map(pictures.has, spread(ids))):
+            raise table.error(0, column, _not_found(ids[0], pictures.root))
+        listing = Listing(shown.name, np.array(table.lines, np.int64))
+        yield IdTable(table, column, pictures.root, pictures.names(ids), listing)
+
+
+def _cells(rows: Sequence[Row], column: int) -> list[str]:
+    return [portable("".join(row.cells[column : column + 1])) for row in rows]
+
+
+def _named_columns(layout: Layout) -> list[int]:
+    has_index = layout.width > 2 and layout.header and name_key(layout.header[0]) in _ROW_NUMBERS
+    return list(range(1 if has_index else 0, layout.width))
+
+
+def _image_column(layout: Layout, rows: Sequence[Row], search: Search) -> int:
+    rows = rows[:: len(rows) // 32 + 1]
+    samples = {column: spread(_cells(rows, column)) for column in _named_columns(layout)[:_TRIAL_COLUMNS]}
+    samples = {column: ids for column, ids in samples.items() if any(map(is_image_name, ids))} or samples
+    counts = {column: search.count(ids) for column, ids in samples.items()}
+    best = [column for column, count in counts.items() if count == max(counts.values())]
+    if len(best) > 1 and counts[best[0]] > 8:  # Among a few rows, class numbers may pass for ids by chance.
+        names = [layout.name(column) if layout.header else column for column in best]
+        raise FormatError(f"the columns {names} all name pictures. Pass the one you mean as image=.", layout.file.path)
+    return best[0] if best else 0
+
+
+def _below_header(layout: Layout, rows: list[Row], column: int, pictures: Pictures) -> tuple[Layout, list[Row]]:
+    others = ["\t".join(row.cells[:column] + row.cells[column + 1 : row.extent]).strip() for row in rows]
+    entries = list(zip(ids := _cells(rows, column), others, strict=True))
+    first = first_sample(entries, pictures)
+    if rows[first:] and _is_numbered(rows[first]) and (ids.count(ids[first]) > 1 or not pictures.has(ids[first])):
+        first += 1
+    above = rows[first - 1] if first else None
+    header = tuple(map(str.strip, above.cells[: above.extent])) if above and above.extent >= layout.width else None
+    return replace(layout, header=header, first_line=rows[first].line if rows[first:] else 1), rows[first:]
+
+
+def _is_numbered(row: Row) -> bool:
+    """Tell the header that pandas gives to columns without names."""
+    return row.cells == list(map(str, range(len(row.cells))))
+
+
+def _not_found(name: str, root: Root) -> str:
+    example = next(filter(is_image_name, root.files_in("")), None)
+    holds = f", whose pictures have names like {example!r}" if example else ""
+    return (
+        f"there is no picture {name!r:.80} in {root.path}{holds}. "
+        "Pass the folder of the pictures as root=, and the column that names them as image=."
+    )
