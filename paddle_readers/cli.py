@@ -64,9 +64,9 @@ def _check(arguments: argparse.Namespace) -> int:
 
 
 def _show(arguments: argparse.Namespace) -> int:
-    from paddle_readers.diagnose.targets import as_own, open_target
+    from paddle_readers.diagnose.targets import draw_target
 
-    figure = as_own(open_target(arguments.target)).show(arguments.n)
+    figure = draw_target(arguments.target, arguments.n, arguments.per_class)
     if arguments.out.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
         raise DataError(f"--out is {arguments.out}, which is not a picture's name. Try {arguments.out.stem}.png.")
     figure.savefig(arguments.out)
@@ -98,9 +98,11 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("--limit", type=_at_least(1), metavar="N", help="read only the first N samples")
     check.add_argument("--json", action="store_true", help="print the report as JSON")
 
-    show = _command(commands, "show", "draw a dataset's first samples", _show)
+    show = _command(commands, "show", "draw a dataset's first samples, or some of every class", _show)
     show.add_argument("target", metavar="TARGET", help=_TARGET)
-    show.add_argument("-n", type=_at_least(1), default=16, help="how many samples (default: 16)")
+    which = show.add_mutually_exclusive_group()
+    which.add_argument("-n", type=_at_least(1), default=16, help="how many samples (default: 16)")
+    which.add_argument("--per-class", type=_at_least(1), metavar="N", help="draw the first N of every class instead")
     show.add_argument("--out", type=Path, default=Path("grid.png"), help="the picture to write (default: grid.png)")
 
     migrate = _command(commands, "migrate", "rewrite fluid-era scripts and notebooks; prints a diff", _migrate)

@@ -32,8 +32,8 @@ from paddle_readers.core.rows.table import Table
 from paddle_readers.core.rows.users import UsersRows
 from paddle_readers.core.rows.view import View
 from paddle_readers.core.splitting import split_rows
-from paddle_readers.display.exhibits import Exhibit, exhibits_of
-from paddle_readers.display.show import fields_table, show
+from paddle_readers.display.exhibits import Exhibit, exhibits_of, gathered
+from paddle_readers.display.show import fields_table, show, show_classes
 from paddle_readers.errors import DataError, StrPath
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws, Indices, count_repeats, epoch_order, fresh_seed
@@ -173,9 +173,13 @@ class Dataset(paddle.io.Dataset):
         """
         return with_view(self, self._rows.cached(np.arange(len(self._rows), dtype=np.int64), dir))
 
-    def show(self, n: int = 16) -> Any:
-        """Return a matplotlib figure of the first ``n`` samples."""
-        return show(partial(_exhibits, self), n)
+    def show(self, n: int = 16, *, per_class: int | None = None) -> Any:
+        """Return a matplotlib figure of the first ``n`` samples, or else of the first ``per_class`` of each class."""
+        view = fields_of(self)
+        look_at = partial(_exhibits_at, self, view)
+        if per_class is None:
+            return show(lambda count: look_at(np.arange(min(count, len(view)), dtype=np.int64)), n)
+        return show_classes(look_at, partial(_whole_field, view), view.schema.specs, per_class)
 
 
 def view_of(dataset: Dataset) -> View:
@@ -283,6 +287,13 @@ def _whole_field(view: View, name: str) -> Values:
     except DataError:  # Values that differ in shape, or have gaps, come as a list.
         return column.with_numpy_values().columns[name]
     return values
+
+
+def _exhibits_at(dataset: Dataset, view: View, rows: Indices) -> list[Exhibit]:
+    paths = getattr(dataset.subset(rows), "paths", ()) if is_ours(dataset) else ()
+    pieces = (exhibits_of(piece.with_numpy_values().columns, view.schema) for piece in read_all(view.subset(rows)))
+    # A user's own attribute of that name does not follow the subset.
+    return gathered(pieces, len(rows), paths if isinstance(paths, list) and len(paths) == len(rows) else ())
 
 
 def _exhibits(dataset: Dataset, count: int) -> list[Exhibit]:

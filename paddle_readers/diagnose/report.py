@@ -8,18 +8,23 @@ from dataclasses import asdict, dataclass
 from html import escape
 from typing import Any
 
+from paddle_readers.display.exhibits import printable
+
 _SHOWN_MESSAGES = 5
 _SHOWN_CLASSES = 20
+_SHOWN_FILES = 50
+_SHOWN_INDICES = 200
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A bad sample; ``index`` and ``field`` are ``None`` where they are unknown. Those with one ``cause`` are alike."""
+    """A bad sample; ``index``, ``field`` and ``path`` are ``None`` if unknown. Those with one ``cause`` are alike."""
 
     index: int | None
     field: str | int | None
     message: str
     cause: str
+    path: str | None = None
 
     def __str__(self) -> str:
         places = [f"sample {self.index}"] * (self.index is not None) + [f"field {self.field!r}"] * (
@@ -59,25 +64,27 @@ class Report:
         return json.dumps({"ok": self.ok, **asdict(self)}, indent=2, default=str)
 
     def __repr__(self) -> str:
-        rows = self._table()
+        rows = [tuple(map(printable, row)) for row in self._table()]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = [self._headline(), ""] + ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         for title, details in self._sections():
-            lines += ["", title, *(f"  {detail}" for detail in details)]
+            lines += ["", printable(title)]
+            lines += ["  " + "\n    ".join(map(printable, detail.split("\n"))) for detail in details]
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         header, *rows = self._table()
         table = _tags("tr", [_tags("th", map(escape, header)), *(_tags("td", map(escape, row)) for row in rows)])
         sections = "".join(
-            f"<p><b>{escape(title)}</b></p><ul>{_tags('li', map(escape, details))}</ul>"
+            f"<p><b>{escape(title)}</b></p><ul>{_tags('li', map(_html, details))}</ul>"
             for title, details in self._sections()
         )
-        return f"<p>{escape(self._headline())}</p><table>{table}</table>{sections}"
+        body = f"<p>{escape(self._headline())}</p><table>{table}</table>{sections}"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
     def _headline(self) -> str:
         read_as = f", read as {self.encoding}" if self.encoding else ""
-        return f"Checked {_count(self.samples, 'sample')}{read_as}: {_count(len(self.problems), 'problem')}."
+        return f"Checked {counted(self.samples, 'sample')}{read_as}: {counted(len(self.problems), 'problem')}."
 
     def _table(self) -> Sequence[tuple[str, ...]]:
         return [("field", "dtype", "shape", "range", "class counts")] + [
@@ -92,11 +99,29 @@ class Report:
         for (field, cause), problems in groups.items():
             shown, rest = problems[:_SHOWN_MESSAGES], problems[_SHOWN_MESSAGES:]
             details = [str(problem) for problem in shown + [problem for problem in rest if problem.index is None]]
-            if others := [str(problem.index) for problem in rest if problem.index is not None]:
-                details.append(f"and likewise samples {', '.join(others)}")
+            details += _likewise([problem for problem in rest if problem.index is not None])
             yield f"{cause}{'' if field is None else f' in field {field!r}'} ({len(problems):,}):", details
         if self.warnings:
             yield "Warnings:", self.warnings
+
+
+def _likewise(problems: Sequence[Problem]) -> list[str]:
+    """Name further problems of one cause by their files, or else by their samples."""
+    if not problems:
+        return []
+    paths = [problem.path for problem in problems if problem.path]
+    by_file = len(set(paths)) == len(problems)
+    shown = problems[: _SHOWN_FILES if by_file else _SHOWN_INDICES]
+    if by_file:
+        details = ["\n".join(["and likewise", *(f"sample {problem.index}: {problem.path}" for problem in shown)])]
+    else:
+        details = [f"and likewise samples {', '.join(str(problem.index) for problem in shown)}"]
+    more = len(problems) - len(shown)
+    return details + [f"and {more:,} more, which to_json() and --json list"] * (more > 0)
+
+
+def _html(text: str) -> str:
+    return "<br>".join(escape(printable(line)) for line in text.split("\n"))
 
 
 def _classes(field: FieldSummary) -> str:
@@ -104,7 +129,8 @@ def _classes(field: FieldSummary) -> str:
     return ", ".join(counts[:_SHOWN_CLASSES]) + (f", ... ({len(counts)} classes)" if counts[_SHOWN_CLASSES:] else "")
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, such as ``no files`` or ``1 file``."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}" if number else f"no {noun}s"
 
 

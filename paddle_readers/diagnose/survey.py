@@ -53,7 +53,7 @@ def as_problem(error: DataError) -> Problem:
         return Problem(None, None, str(error), type(error).__name__)
     cause = error.__cause__ if type(error.__cause__).__name__ not in ("NoneType", "WorkerTraceback") else error
     message = f"({error.origin}) {error.reason}" if error.origin else error.reason
-    return Problem(error.index, error.field, message, type(cause).__name__)
+    return Problem(error.index, error.field, message, type(cause).__name__, error.path)
 
 
 def as_last_problem(error: DataError) -> Problem:

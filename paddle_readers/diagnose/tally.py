@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -15,10 +16,17 @@ from paddle_readers._paddle import paddle
 from paddle_readers.convert.stacking import FieldName, SampleIds
 from paddle_readers.core.batch import Batch
 from paddle_readers.decoders.casting import NUMERIC_KINDS, advice_on_object, describe, is_text, to_array
+from paddle_readers.diagnose.batching import Batching
+from paddle_readers.diagnose.picture_files import PictureFiles, PictureTally
 from paddle_readers.diagnose.report import Problem
+from paddle_readers.diagnose.runs import Runs
 from paddle_readers.loader.collators import Collator
+from paddle_readers.schema import Spec
 
 MOST_CLASSES = 1000
+MOST_KINDS = 1000
+ANY_LENGTH = -1
+"""Stands for the axes of each new shape, once a field has had ``MOST_KINDS``."""
 Kind = tuple[str, tuple[int, ...]]
 """A dtype's name and a sample's shape."""
 
@@ -27,14 +35,24 @@ Kind = tuple[str, tuple[int, ...]]
 class FieldTally:
     """The samples of each kind, the range of their values, and their counts while they look like classes."""
 
-    kinds: dict[Kind, list[NDArray[Any]]] = field(default_factory=dict)
+    kinds: dict[Kind, Runs] = field(default_factory=dict)
+    end_shapes: list[tuple[int, ...]] = field(default_factory=list)  # The smallest and the largest.
     extremes: list[Any] = field(default_factory=list)
     counts: Counter[Any] | None = field(default_factory=Counter)
     has_lists: bool = False
 
+    @classmethod
+    def of(cls, kind: Kind, ids: NDArray[Any]) -> FieldTally:
+        """Return the tally of samples whose values are not known yet."""
+        return cls({kind: Runs.of(ids)}, [kind[1]], counts=None)
+
     def merge(self, other: FieldTally) -> None:
-        for kind, ids in other.kinds.items():
-            self.kinds.setdefault(kind, []).extend(ids)
+        for (dtype, shape), ids in other.kinds.items():
+            if len(self.kinds) >= MOST_KINDS and (dtype, shape) not in self.kinds:
+                shape = tuple(length and ANY_LENGTH for length in shape)
+            self.kinds.setdefault((dtype, shape), Runs()).extend(ids)
+        shapes = sorted(self.end_shapes + other.end_shapes, key=lambda shape: (math.prod(shape), shape))
+        self.end_shapes = shapes[:1] + shapes[-1:]
         if extremes := self.extremes + other.extremes:
             self.extremes = [min(extremes), max(extremes)]
         if self.counts is not None and other.counts is not None:
@@ -50,7 +68,8 @@ class Tally:
 
     samples: int = 0
     fields: dict[FieldName, FieldTally] = field(default_factory=lambda: defaultdict(FieldTally))
-    outlines: dict[tuple[FieldName, ...], list[Any]] = field(default_factory=lambda: defaultdict(list))
+    outlines: dict[tuple[FieldName, ...], Runs] = field(default_factory=lambda: defaultdict(Runs))
+    pictures: PictureTally = field(default_factory=PictureTally)
     problems: list[Problem] = field(default_factory=list)
 
     def merge(self, other: Tally) -> None:
@@ -59,10 +78,13 @@ class Tally:
         for name, tally in other.fields.items():
             self.fields[name].merge(tally)
         for outline, ids in other.outlines.items():
-            self.outlines[outline] += ids
+            self.outlines[outline].extend(ids)
+        self.pictures.merge(other.pictures)
 
-    def add_stacked(self, name: FieldName, values: NDArray[Any], ids: NDArray[Any]) -> None:
-        tally = FieldTally({(values.dtype.name, values.shape[1:]): [ids]}, counts=None)
+    def add_stacked(self, name: FieldName, values: NDArray[Any], ids: NDArray[Any], are_labels: bool) -> None:
+        """``are_labels`` says that each sample has any number of classes, which are all counted."""
+        tally = FieldTally.of((values.dtype.name, values.shape[1:]), ids)
+        tally.counts = Counter() if are_labels else None
         numbers = values.reshape(len(values), values[0].size)
         if values.dtype.kind in "fc" and not (is_finite := np.isfinite(numbers)).all():
             for row in np.flatnonzero(~is_finite.all(1)):
@@ -72,7 +94,7 @@ class Tally:
             numbers = numbers[is_finite]
         if numbers.size and values.dtype.kind != "c":
             tally.extremes = [numbers.min().item(), numbers.max().item()]
-            if values[0].size == 1 and (values.dtype.kind != "f" or not (numbers % 1).any()):
+            if (are_labels or values[0].size == 1) and (values.dtype.kind != "f" or not (numbers % 1).any()):
                 classes, counts = np.unique(numbers, return_counts=True)
                 tally.counts = Counter(dict(zip(classes.tolist(), counts.tolist(), strict=True)))
         self.fields[name].merge(tally)
@@ -80,29 +102,41 @@ class Tally:
 
 @dataclass(frozen=True)
 class Inspector(Collator):
-    """Makes a tally in place of a batch. Whole samples, which are a user's own, are read by stock Paddle's rules."""
+    """Makes a tally in place of a batch. ``label_lists`` are the ragged fields that have classes."""
+
+    batching: Batching
+    label_lists: frozenset[FieldName]
+    files: PictureFiles | None
+
+    @classmethod
+    def of(cls, specs: Mapping[Any, Spec], batching: Batching, files: PictureFiles | None = None) -> Inspector:
+        return cls(batching, frozenset(name for name, spec in specs.items() if spec.is_ragged and spec.classes), files)
 
     def __call__(self, batch: Batch, ids: SampleIds) -> Tally:
         tally, indices = Tally(len(ids)), np.asarray(ids)
+        if self.files is not None:
+            tally.pictures = self.files.tally(batch, indices)
         if batch.form != "whole":
             for name, values in batch.columns.items():
                 if isinstance(values, np.ndarray) and values.dtype.kind in NUMERIC_KINDS:
-                    tally.add_stacked(name, values, indices)
+                    tally.add_stacked(name, values, indices, name in self.label_lists)
                 else:
                     self._add_values(tally, name, list(zip(indices.tolist(), values, strict=True)), False)
             return tally
-        leaves = defaultdict(list)
+        leaves, outlines = defaultdict(list), defaultdict(list)
         for index, sample in zip(indices.tolist(), batch.columns["sample"], strict=True):
             found = dict(_leaves(sample, None))
             if sample is not None:
-                tally.outlines[tuple(sorted(found, key=str))].append(index)
+                outlines[tuple(sorted(found, key=str))].append(index)
             for key, value in found.items():
                 leaves[key].append((index, value))
+        tally.outlines.update({outline: Runs.of(np.array(found)) for outline, found in outlines.items()})
         for key, entries in leaves.items():
-            self._add_values(tally, key, entries, True)
+            self._add_values(tally, key, entries, self.batching.collation != "ours")
         return tally
 
-    def _add_values(self, tally: Tally, name: FieldName, entries: list[tuple[int, Any]], is_whole: bool) -> None:
+    def _add_values(self, tally: Tally, name: FieldName, entries: list[tuple[int, Any]], is_stock: bool) -> None:
+        """``is_stock`` says that Python's numbers and lists are taken as Paddle's collation takes them."""
         groups = defaultdict(list)
         for index, value in entries:
             is_array = isinstance(value, np.ndarray)
@@ -111,10 +145,12 @@ class Inspector(Collator):
             ids, values = np.array([index for index, _ in group]), [value for _, value in group]
             if is_text(values[0]) or isinstance(values[0], Mapping):
                 kind = "text" if is_text(values[0]) else "dict"
-                tally.fields[name].merge(FieldTally({(kind, ()): [ids]}, counts=None))
-            elif (stacked := self._stacked(values, is_whole)) is not None:
-                tally.add_stacked(name, stacked, ids)
-                tally.fields[name].has_lists |= is_whole and isinstance(values[0], list | tuple)
+                tally.fields[name].merge(FieldTally.of((kind, ()), ids))
+            elif (stacked := self._stacked(values, is_stock)) is not None:
+                tally.add_stacked(name, stacked, ids, name in self.label_lists)
+                tally.fields[name].has_lists |= is_stock and isinstance(values[0], list | tuple)
+            elif self.batching.collation == "users" and values[0] is not None:
+                tally.fields[name].merge(FieldTally.of(("object", ()), ids))
             else:
                 tally.problems += [_unusable(index, name, value) for index, value in group]
 
@@ -122,11 +158,11 @@ class Inspector(Collator):
     def _group(index: int, value: Any) -> Any:
         return type(value) if isinstance(value, Number | str | bytes) else index
 
-    def _stacked(self, values: list[Any], is_whole: bool) -> NDArray[Any] | None:
+    def _stacked(self, values: list[Any], is_stock: bool) -> NDArray[Any] | None:
         if not isinstance(values[0], np.ndarray | np.generic | Number | list | tuple | paddle.Tensor):
             return None
         try:
-            stacked = np.array(values) if is_whole or isinstance(values[0], np.ndarray) else to_array(values)
+            stacked = np.array(values) if is_stock or isinstance(values[0], np.ndarray) else to_array(values)
         except ValueError:
             return None
         return stacked if stacked.dtype.kind in NUMERIC_KINDS else None

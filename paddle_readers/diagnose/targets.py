@@ -13,10 +13,10 @@ from typing import Any
 
 from paddle_readers._paddle import paddle
 from paddle_readers.core.combining import as_dataset
-from paddle_readers.core.foreign import defines, is_reader
+from paddle_readers.core.foreign import defines, is_reader, is_stream
 from paddle_readers.datasets.csv import open_text_target
 from paddle_readers.datasets.hdf5 import HDF5Dataset
-from paddle_readers.datasets.images import open_image_target
+from paddle_readers.datasets.images import ImageFolder, open_image_target
 from paddle_readers.datasets.mnist import MNIST
 from paddle_readers.datasets.ntu import NTUDataset
 from paddle_readers.errors import DataError
@@ -45,10 +45,19 @@ def open_target(target: str) -> Any:
     return open_text_target(path) if images is None else images
 
 
-def as_own(source: Any) -> Any:
-    """Return anyone's dataset, loader or reader as one of ours."""
+def draw_target(target: str, n: int, per_class: int | None) -> Any:
+    """Return the figure of a target's first ``n`` samples, or of ``per_class`` of each class."""
+    source = open_target(target)
     source = source.dataset if isinstance(source, paddle.io.DataLoader) else source
-    return from_reader(source) if is_reader(source) else as_dataset(source)
+    dataset: Any = from_reader(source) if is_reader(source) else as_dataset(source)
+    if per_class is not None:
+        if is_stream(dataset):
+            raise DataError(f"{target} is a stream, which can be drawn only from its start. Leave --per-class out.")
+        return dataset.show(per_class=per_class)
+    figure = dataset.show(n)
+    if isinstance(dataset, ImageFolder) and len(dataset) > n:
+        print("These are the first pictures, in the order of their folders. --per-class 2 draws two of every class.")
+    return figure
 
 
 def _holds_json(path: Path) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -26,14 +27,18 @@ _PICTURE, _STRIP = (2.0, 2.0), (5.0, 1.3)
 _GAP, _LINE, _LETTER = 0.15, 0.15, 0.075
 
 
-def draw(exhibits: Sequence[Exhibit]) -> Figure:
-    """Return the figure that suits these fields."""
+def draw(exhibits: Sequence[Exhibit], group: int = 1) -> Figure:
+    """Return the figure that suits these fields. A row of a grid holds whole groups of samples, where they fit."""
     pictures = [exhibit for exhibit in exhibits if is_picture(exhibit)]
     clips = [exhibit for exhibit in exhibits if is_clip(exhibit)]
     drawn = {exhibit.name for exhibit in (*pictures, *clips)}
     others = [exhibit for exhibit in exhibits if exhibit.name not in drawn]
     painters: list[Painter] = [*_picture_painters(pictures), *(partial(draw_clip, clip) for clip in clips)]
-    sheet = _grid(painters, len(exhibits[0].values), others, _STRIP if clips else _PICTURE) if drawn else _table(others)
+    if drawn:
+        files = next((exhibit.files for exhibit in pictures if exhibit.files), ())
+        sheet = _grid(painters, len(exhibits[0].values), group, others, files, _STRIP if clips else _PICTURE)
+    else:
+        sheet = _table(others)
     sheet.present()
     return sheet
 
@@ -46,22 +51,35 @@ def _picture_painters(pictures: Sequence[Exhibit]) -> list[Painter]:
     return [partial(draw_picture, layers) for layers in panels if layers]
 
 
-def _grid(painters: Sequence[Painter], count: int, captions: Sequence[Exhibit], panel: tuple[float, float]) -> Sheet:
+def _grid(
+    painters: Sequence[Painter],
+    count: int,
+    group: int,
+    captions: Sequence[Exhibit],
+    files: Sequence[str],
+    panel: tuple[float, float],
+) -> Sheet:
     captions, style = captions[:_CAPTION_LINES], plain_text()
     across = min(math.ceil(math.sqrt(count * panel[1] / panel[0] / len(painters)) - 0.1), count) or 1
+    if group * len(painters) <= _MOST_COLUMNS:
+        across = min(math.ceil(across / group) * group, count)
+    letters, footer = int(panel[0] / _LETTER) + 4, _LINE * bool(files)
     columns, rows = across * len(painters), math.ceil(count / across)
-    cell = panel[0] + _GAP, panel[1] + _GAP + _LINE * len(captions)
+    cell = panel[0] + _GAP, panel[1] + _GAP + _LINE * len(captions) + footer
     width, height = columns * cell[0] + _GAP, rows * cell[1] + _GAP
     sheet = Sheet(width, height)
     for place in range(count * len(painters)):
         (row, column), (position, part) = divmod(place, columns), divmod(place, len(painters))
-        left, bottom = _GAP + column * cell[0], height - (row + 1) * cell[1]
+        left, bottom = _GAP + column * cell[0], height - (row + 1) * cell[1] + footer
         axes = sheet.add_axes((left / width, bottom / height, panel[0] / width, panel[1] / height))
         axes.set_axis_off()
         painters[part](axes, position)
         if part == 0:
-            lines = [_caption(exhibit, position, int(panel[0] / _LETTER) + 4) for exhibit in captions]
+            lines = [_caption(exhibit, position, letters) for exhibit in captions]
             axes.set_title("\n".join(lines), pad=3, **style)
+            if files:
+                file = shorten(os.path.basename(files[position]), letters)
+                axes.annotate(file, (0.5, 0), (0, -3), "axes fraction", "offset points", ha="center", va="top", **style)
     return sheet
 
 

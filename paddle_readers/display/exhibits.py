@@ -4,25 +4,33 @@ from __future__ import annotations
 
 import numbers
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from paddle_readers.errors import DataError
+from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.schema import Schema, Spec
 from paddle_readers.transforms.color import Normalize
+from paddle_readers.transforms.pictures import layout_of
 
 _NUMBERS_LISTED = 6
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    """Some values of one field."""
+    """Some values of one field.
+
+    A field of pictures may know their ``files``. Its ``sizes`` have the height and width of those that were thinned.
+    """
 
     name: str
     values: Sequence[Any]
     spec: Spec
+    files: Sequence[str] = ()
+    sizes: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
 
     @property
     def role(self) -> str | None:
@@ -57,12 +65,45 @@ def exhibits_of(columns: Mapping[str, Any], schema: Schema) -> list[Exhibit]:
     ]
 
 
+def gathered(pieces: Iterable[list[Exhibit]], count: int, files: Sequence[str]) -> list[Exhibit]:
+    """Join the exhibits of ``count`` samples, thinning large pictures as they come: 16 from a phone would fill 2 GB."""
+    joined: dict[str, tuple[Spec, list[Any], dict[int, tuple[int, ...]]]] = {}
+    for piece in pieces:
+        if joined and (names := {exhibit.name for exhibit in piece}) != joined.keys():
+            raise DataError(
+                f"Some samples have the fields {list(joined)}, and others {sorted(names)}. Make them alike."
+            )
+        for exhibit in piece:
+            spec, values, sizes = joined.setdefault(exhibit.name, (exhibit.spec, [], {}))
+            for value in exhibit.values:
+                size = _size_of(value, spec)
+                if (step := max(size, default=0) // (512 if count <= 16 else 256)) > 1:
+                    sizes[len(values)], every = size, slice(None, None, step)
+                    value = (value[every, every] if value.shape[:2] == size else value[:, every, every]).copy()
+                values.append(value)
+    return [
+        Exhibit(name, values, spec, files if spec.role == "image" else (), sizes)
+        for name, (spec, values, sizes) in joined.items()
+    ]
+
+
 def shorten(text: str, length: int) -> str:
     """Return printable text of at most ``length`` characters; a path keeps its end."""
     if len(text) > length:
-        is_path = ("/" in text or "\\" in text) and "." in text[-6:-1]
+        is_path = "." in text[-6:-1] and ("/" in text or "\\" in text or text.lower().endswith(IMAGE_SUFFIXES))
         text = f"…{text[1 - length :]}" if is_path else f"{text[: length - 1]}…"
+    return printable(text)
+
+
+def printable(text: str) -> str:
+    """Return text in which control characters, such as a terminal's escapes, are spelled out."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def _size_of(value: Any, spec: Spec) -> tuple[int, ...]:
+    """Return the height and width of an image, and nothing for any other value."""
+    layout = layout_of(value.shape, spec) if spec.role == "image" and isinstance(value, np.ndarray) else None
+    return () if layout is None else tuple(value.shape[1:] if layout == "CHW" else value.shape[:2])
 
 
 def _is_array_like(value: Any) -> bool:

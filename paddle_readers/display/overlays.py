@@ -40,7 +40,8 @@ def draw_picture(layers: Sequence[Exhibit], axes: Axes, position: int) -> None:
         planes = _planes(layer, position)
         assert planes is not None
         if extent is None:
-            extent = (-0.5, planes.shape[2] - 0.5, planes.shape[1] - 0.5, -0.5)
+            height, width = layer.sizes.get(position, planes.shape[1:])
+            extent = (-0.5, width - 0.5, height - 0.5, -0.5)
             if layer.role in ("mask", "joints"):
                 axes.imshow(np.zeros((1, 1, 3)), extent=extent)
         thinned = planes[:, :: (step := max(max(planes.shape[1:]) // _MOST_SIDE, 1)), ::step]

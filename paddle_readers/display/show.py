@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from paddle_readers.display.classes import class_field, first_of_each_class
 from paddle_readers.display.exhibits import Exhibit, shorten
 from paddle_readers.errors import DataError, whole_number
+from paddle_readers.formats.columns import Values
+from paddle_readers.randomness import Indices
+from paddle_readers.schema import Spec
 from paddle_readers.seeding import call_aside
 
 if TYPE_CHECKING:
@@ -28,6 +32,20 @@ def show(look: Look, n: int) -> Figure:
     if exhibits and len(exhibits[0].values) > MOST_SAMPLES:
         raise DataError(f"n is {count}, but a figure holds {MOST_SAMPLES} samples. Use subset to see later ones.")
     return draw(exhibits)
+
+
+def show_classes(
+    look_at: Callable[[Indices], list[Exhibit]], column: Callable[[str], Values], specs: Mapping[str, Spec], count: int
+) -> Figure:
+    """Return a figure of the first ``count`` samples of each class. ``column`` returns a whole field."""
+    from paddle_readers.display.drawing import draw  # Brings matplotlib.
+
+    count = whole_number("per_class", count, 1)
+    if count > MOST_SAMPLES:
+        raise DataError(f"per_class is {count}, but a figure holds {MOST_SAMPLES} samples. Ask for fewer.")
+    if (name := class_field(specs)) is None:
+        raise DataError(f"per_class needs a field called 'label', but the fields are {tuple(specs)}. Leave it out.")
+    return draw(look_at(first_of_each_class(column(name), name, count, MOST_SAMPLES)), count)
 
 
 def fields_table(description: str, look: Look) -> str:

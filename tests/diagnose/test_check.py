@@ -104,6 +104,20 @@ def test_users_text_stays_text_in_html():
     assert "<script>" not in html
 
 
+def test_terminal_escapes_and_dollars_in_names_stay_text():
+    labels = pr.Field(["\x1b[2J$5-$10", "b"], pr.decoders.Label())
+    report = pr.check(pr.Dataset({"label": labels, "x": pr.Field(["\x1b[31m.jpg", "\x07.jpg"], pr.decoders.Image())}))
+    sound = pr.check(pr.Dataset({"label": labels}))
+    assert "\\x1b[31m.jpg" in str(report) and "\\x1b[2J$5-$10: 1" in str(sound)
+    assert f"{report}{sound}".replace("\n", "").isprintable()
+    assert sound._repr_html_().startswith('<div class="tex2jax_ignore mathjax_ignore">')
+
+
+def test_a_report_of_many_problems_stays_short():
+    report = pr.check(pr.Dataset({"x": np.full(5000, np.nan, "float32")}))
+    assert len(report.problems) == 5000 and len(str(report)) < 2000 and "4,795 more" in str(report)
+
+
 def test_indices_are_places_in_the_users_data_whatever_is_shuffled_batched_or_left_out():
     source = Made(20, lambda index: np.float32([np.nan if index in (2, 11) else 1 / (index - 3)]))
     dataset = pr.GeneratorDataset(source, "x")

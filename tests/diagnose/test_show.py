@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection
 from nbclient import NotebookClient
 
 import paddle_readers as pr
+from paddle_readers.cli import main
 from paddle_readers.decoders import Image, Joints, Label, Mask
 
 PHOTOS = np.random.default_rng(0).integers(40, 200, (3, 20, 30, 3), np.uint8)
@@ -51,6 +52,76 @@ def test_an_image_folder_shows_its_class_names(tmp_path):
         (tmp_path / name).mkdir()
         PIL.Image.fromarray(PHOTOS[0]).save(tmp_path / name / "1.png")
     assert titles(pr.ImageFolder(tmp_path).show()) == ["label: ant", "label: bee"]
+
+
+def footers(figure):
+    return [text.get_text() for axes in figure.axes for text in axes.texts]
+
+
+@pytest.fixture
+def insects(tmp_path):
+    for shade, name in enumerate(["ant/a1", "ant/a2", "ant/a3", "bee/$b_$", "fly/f1", "fly/" + "f" * 50 + "2"]):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        PIL.Image.new("L", (9, 9), 40 * shade).save(tmp_path / f"{name}.png")
+    return tmp_path
+
+
+def test_per_class_shows_every_class_with_the_right_file_names(insects):
+    figure = pr.ImageFolder(insects).show(per_class=2)
+    assert titles(figure) == [f"label: {name}" for name in ("ant", "ant", "bee", "fly", "fly")]
+    assert footers(figure) == ["a1.png", "a2.png", "$b_$.png", "f1.png", "…" + "f" * 24 + "2.png"]
+    assert [axes.images[0].get_array().max() for axes in figure.axes] == [0, 40, 120, 160, 200]
+
+
+def test_file_names_follow_a_subset(insects):
+    assert footers(pr.ImageFolder(insects).subset([4, 2, 0]).show(2)) == ["f1.png", "a3.png"]
+
+
+def test_the_command_points_to_per_class_and_draws_it(insects, tmp_path, capsys):
+    command = ["show", str(insects), "--out", str(out := tmp_path / "grid.svg")]
+    assert main([*command, "-n", "2"]) == 0
+    assert "--per-class" in capsys.readouterr().out and "f1.png" not in out.read_text("utf-8")
+    assert main([*command, "--per-class", "1"]) == 0
+    assert "f1.png" in out.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("labels", "rows"),
+    [
+        ([1, 0, 1, 0], "10"),
+        (["b", "b", "a", "c"], "203"),
+        ([1.0, 0.0, 0.0, 0.0], "10"),
+        ([[2, 2], [], [0, 2], [1]], "230"),
+    ],
+)
+def test_per_class_takes_numbers_text_and_lists_of_labels(labels, rows):
+    found = cells(pr.Dataset({"row": range(4), "label": labels}).show(per_class=1))
+    assert "".join(text for (row, column), text in found.items() if row and not column) == rows
+
+
+def test_per_class_says_when_the_classes_do_not_fit():
+    with pytest.warns(UserWarning, match="2 of the 3 classes"):
+        figure = pr.Dataset({"label": np.arange(300) % 3}).show(per_class=100)
+    assert len(figure.axes[0].tables[0].get_celld()) == 201
+
+
+@pytest.mark.parametrize("fields", [{"x": [1]}, {"label": [0.5]}])
+def test_per_class_needs_classes(fields):
+    with pytest.raises(pr.DataError, match="per_class needs"):
+        pr.Dataset(fields).show(per_class=1)
+
+
+def test_per_class_of_an_empty_dataset_says_so():
+    assert "There are no samples." in [*cells(pets().subset([]).show(per_class=1)).values()]
+
+
+@pytest.mark.parametrize("layout", ["CHW", "HWC"])
+def test_a_large_picture_is_thinned_but_keeps_its_coordinates(layout):
+    photo = np.zeros((1, 1000, 2100, 3), np.uint8)
+    photo[0, 100:300, 1800:2000] = 255
+    figure = pr.Dataset({"image": pr.Field(photo, Image(layout=layout, dtype="uint8"))}).show()
+    assert figure.axes[0].images[0].get_array().shape == (250, 525, 3)
+    assert (colour_at(figure, 1900, 200), colour_at(figure, 400, 200)) == ([255] * 3, [0] * 3)
 
 
 @pytest.mark.parametrize(
