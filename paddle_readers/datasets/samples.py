@@ -6,10 +6,10 @@ import os
 import shutil
 import sys
 import tempfile
+import zlib
 from importlib import import_module
 from pathlib import Path
 
-from paddle_readers import __version__
 from paddle_readers.errors import DataError
 from paddle_readers.formats.cache import cache_root
 
@@ -39,7 +39,8 @@ def sample_data(name: str) -> Path:
 
 
 def _drawn(name: str, root: Path) -> Path:
-    folder = root / f"drawn-{name}-{__version__}"
+    code = Path(__file__).with_name(f"drawn_{name}.py").read_bytes()  # Other code may draw other data.
+    folder = root / f"drawn-{name}-{zlib.crc32(code):08x}"
     if folder.is_dir():
         return folder
     root.mkdir(parents=True, exist_ok=True)

@@ -88,16 +88,17 @@ class WeightDataset(ImageDataset):
     @property
     def mean(self) -> float:
         """The mean weight in kg; that of a subset is its own."""
-        return float(self._own_kg.mean()) if len(self) else math.nan
+        return float(kg_of(self).mean()) if len(self) else math.nan
 
     @property
     def std(self) -> float:
         """The sample standard deviation (ddof 1) of the weights in kg."""
-        return float(self._own_kg.std(ddof=1)) if len(self) > 1 else math.nan
+        return float(kg_of(self).std(ddof=1)) if len(self) > 1 else math.nan
 
-    @property
-    def _own_kg(self) -> NDArray[np.float64]:
-        return self._kg[declared_rows(self)]
+
+def kg_of(people: WeightDataset) -> NDArray[np.float64]:
+    """Return the weight of each sample in kg, also of a subset, and whatever its ``weight`` field holds."""
+    return people._kg[declared_rows(people)]
 
 
 def open_weight_folder(root: Root, csv: str | None = None, **options: Any) -> WeightDataset | None:
@@ -115,15 +116,15 @@ def open_weight_folder(root: Root, csv: str | None = None, **options: Any) -> We
 
 class _Paths(FileColumn):
     def _value(self, name: str) -> str:
-        return self._root.path_of(name)
+        return self.root.path_of(name)
 
 
 class _Masks(FileColumn):
     def _value(self, name: str) -> str | Member:
-        if not self._root.has(name) and (other := namesake(name, self._root.has)):
+        if not self.root.has(name) and (other := namesake(name, self.root.has)):
             advice = f'There is a {other}: pass mask_suffix="{posixpath.splitext(other)[1]}".'
-            raise MissingFile.at(self._root.path_of(name), advice=advice)
-        return self._root.file(name)
+            raise MissingFile.at(self.root.path_of(name), advice=advice)
+        return self.root.file(name)
 
 
 def _suffixes(root: Root) -> set[str]:

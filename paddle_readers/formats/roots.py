@@ -205,8 +205,8 @@ class FileColumn(Column):
     """Files below a root."""
 
     def __init__(self, root: Root, names: Sequence[str], listing: Listing | None = None) -> None:
-        self._root, self._listing = find_root([root], names), listing
-        if not any(map(self._root.has, sample := _sample(names))) and any(root.has(f"./{name}") for name in sample):
+        self.root, self._listing = find_root([root], names), listing
+        if not any(map(self.root.has, sample := _sample(names))) and any(root.has(f"./{name}") for name in sample):
             names = [name.lstrip("/") for name in names]  # They were written to be appended to the root.
         self._names = object_array(names)
 
@@ -222,10 +222,10 @@ class FileColumn(Column):
     @cached_property
     def paths(self) -> NDArray[np.object_]:
         """The full path of each file."""
-        return object_array(map(self._root.path_of, self._names))
+        return object_array(map(self.root.path_of, self._names))
 
     def _value(self, name: str) -> str | Member:
-        return self._root.file(name)
+        return self.root.file(name)
 
 
 def _sample(names: Sequence[str]) -> Sequence[str]:

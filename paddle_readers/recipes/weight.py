@@ -9,7 +9,7 @@ import numpy as np
 
 from paddle_readers._paddle import paddle
 from paddle_readers.datasets.samples import sample_data
-from paddle_readers.datasets.weight import WeightDataset, open_weight_folder
+from paddle_readers.datasets.weight import WeightDataset, kg_of, open_weight_folder
 from paddle_readers.errors import DataError
 from paddle_readers.formats.roots import open_root
 from paddle_readers.loader.dataloader import DataLoader
@@ -91,5 +91,5 @@ def _highest_joint(people: WeightDataset) -> int:
 
 def _mean_error(model: Network, people: WeightDataset, guess: float) -> str:
     estimates = [model(images)[0].numpy()[:, 0] for (images,) in DataLoader(people.select("image"), batch_size=64)]
-    error, baseline = (abs(kg - people._own_kg).mean() for kg in (np.concatenate(estimates), guess))
+    error, baseline = (abs(kg - kg_of(people)).mean() for kg in (np.concatenate(estimates), guess))
     return f"held-out mean error: {error:.1f} kg (guessing the mean: {baseline:.1f} kg)"

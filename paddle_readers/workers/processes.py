@@ -55,7 +55,7 @@ class ProcessWorker(ThreadWorker):
                 with contextlib.suppress(OSError):
                     end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
             arguments = (job if method == "fork" else None, theirs, self.status, self._lifeline.workers_end)
-            self._process = context.Process(target=_serve, args=arguments, name=self._thread.name, daemon=True)
+            self._process = context.Process(target=_serve, args=arguments, name=self.name, daemon=True)
             _started.add(self._process)
             self._process.start()
         self._lifeline.handed_over()

@@ -28,14 +28,14 @@ class ThreadWorker:
     """Runs ``job`` on each task in turn. It is a daemon, since a stuck thread cannot be killed."""
 
     def __init__(self, job: Job, number: int) -> None:
-        self.number = number
+        self.number, self.name = number, f"paddle-readers-{number}"
         self.status: Any = [-1, 0]
         self.task: Any = None
         self.death: WorkerError | None = None
         self.ready_at = -math.inf  # A timeout is counted from no earlier than this.
         self._job = job
         self._tasks: SimpleQueue[tuple[Outcome, Any] | None] = SimpleQueue()
-        self._thread = threading.Thread(target=self._serve, name=f"paddle-readers-{number}", daemon=True)
+        self._thread = threading.Thread(target=self._serve, name=self.name, daemon=True)
 
     def start(self) -> None:
         self._thread.start()
