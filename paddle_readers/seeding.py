@@ -129,22 +129,29 @@ if hasattr(os, "register_at_fork"):
 
 
 @contextmanager
-def _loan() -> Iterator[None]:
+def sharers_paused() -> Iterator[None]:
+    """Wait until the threads that load ahead are between two steps, and keep them there."""
     turns, thread = _turns, threading.get_ident()
     turns.borrowers.append(thread)
     try:
         with turns.changed:
             if not turns.changed.wait_for(lambda: turns.drawers <= {thread}, _PATIENCE_SECONDS):
                 turns.drawers.clear()
+        yield
+    finally:
+        with turns.changed:
+            turns.borrowers.remove(thread)
+            turns.changed.notify_all()
+
+
+@contextmanager
+def _loan() -> Iterator[None]:
+    with sharers_paused():
         callers = Snapshot()
         try:
             yield
         finally:
             callers.restore()
-    finally:
-        with turns.changed:
-            turns.borrowers.remove(thread)
-            turns.changed.notify_all()
 
 
 def _lazily(make: Callable[[], Iterable[T]]) -> Iterator[T]:

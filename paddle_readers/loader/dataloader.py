@@ -121,7 +121,9 @@ class DataLoader(paddle.io.DataLoader):
         self.seed = fresh_seed() if draws_seed else whole_number("seed", seed or 0, 0)
         self._follow()
         self._progress = Progress()
-        self._peers = Peers(self._plan.world_size) if self._plan.world_size > 1 and is_stream(dataset) else None
+        # With uneven shares of several workers' streams, each rank counts other offsets.
+        can_compare = self._plan.world_size > 1 and is_stream(dataset) and (even or not self_sharding)
+        self._peers = Peers(self._plan.world_size) if can_compare else None
 
     def __len__(self) -> int:
         if not isinstance(epochs := self._current(), IndexedEpochs):

@@ -1,4 +1,4 @@
-"""A running checksum of a stream, by which a restore and the other ranks tell that it is the same one."""
+"""A running checksum of a stream or a sampler, by which a restore and the other ranks tell that it is the same one."""
 
 from __future__ import annotations
 
@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from paddle_readers._paddle import paddle
 from paddle_readers.core.batch import Batch
 from paddle_readers.formats.columns import Values
 
 # The first samples all count, and then every so many. Saved states depend on these numbers.
 _HEAD, _STRIDE = 512, 32
 _MOST_ITEMS = 32  # Of a list inside a sample.
+_OBJECTS_OR_TEXT = "OSUT"  # The width of an array of text depends on what else is in it.
 _NUMPY, _NESTED = (np.ndarray, np.generic), (tuple, list)
 
 
@@ -24,19 +26,22 @@ class Fingerprint:
 
     def __init__(self, signature: list[Any]) -> None:
         self._value = zlib.crc32(repr(signature).encode())
-        self._counted = 0
+        self._noted = self._counted = 0
         self._waiting: list[bytes] = []
 
     def watching(self, chunks: Iterable[Batch]) -> Iterator[Batch]:
         """Pass chunks on, noting the samples that count before anything can write to them."""
-        end = 0
         for chunk in chunks:
-            start, end = end, end + len(chunk)
-            first = max(start, _HEAD)
-            for rows in (slice(0, max(_HEAD - start, 0)), slice(first + -first % _STRIDE - start, None, _STRIDE)):
-                if range(end - start)[rows]:
-                    self._waiting += _rows_as_bytes(chunk[rows])
+            self.note(chunk)
             yield chunk
+
+    def note(self, chunk: Batch) -> None:
+        """Take in the next samples."""
+        start, self._noted = self._noted, self._noted + len(chunk)
+        first = max(start, _HEAD)
+        for rows in (slice(0, max(_HEAD - start, 0)), slice(first + -first % _STRIDE - start, None, _STRIDE)):
+            if range(self._noted - start)[rows]:
+                self._waiting += _rows_as_bytes(chunk[rows])
 
     def up_to(self, end: int) -> int:
         """Return the fingerprint of the samples before ``end``, which never goes back."""
@@ -53,7 +58,7 @@ def _rows_as_bytes(batch: Batch) -> list[bytes]:
 
 
 def _column_as_bytes(values: Values) -> NDArray[Any] | list[bytes]:
-    if isinstance(values, np.ndarray) and not values.dtype.hasobject:
+    if isinstance(values, np.ndarray) and values.dtype.kind not in _OBJECTS_OR_TEXT:
         return np.ascontiguousarray(values).reshape(len(values), values[0].size).view(np.uint8)
     return [_checksum(value, 0).to_bytes(4, "little") for value in values]
 
@@ -67,7 +72,8 @@ def _side_by_side(columns: list[NDArray[Any] | list[bytes]], count: int) -> list
 
 def _checksum(value: Any, running: int) -> int:
     if isinstance(value, _NUMPY):
-        return _checksum(value.tolist(), running) if value.dtype.hasobject else zlib.crc32(value.tobytes(), running)
+        is_plain = value.dtype.kind not in _OBJECTS_OR_TEXT and not value.dtype.hasobject
+        return zlib.crc32(value.tobytes(), running) if is_plain else _checksum(value.tolist(), running)
     if isinstance(value, _NESTED):
         for item in value[:: len(value) // _MOST_ITEMS + 1]:
             running = _checksum(item, running)
@@ -76,9 +82,11 @@ def _checksum(value: Any, running: int) -> int:
         return zlib.crc32(value if isinstance(value, bytes) else repr(value).encode(), running)
     if isinstance(value, str | os.PathLike):  # The same files may lie in another folder on another machine.
         text = os.fsdecode(value)
-        return zlib.crc32((os.path.basename(text) if os.path.isabs(text) else text).encode(errors="replace"), running)
+        is_path = not isinstance(value, str) or os.path.isabs(text) or " " not in os.path.dirname(text)
+        return zlib.crc32((os.path.basename(text) if is_path else text).encode(errors="replace"), running)
     if isinstance(value, Mapping):
         return _checksum([value[key] for key in sorted(value, key=str)], running)
-    if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
-        return _checksum(np.asarray(value), running)
-    return running  # Nothing about an unknown object is sure to be the same in another process.
+    if isinstance(value, paddle.Tensor):
+        return _checksum(value.numpy(), running)
+    # Nothing about another object is sure to be the same in another process, and looking may load it, as with Pillow.
+    return running

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from paddle_readers.core.dataset import rows_of
 from paddle_readers.cost import LIGHT, Work
+from paddle_readers.errors import DataError
 from paddle_readers.loader.epochs import Epochs, Settings, with_set_epoch
 from paddle_readers.loader.job import Loading, Seeding
 from paddle_readers.loader.orders.base import Order, RowOrder
 from paddle_readers.loader.orders.choosing import Sampling
 from paddle_readers.loader.orders.sampled import Sampled
-from paddle_readers.loader.plan import Plan
+from paddle_readers.loader.plan import Plan, Task
 from paddle_readers.loader.running import in_pool, on_a_thread, while_quick
 from paddle_readers.loader.state import Identity, Start
 from paddle_readers.workers.pool import Pool
@@ -54,10 +56,23 @@ class IndexedEpochs(Epochs):
         return [self.crew.start([(self._job, self._dataset)] * count)] if count else []
 
     def run(self, pools: list[Pool], start: Start) -> Loading:
-        tasks = self.order.tasks(self._plan, start)
+        tasks = _from_same_sampler(self.order.tasks(self._plan, start), start)
         if pools:
             return in_pool(pools[0], tasks, self.crew.prefetch * self.crew.count)
         if self._cost.work is not Work.LIGHT or self._cost.draws_globally:
             return on_a_thread(self._job, tasks, self._ahead)
         in_groups = isinstance(self.order, RowOrder) and self._job.max_errors is None
         return while_quick(self._job, tasks, self._ahead, in_groups=in_groups)
+
+
+def _from_same_sampler(tasks: Iterator[Task], start: Start) -> Iterator[Task]:
+    """Pass tasks on, but for the empty one by which a resumed sampler shows what it gave before."""
+    for task in tasks:
+        if task.span:
+            yield task
+        elif start.fingerprint not in (None, task.fingerprint):
+            raise DataError(
+                f"batch_sampler's first {start.offset} indices are not those that the state was saved after, so "
+                "samples would be lost and repeated. Let it shuffle by its set_epoch, random or np.random, or start "
+                "anew with set_epoch. To go on regardless, set the state's 'fingerprint' to None."
+            )

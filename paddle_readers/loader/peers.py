@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-import itertools
+import inspect
+import os
+import threading
 import time
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from paddle_readers._paddle import paddle
 from paddle_readers.errors import warn
 from paddle_readers.loader.job import Loaded, Loading
+from paddle_readers.randomness import derive
 
 _VOTE = 1 << 40  # Each rank adds this and its fingerprint to a counter, so the high bits count the ranks.
 _FINGERPRINTS = 1 << 24  # So that those of 65,536 ranks fit in the low bits.
 _MOST_STEPS_APART = 1024
 _LAST_WAIT_SECONDS = 2
-_loaders = itertools.count()
+_loaders: Counter[int] = Counter()
+_importer = os.getpid()
 
 
 class Peers:
@@ -26,7 +31,10 @@ class Peers:
     """
 
     def __init__(self, world_size: int) -> None:
-        self._world_size, self._number = world_size, next(_loaders)
+        # Loaders are paired by the lines that made them, since one rank may make a loader that the others do not.
+        site = _call_site()
+        _loaders[site] += 1
+        self._world_size, self._name = world_size, f"paddle_readers/{site}/{_loaders[site]}"
 
     def compare(self, steps: Iterable[Loaded], epoch: int) -> Loading:
         """Pass the steps on, and warn once if another rank's samples differ. Steps 1, 2, 4, 8, ... are compared."""
@@ -51,10 +59,12 @@ class Peers:
 
     def _agree(self, store: Any, votes: list[tuple[str, int]], end: int, seconds: float) -> bool:
         """Cast the last vote, and look again at the one before, which slower ranks have had time to answer."""
+        if os.getpid() != _importer or threading.current_thread() is not threading.main_thread():
+            return False  # The store has one socket, on which two threads or processes would mix up their answers.
         deadline = time.monotonic() + seconds
         try:
             for number, (place, fingerprint) in enumerate(votes, 1):
-                key, own = f"paddle_readers/{self._number}/{place}", fingerprint % _FINGERPRINTS
+                key, own = f"{self._name}/{place}", fingerprint % _FINGERPRINTS
                 ranks, total = divmod(store.add(key, _VOTE + own if number == len(votes) else 0), _VOTE)
                 while number == len(votes) and ranks < self._world_size and time.monotonic() < deadline:
                     time.sleep(0.005)
@@ -71,3 +81,11 @@ class Peers:
             "let the stream draw only from random and np.random. If it splits itself by rank, leave out shard=."
         )
         return False
+
+
+def _call_site() -> int:
+    lines, frame = [], inspect.currentframe()
+    while frame is not None:
+        lines.append(f"{frame.f_code.co_name}:{frame.f_lineno}")
+        frame = frame.f_back
+    return derive(*lines)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from paddle_readers._paddle import paddle
 from paddle_readers.core.batch import Batch
 from paddle_readers.errors import DataError, whole_number
+from paddle_readers.loader.fingerprint import Fingerprint
 from paddle_readers.randomness import Draws, Indices
 from paddle_readers.workers.prefetch import in_lists
 
@@ -21,7 +23,7 @@ class Task:
 
     ``items`` are rows, or a stream's raw samples, and ``draws.indices`` is what errors call them. The step moves the
     epoch's offset by ``span`` to ``end``. ``errors`` are those of samples that were skipped on the way, and
-    ``fingerprint`` is that of a stream up to ``end``.
+    ``fingerprint`` is that of a stream or a sampler up to ``end``.
     """
 
     draws: Draws
@@ -74,11 +76,21 @@ class Plan:
             yield Task(draws, draws.indices, length - end, length)
 
     def dealt(self, batches: Iterable[Draws], offset: int) -> Iterator[Task]:
-        """Yield the tasks of ready batches, which go to the ranks in turn; with ``even``, the last may be repeats."""
-        for round_ in in_lists(_after(batches, offset), self.world_size):
+        """Yield the tasks of ready batches, which go to the ranks in turn; with ``even``, the last may be repeats.
+
+        Each has the fingerprint of the indices up to its end. After an offset, an empty one comes first with that of
+        the indices that were passed over.
+        """
+        fingerprint = Fingerprint([])
+        rounds = in_lists(_after(batches, offset, fingerprint), self.world_size)
+        first = list(islice(rounds, 1))
+        if offset:
+            nothing = np.zeros(0, np.int64)
+            yield Task(Draws(0, nothing), nothing, 0, offset, (), fingerprint.up_to(offset))
+        for round_ in chain(first, rounds):
             if self.even or self.rank < len(round_):
-                draws = round_[self.rank % len(round_)][0]
-                yield Task(draws, draws.indices, round_[-1][2] - round_[0][1], round_[-1][2])
+                draws, end = round_[self.rank % len(round_)][0], round_[-1][2]
+                yield Task(draws, draws.indices, end - round_[0][1], end, (), fingerprint.up_to(end))
 
     def streamed(self, batches: Iterable[Batch], key: int, offset: int) -> Iterator[Task]:
         """Yield the tasks of a stream's global batches, the first of which starts at ``offset``.
@@ -117,11 +129,12 @@ def rank_and_world_size(shard: Any) -> tuple[int, int]:
     return rank, whole_number(f"The world size for rank {rank}", shard[1], rank + 1)
 
 
-def _after(batches: Iterable[Draws], offset: int) -> Iterator[tuple[Draws, int, int]]:
+def _after(batches: Iterable[Draws], offset: int, fingerprint: Fingerprint) -> Iterator[tuple[Draws, int, int]]:
     """Yield what is left of each batch after ``offset``, with the places where the whole of it starts and ends."""
     end = 0
     for draws in batches:
         start, end = end, end + len(draws.indices)
+        fingerprint.note(Batch({"index": draws.indices}))
         if end > max(start, offset):
             yield draws[offset - start :] if offset > start else draws, start, end
     if end < offset:

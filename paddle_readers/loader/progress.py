@@ -17,7 +17,7 @@ class Progress:
     """
 
     def __init__(self) -> None:
-        self.position = self._upcoming = Position.start_of(0)
+        self.position = self._upcoming = Position(0)
         self.passes = 0
         self.has_given = False
 
@@ -27,7 +27,8 @@ class Progress:
 
     def go_to(self, position: Position, listeners: Sequence[Any]) -> None:
         self.position = self._upcoming = position
-        _tell(listeners, position.told)
+        is_rewound = self.passes and position.epoch == 0 and position.told is None  # They have been moved on since.
+        _tell(listeners, 0 if is_rewound else position.told)
 
     def prepare(self) -> None:
         """Note that an iterator has been made, which has not given anything yet."""

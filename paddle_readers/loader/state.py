@@ -21,7 +21,7 @@ class Position:
 
     - ``told``: the epoch that a user's sampler or stream was set to; ``None`` if it was left alone.
     - ``batch_size``: the one that the epoch began with, on which its buckets depend.
-    - ``fingerprint``: that of a stream's samples before ``offset``.
+    - ``fingerprint``: that of a stream's samples, or a sampler's indices, before ``offset``.
     """
 
     epoch: int
@@ -87,7 +87,7 @@ class State:
         if not offset:
             batch_size = fingerprint = None
         if record["rank"] != _own_rank(is_sharded) and None not in (record["rank"], _own_rank(is_sharded)):
-            fingerprint = None  # A stream that splits itself by rank is another stream on each.
+            fingerprint = None  # A stream or sampler that splits itself by rank is another one on each.
         return cls(seed, Position(epoch, offset, told, batch_size, fingerprint), bool(record["seeded"]))
 
 

@@ -56,15 +56,18 @@ class StreamedEpochs(Epochs):
         self._ahead = settings.ahead if may_use_threads and loading.work and not loading.draws_globally else 0
         is_copy = settings.is_persistent and (crew.processes or self._is_split)
         self._reader = StreamReader(feed, plan, settings.max_errors, borrows, reads_ahead, is_copy)
-        if crew.processes and reading.draws_globally and not (settings.is_persistent or crew.init_fn or self.listeners):
-            _warn_of_held_generators(feed.users_objects)
+        self._has_two_stages = ops.cost.work is not Work.LIGHT or ops.cost.draws_globally
+        if crew.processes and not (settings.is_persistent or crew.init_fn):
+            if reading.draws_globally and not self.listeners and held_generators([feed]):
+                _warn_of_copied_generator("The stream", ", or give the stream a set_epoch method that seeds it")
+            elif collator.cost.draws_globally and not self._has_two_stages and held_generators([settings.collate_fn]):
+                _warn_of_copied_generator("collate_fn", "")
 
     def start_workers(self) -> list[Pool]:
         crew, dataset, reader = self.crew, self._dataset, self._reader
         if not crew.count:
             return []
-        ops = self._flow.pipeline.cost
-        if ops.work is not Work.LIGHT or ops.draws_globally:
+        if self._has_two_stages:
             finishers = crew.start([(self._job, dataset)] * crew.count)
             is_python = reader.feed.cost.draws_globally or reader.feed.cost.work is Work.PYTHON
             readers = replace(crew, processes=crew.processes and is_python, init_fn=None)
@@ -103,13 +106,11 @@ def _load(reader: StreamReader, job: Job, start: Start) -> Loading:
     return (job(task) for task in reader.tasks(start))
 
 
-def _warn_of_held_generators(streams: Iterable[Any]) -> None:
-    if held_generators(streams):
-        warn(
-            "The stream holds a random generator of its own. A worker process gets a copy of it in each epoch, and so "
-            "draws the same numbers every time. Draw from np.random, which the loader seeds, or give the stream a "
-            "set_epoch method that seeds its generator."
-        )
+def _warn_of_copied_generator(holder: str, other_cure: str) -> None:
+    warn(
+        f"{holder} holds a random generator of its own. A worker process gets a copy of it in each epoch, and so draws "
+        f"the same numbers every time. Draw from np.random, which the loader seeds{other_cure}."
+    )
 
 
 def _merged(steps: Iterable[Loaded], start: Start) -> Loading:

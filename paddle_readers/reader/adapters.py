@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -27,7 +28,9 @@ def from_reader(reader: Reader, shapes: PerField = None, dtypes: PerField = None
     [(array([0., 1.], dtype=float32), array([7]))]
     """
     require_readers(reader)
-    return IterableDataset(ReaderFeed(Rereading(partial(read, reader))), [Unpack(Schema({}), shapes, dtypes)])
+    has_epochs = callable(getattr(reader, "set_epoch", None))
+    passes = _ByEpoch(partial(read, reader), reader) if has_epochs else Rereading(partial(read, reader))
+    return IterableDataset(ReaderFeed(passes), [Unpack(Schema({}), shapes, dtypes)])
 
 
 def to_reader(source: Any) -> Reader:
@@ -45,6 +48,20 @@ def to_reader(source: Any) -> Reader:
     require_readers(source)
     reader: Reader = source
     return reader
+
+
+@dataclass(frozen=True)
+class _ByEpoch(Rereading):
+    """A reader that can be told the epoch, such as another loader."""
+
+    reader: Any
+
+    @property
+    def epoch(self) -> Any:
+        return getattr(self.reader, "epoch", None)
+
+    def set_epoch(self, epoch: int) -> None:
+        self.reader.set_epoch(epoch)
 
 
 def _by_index(source: Any) -> Iterator[Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from paddle_readers.errors import DataError, whole_number
@@ -15,6 +16,7 @@ from paddle_readers.workers.pool import Pool, Puller
 from paddle_readers.workers.prefetch import in_background, in_lists
 
 _MOST_AHEAD = 1024  # Samples that one process of multiprocess_reader may be ahead.
+_TRIALS = 16  # Samples by which a mapper is taken to draw no random numbers.
 
 
 def buffered(reader: Reader, size: int) -> Reader:
@@ -77,17 +79,23 @@ def multiprocess_reader(readers: Sequence[Reader], use_pipe: bool = True, queue_
 
 def _mapped_in_blocks(mapper: Callable[[Any], Any], samples: Iterator[Any], pool: Pool, size: int) -> Iterator[Any]:
     """Map on lent generators, so that a pass repeats itself: no thread runs while the reader or its caller does."""
-    for sample in samples:
+    is_random = False  # If so, threads would take the numbers in another order each time.
+    for sample in islice(samples, _TRIALS):
         before = Snapshot()
-        result, is_random = mapper(sample), not before.is_current()
+        result = mapper(sample)
+        is_random = is_random or not before.is_current()
         yield result
-        if not is_random:  # Threads would take the numbers in another order each time.
-            break
-    for block in in_lists(samples, size):
+    blocks = in_lists(samples, size)
+    while not is_random and (block := next(blocks, None)):
         before = Snapshot()
         for results in in_lists((pool.result(ticket) for ticket in list(pool.submit_all(block))), size):
-            before.restore()
+            if is_random := not before.is_current():
+                before.restore()
+                seed_globals(fresh_seed())  # A state that does not depend on the threads, and repeats no number.
             yield from results
+    for block in blocks:
+        for sample in block:
+            yield mapper(sample)
 
 
 def _read_seeded(reader: Reader, number: int, must_repeat: bool, seed: int) -> Iterable[Any]:

@@ -9,9 +9,11 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent import futures
+from contextlib import nullcontext
 from typing import Any
 
 from paddle_readers.errors import WorkerError, WorkerTimeout
+from paddle_readers.seeding import sharers_paused
 from paddle_readers.workers import relay
 from paddle_readers.workers.processes import ProcessWorker
 from paddle_readers.workers.status import POSITION
@@ -42,8 +44,10 @@ class Pool:
         self._workers: list[ThreadWorker] = []
         self._owner = os.getpid()
         self.close = weakref.finalize(self, _close, self._workers, self._owner)
-        for number, job in enumerate(jobs):
-            self._workers.append(ProcessWorker(job, number) if processes else ThreadWorker(job, number))
+        # A lock that another loader's thread held at the fork, such as np.random's, would stay locked in the child.
+        with sharers_paused() if processes else nullcontext():
+            for number, job in enumerate(jobs):
+                self._workers.append(ProcessWorker(job, number) if processes else ThreadWorker(job, number))
         for worker in self._workers:  # Only now, so that no process is forked beside our threads.
             worker.start()
 
