@@ -1,5 +1,6 @@
 """Helpers that several test modules share."""
 
+import json
 import os
 import shutil
 import socket
@@ -125,3 +126,16 @@ def launch(folder, *program):
     done = run([*prefix, *command, "--master", master, "--log_dir", "logs", *program], cwd=folder, env=environment)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def stopped(loader, steps):
+    """Return the state after some steps, as it comes back from JSON, and the rest of that epoch."""
+    batches = iter(loader)
+    for _ in range(steps):
+        next(batches)
+    return json.loads(json.dumps(loader.state_dict())), plain(list(batches))
+
+
+def restored(loader, state):
+    loader.set_state_dict(state)
+    return loader

@@ -159,3 +159,57 @@ class NeverRaises(Iterator):
 def test_a_mistake_is_explained(mistake, message):
     with pytest.raises(pr.DataError, match=message):
         mistake()
+
+
+def columns(dataset):
+    return plain(list(dataset.create_dict_iterator(output_numpy=True)))
+
+
+def letters():
+    return pr.GeneratorDataset([(1, 20, 300)], ["a", "b", "c"])
+
+
+def test_mindspores_worker_arguments_change_no_sample():
+    workers = {"num_parallel_workers": 2, "python_multiprocessing": False, "max_rowsize": 6}
+    dataset = pr.GeneratorDataset(pairs, ["x", "y"], **workers).map(np.negative, "y", **workers)
+    assert [row["y"] for row in columns(dataset.batch(2, num_parallel_workers=2))] == [[0, -1], [-2, -3], [-4]]
+    with pytest.raises(pr.DataError, match="num_parallel_workers must be a whole number"):
+        pr.GeneratorDataset(pairs, num_parallel_workers=0)
+
+
+@pytest.mark.parametrize(
+    ("function", "inputs", "outputs", "expected"),
+    [
+        (np.negative, "b", "minus", {"a": 1, "minus": -20, "c": 300}),
+        (lambda c, a: (c + 1, a + 1), ["c", "a"], ["x", "y"], {"y": 2, "b": 20, "x": 301}),
+        (np.add, ["b", "c"], ["sum"], {"sum": 320, "a": 1}),
+        (lambda b: (b, -b), ["b"], ["b", "minus"], {"b": 20, "minus": -20, "a": 1, "c": 300}),
+        ([lambda a: (a, a), np.add], None, "twice", {"twice": 2, "b": 20, "c": 300}),
+    ],
+)
+def test_output_columns_names_the_results(function, inputs, outputs, expected):
+    dataset = letters().map(operations=function, input_columns=inputs, output_columns=outputs)
+    assert dataset.get_col_names() == list(expected)
+    assert columns(dataset) == columns(letters().map(function, inputs, outputs)) == [expected]
+    assert plain(list(pr.DataLoader(dataset))) == [[[value] for value in expected.values()]]
+
+
+def test_column_order_chooses_among_the_results():
+    dataset = letters().map(np.negative, "b", output_columns="minus", column_order=["minus", "a"])
+    assert [list(row.items()) for row in columns(dataset)] == [[("minus", -20), ("a", 1)]]
+
+
+@pytest.mark.parametrize(
+    ("outputs", "message"), [("c", "another column already"), (["x", "y"], r"gave 1 column\(s\) for 2")]
+)
+def test_wrong_output_columns_are_explained(outputs, message):
+    with pytest.raises(pr.DataError, match=message):
+        columns(letters().map(np.negative, "b", output_columns=outputs))
+
+
+def test_the_batch_size_and_repeat_count_are_known_through_later_steps():
+    dataset = pr.GeneratorDataset(pairs, ["x", "y"])
+    later = dataset.repeat(2).batch(4, drop_remainder=True).map(np.negative, "y").repeat(3)
+    assert (dataset.get_batch_size(), dataset.get_repeat_count()) == (1, 1)
+    assert (later.get_batch_size(), later.get_repeat_count(), later.get_dataset_size()) == (4, 6, 6)
+    assert dataset.repeat().get_repeat_count() == -1
