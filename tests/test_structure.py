@@ -3,6 +3,7 @@
 import ast
 import textwrap
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import paddle_readers
@@ -10,6 +11,7 @@ import paddle_readers
 PACKAGE = Path(paddle_readers.__file__).parent
 
 
+@cache
 def parsed(folder):
     """The tree of each module by its dotted name, in which a package is ``name.__init__``."""
     return {
@@ -64,6 +66,7 @@ def used(tree):
                 yield ast.unparse(owner), name.value, node.lineno
 
 
+@cache
 def classes(tree):
     return [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
 
