@@ -238,7 +238,7 @@ class DataLoader(paddle.io.DataLoader):
                 cleanup.callback(steps.close)
             for step in steps:
                 if step.size:
-                    position.offset, position.fingerprint, progress.has_given = step.end, step.fingerprint, True
+                    progress.advance(position, step.end, step.fingerprint, epochs.listeners)
                     yield step.batch if copies_ahead else convert(step.batch)
         if isinstance(epochs, StreamedEpochs) and progress.has_given and not position.offset:
             warn("This epoch is empty, unlike an earlier one. The stream must start afresh.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -86,6 +87,8 @@ def _checksum(value: Any, running: int) -> int:
         return zlib.crc32((os.path.basename(text) if is_path else text).encode(errors="replace"), running)
     if isinstance(value, Mapping):
         return _checksum([value[key] for key in sorted(value, key=str)], running)
+    if is_dataclass(value) and not isinstance(value, type):
+        return _checksum([getattr(value, field.name, None) for field in fields(value)], running)
     if isinstance(value, paddle.Tensor):
         return _checksum(value.numpy(), running)
     # Nothing about another object is sure to be the same in another process, and looking may load it, as with Pillow.

@@ -15,7 +15,7 @@ from paddle_readers.loader.orders.choosing import Sampling
 from paddle_readers.loader.orders.sampled import Sampled
 from paddle_readers.loader.plan import Plan, Task
 from paddle_readers.loader.running import in_pool, on_a_thread, while_quick
-from paddle_readers.loader.state import Identity, Start
+from paddle_readers.loader.state import RESTART, Identity, Start
 from paddle_readers.workers.pool import Pool
 
 _SAMPLER_LOOKAHEAD = 8
@@ -73,6 +73,6 @@ def _from_same_sampler(tasks: Iterator[Task], start: Start) -> Iterator[Task]:
         elif start.fingerprint not in (None, task.fingerprint):
             raise DataError(
                 f"batch_sampler's first {start.offset} indices are not those that the state was saved after, so "
-                "samples would be lost and repeated. Let it shuffle by its set_epoch, random or np.random, or start "
-                "anew with set_epoch. To go on regardless, set the state's 'fingerprint' to None."
+                f"samples would be lost and repeated. Let it shuffle by its set_epoch, random or np.random, {RESTART}. "
+                "To go on regardless, set the state's 'fingerprint' to None."
             )

@@ -13,6 +13,7 @@ from paddle_readers._paddle import paddle
 from paddle_readers.core.batch import Batch
 from paddle_readers.errors import DataError, whole_number
 from paddle_readers.loader.fingerprint import Fingerprint
+from paddle_readers.loader.state import RESTART
 from paddle_readers.randomness import Draws, Indices
 from paddle_readers.workers.prefetch import in_lists
 
@@ -140,5 +141,5 @@ def _after(batches: Iterable[Draws], offset: int, fingerprint: Fingerprint) -> I
     if end < offset:
         raise DataError(
             f"The state is at sample {offset} of its epoch, but batch_sampler ends after {end}. "
-            "Resume with the same sampler, or start anew with set_epoch."
+            f"Resume with the same sampler, {RESTART}."
         )

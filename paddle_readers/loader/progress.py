@@ -20,6 +20,7 @@ class Progress:
         self.position = self._upcoming = Position(0)
         self.passes = 0
         self.has_given = False
+        self._still_at: list[tuple[Any, int | None]] = []  # The listeners of an epoch that is not over, and theirs.
 
     def set_epoch(self, epoch: int, listeners: Sequence[Any]) -> None:
         is_restored = epoch == self._upcoming.epoch and self._upcoming.offset > 0
@@ -27,33 +28,51 @@ class Progress:
 
     def go_to(self, position: Position, listeners: Sequence[Any]) -> None:
         self.position = self._upcoming = position
+        self._still_at = []
         is_rewound = self.passes and position.epoch == 0 and position.told is None  # They have been moved on since.
         _tell(listeners, 0 if is_rewound else position.told)
 
     def prepare(self) -> None:
-        """Note that an iterator has been made, which has not given anything yet."""
-        self.position = self._upcoming
+        """Note that an iterator has been made, which has not given anything yet.
+
+        The one before may still be held, as by a loop that counts its steps. Its epoch ends here, for each listener
+        that the program has not moved since the last step.
+        """
+        _tell([listener for listener, epoch in self._still_at if _epoch_of(listener) == epoch], self._upcoming.told)
+        self.position, self._still_at = self._upcoming, []
 
     def begin(self, batch_size: int, listeners: Sequence[Any]) -> Position:
         """Start the next epoch, and return the position that its steps are to move."""
         position = self.position = self._upcoming
         position.batch_size = position.batch_size or batch_size
         for listener in listeners:
-            if isinstance(epoch := getattr(listener, "epoch", None), Integral) and int(epoch) >= 0:
-                position.told = int(epoch)
+            if (epoch := _epoch_of(listener)) is not None:
+                position.told = epoch
         told = position.epoch if position.told is None else position.told
         self._upcoming = Position(position.epoch + 1, told=told + 1)
         self.passes += 1
         return position
 
+    def advance(self, position: Position, end: int, fingerprint: int | None, listeners: Sequence[Any]) -> None:
+        """Count a step as delivered."""
+        position.offset, position.fingerprint, self.has_given = end, fingerprint, True
+        if listeners and self.position is position:
+            self._still_at = [(listener, _epoch_of(listener)) for listener in listeners]
+
     def leave(self, position: Position, listeners: Sequence[Any]) -> None:
         """End an epoch, whether or not it has given all its batches."""
         if self.position is position:
             _tell(listeners, self._upcoming.told)
+            self._still_at = []
 
     def finish(self, position: Position) -> None:
         if self.position is position:
             self.position = self._upcoming
+
+
+def _epoch_of(listener: Any) -> int | None:
+    epoch = getattr(listener, "epoch", None)
+    return int(epoch) if isinstance(epoch, Integral) and int(epoch) >= 0 else None
 
 
 def _tell(listeners: Sequence[Any], epoch: int | None) -> None:

@@ -17,7 +17,7 @@ from paddle_readers.loader.epochs import with_set_epoch
 from paddle_readers.loader.fingerprint import Fingerprint
 from paddle_readers.loader.plan import Plan, Task
 from paddle_readers.loader.skipping import too_many
-from paddle_readers.loader.state import Start
+from paddle_readers.loader.state import RESTART, Start
 from paddle_readers.randomness import Draws, derive
 from paddle_readers.seeding import Snapshot, iterate_seeded
 from paddle_readers.workers.prefetch import in_background
@@ -83,12 +83,12 @@ def require_same_stream(start: Start, passed: int, fingerprint: int | None) -> N
     if passed < start.offset:
         raise DataError(
             f"The state is at sample {start.offset} of its epoch, but the stream now ends after {passed}. "
-            "Resume on the same data, or start anew with set_epoch."
+            f"Resume on the same data, {RESTART}."
         )
     if start.fingerprint not in (None, fingerprint):
         raise DataError(
             f"This is not the stream that the state was saved on: its files, or its first {start.offset} samples, "
-            "differ. Resume on the same data, or start anew with set_epoch. A reader that shuffles repeats itself only "
+            f"differ. Resume on the same data, {RESTART}. A reader that shuffles repeats itself only "
             "with seed=, and not on worker threads. To go on regardless, set the state's 'fingerprint' to None."
         )
 

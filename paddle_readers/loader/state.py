@@ -11,6 +11,8 @@ from paddle_readers.errors import DataError, whole_number
 from paddle_readers.randomness import derive
 
 FORMAT_VERSION = 2
+RESTART = "or start the epoch anew by setting the state's 'offset' to 0"
+"""The cure once a state has been taken, since ``set_epoch`` then keeps its place."""
 _KEYS_OF_VERSION_1 = ("version", "seed", "shuffle", "length", "epoch", "offset")
 _START_ANEW = "or start anew with set_epoch"
 

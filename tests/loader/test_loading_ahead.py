@@ -1,5 +1,6 @@
 """Without workers or a seed, a user's dataset loads on a thread and draws from the program's generators."""
 
+import multiprocessing
 import random
 import threading
 
@@ -97,6 +98,7 @@ def test_a_seeded_loader_at_the_same_time_is_not_disturbed():
     assert [plain(seeded) for _, seeded in together] == plain(list(pr.DataLoader(Made(6, draw), seed=1)))
 
 
+@pytest.mark.skipif(multiprocessing.get_all_start_methods()[0] != "fork", reason="workers are not forked here")
 def test_workers_are_not_forked_while_the_thread_holds_a_lock():
     lock, is_held, has_forked = threading.Lock(), threading.Event(), threading.Event()
 

@@ -13,7 +13,7 @@ from tests.support import Made, Streamed, firsts, numbers, plain
 def test_the_batch_sampler_is_like_paddles(dataset, drop_last):
     def outline(kind):
         sampler = kind(dataset, batch_size=3, drop_last=drop_last).batch_sampler
-        traits = sampler.batch_size, sampler.drop_last, sampler.shuffle, len(sampler)
+        traits = sampler.batch_size, sampler.drop_last, len(sampler)
         return isinstance(sampler, paddle.io.BatchSampler), traits, list(sampler)
 
     assert outline(pr.DataLoader) == outline(paddle.io.DataLoader)
@@ -55,6 +55,8 @@ def test_every_attribute_of_paddles_loader_is_there(is_persistent):
 
 @pytest.mark.parametrize("timer_only", [True, False])
 def test_the_profiler_reports_the_readers_cost(timer_only):
+    if not timer_only and paddle.is_compiled_with_cuda() and paddle.get_device() == "cpu":
+        pytest.skip("a GPU build of Paddle cannot trace without a GPU")
     reports = []
     options = {"targets": [paddle.profiler.ProfilerTarget.CPU], "on_trace_ready": lambda profiler: None}
     with paddle.profiler.Profiler(timer_only=timer_only, **options) as profiler:

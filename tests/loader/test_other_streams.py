@@ -2,6 +2,7 @@
 
 import io
 import shutil
+from dataclasses import make_dataclass
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,8 @@ SAMPLES = {
     "number": lambda n: (n / 2,),
     "array": lambda n: np.full((2, 2), n),
     "text": lambda n: f"line {n} of 1/2",
-    "text in an array": lambda n: (np.array([f"{n}"]).item(), np.str_(n)),
+    "numpy's text": np.str_,
+    "dataclass": make_dataclass("Sample", ["n"]),
     "dict": lambda n: {"a": 0, "b": {"c": [0, n]}},
     "tensor": lambda n: paddle.to_tensor([n]),
     "file name": lambda n: f"/data/{n}.jpg",
@@ -54,7 +56,7 @@ SAMPLES = {
 
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_one_other_sample_is_noticed(kind):
-    state = state_at(Streamed(30, SAMPLES[kind]), 20)
+    state = state_at(Streamed(30, SAMPLES[kind]), 20, collate_fn=len)
     other = Streamed(30, lambda n: SAMPLES[kind](99 if n == 13 else n))
     with pytest.raises(pr.DataError, match="not the stream"):
         list(restored(pr.DataLoader(other), state))
@@ -66,9 +68,12 @@ def test_a_lost_sample_is_noticed_far_into_the_stream():
         list(restored(pr.DataLoader(Streamed(3000, lambda n: (n + (n > 1500),))), state))
 
 
-def test_the_cure_that_the_error_names_works():
-    state = {**state_at(Streamed(30), 20), "fingerprint": None}
-    assert flat(restored(pr.DataLoader(Streamed(23, lambda n: (-n,))), state)) == [-20, -21, -22]
+@pytest.mark.parametrize(("key", "value", "first"), [("fingerprint", None, 20), ("offset", 0, 0)])
+def test_the_cures_that_the_error_names_work(key, value, first):
+    state, other = state_at(Streamed(30), 20), Streamed(23, lambda n: (-n,))
+    with pytest.raises(pr.DataError, match=f"the state's '{key}' to {value}"):
+        list(restored(pr.DataLoader(other), state))
+    assert flat(restored(pr.DataLoader(other), {**state, key: value})) == [-n for n in range(first, 23)]
 
 
 class Parts(pr.Source):

@@ -79,6 +79,16 @@ def test_a_program_that_sets_it_has_the_last_word(make):
         assert flat(loader) == order(epoch)
 
 
+@pytest.mark.parametrize("programs_epochs", [None, (4, 9, 2)])
+def test_a_loop_that_counts_its_steps_moves_on_too(make, programs_epochs):
+    loader, part = make()
+    for epoch in programs_epochs or range(3):
+        if programs_epochs:
+            part.set_epoch(epoch)
+        batches = iter(loader)  # The one before has not been asked for its end, and is dropped only after this call.
+        assert flat([next(batches) for _ in range(6)]) == order(epoch)
+
+
 @pytest.mark.parametrize("programs_epoch", [None, 9])
 def test_a_second_epoch_resumes_with_the_same_tail_and_goes_on(make, programs_epoch):
     loader, part = make()
@@ -93,6 +103,15 @@ def test_a_second_epoch_resumes_with_the_same_tail_and_goes_on(make, programs_ep
 
 def sampled(sampler, **options):
     return pr.DataLoader(Made(12), batch_sampler=sampler, **options)
+
+
+def test_paddles_sampler_may_be_set_back_after_a_peek():
+    sampler = paddle.io.DistributedBatchSampler(Made(12), 2, num_replicas=1, rank=0, shuffle=True)
+    loader = sampled(sampler)
+    peeking = iter(loader)
+    first = next(peeking)
+    sampler.set_epoch(0)
+    assert flat(loader)[:2] == flat([first])
 
 
 def test_a_sampler_that_was_never_told_is_not_told_on_resume():
