@@ -19,6 +19,7 @@ from paddle_readers.errors import DataError
 
 _TARGET = "a data file, folder or archive, or file.py:name for a dataset, a reader or a function that makes one"
 _RECIPES = {
+    "images": ("a classifier of your own photos", "class folders, a zip or a folder in one, a list file or a table"),
     "mnist": ("a small CNN on digits", "mnist.json.gz or a folder of IDX files (default: 5,000 bundled digits)"),
     "weight": ("body weight from photos", "a folder with Train.csv, images/, masks/ and joints/ (default: drawn data)"),
     "ntu": ("actions from skeletons", "NTU_CS.h5 or NTU_CV.h5 (default: drawn data)"),
@@ -46,10 +47,43 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _train(arguments: argparse.Namespace) -> int:
-    from paddle_readers.recipes.loop import Settings, train
+    from paddle_readers.recipes.loop import train
+    from paddle_readers.recipes.predicting import naming_bad_pictures
+    from paddle_readers.recipes.settings import Settings
 
     options = {field.name: getattr(arguments, field.name) for field in fields(Settings) if field.name in arguments}
-    print(train(import_module(f"paddle_readers.recipes.{arguments.recipe}").build, Settings(**options)))
+    settings = Settings(**options)
+    pictures = settings.root or arguments.data
+    with naming_bad_pictures(pictures) if settings.recipe == "images" else contextlib.nullcontext():
+        print(train(import_module(f"paddle_readers.recipes.{settings.recipe}").build, settings))
+    return 0
+
+
+def _predict(arguments: argparse.Namespace) -> int:
+    from paddle_readers.recipes import images, mnist, weight
+    from paddle_readers.recipes.loop import use_device
+    from paddle_readers.recipes.predicting import open_run, predict
+    from paddle_readers.recipes.results import as_text, write_csv
+
+    saved, out = open_run(arguments.folder), arguments.out
+    predictors = {"images": images.predictor, "mnist": mnist.predictor, "weight": weight.predictor}
+    if (recipe := saved.run["recipe"]) not in predictors:
+        raise DataError(f"{arguments.folder} is a run of {recipe}, but predict serves {', '.join(predictors)}.")
+    if recipe == "weight" and not saved.facts:
+        saved = weight.with_scale(saved, arguments.data)
+    if out is not None:
+        if out.is_dir():
+            raise DataError(f"--out is the folder {out}. Name a file, such as {out / 'result.csv'}.")
+        out.parent.mkdir(parents=True, exist_ok=True)
+    use_device(arguments.device)
+    found = predict(predictors[recipe](saved), arguments.pictures)
+    rows = found if arguments.verbatim else as_text(found)
+    if out is None:
+        write_csv(rows, sys.stdout)
+        return 0
+    with open(out, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        write_csv(rows, file)
+    print(f"Wrote {len(rows) - 1} prediction(s) to {out}")
     return 0
 
 
@@ -85,13 +119,22 @@ def _parser() -> argparse.ArgumentParser:
     _add_version(parser)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    train = _command(commands, "train", "train a small model", _train)
+    train = _command(commands, "train", "train a model", _train)
     recipes = train.add_subparsers(dest="recipe", required=True, metavar="RECIPE")
     parsers = {name: _recipe(recipes, name, *texts) for name, texts in _RECIPES.items()}
     parsers["mnist"].add_argument(
         "--route", choices=["loader", "reader"], default="loader", help="pr.DataLoader (default) or the legacy readers"
     )
-    parsers["weight"].add_argument("--classify", action="store_true", help="predict one of 16 weight classes")
+    _add_weight_options(parsers["weight"])
+    _add_image_options(parsers["images"])
+
+    predict = _command(commands, "predict", "apply a trained run to pictures", _predict)
+    predict.add_argument("folder", type=Path, metavar="RUN", help="the --out of train images, mnist or weight")
+    predict.add_argument("pictures", type=Path, metavar="PICTURES", help="a picture, or a folder, zip or list of them")
+    predict.add_argument("--out", type=Path, metavar="FILE", help="the CSV file to write (default: print it)")
+    predict.add_argument("--verbatim", action="store_true", help="put no ' before names that look like formulas")
+    predict.add_argument("--data", type=Path, metavar="PATH", help="only for a weight run of 0.1.0: its training data")
+    _add_device(predict)
 
     check = _command(commands, "check", "read a whole dataset and list its bad samples", _check)
     check.add_argument("target", metavar="TARGET", help=_TARGET)
@@ -123,13 +166,36 @@ def _command(commands: Any, name: str, summary: str, run: Callable[[Any], int]) 
 
 def _recipe(recipes: Any, name: str, summary: str, data: str) -> argparse.ArgumentParser:
     parser = _command(recipes, name, summary, _train)
-    parser.add_argument("--data", type=Path, metavar="PATH", help=data)
+    parser.add_argument("--data", type=Path, metavar="PATH", required=name == "images", help=data)
     parser.add_argument("--epochs", type=_at_least(1), metavar="N", help="default: enough for the data's size")
-    parser.add_argument("--device", type=_device, default="auto", help="cpu, gpu or gpu:N (default: the GPU if any)")
+    _add_device(parser)
     parser.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="of weights and order (default: 0)")
     parser.add_argument("--out", type=Path, metavar="DIR", help="keep a checkpoint and the final weights here")
     parser.add_argument("--resume", action="store_true", help="go on from the checkpoint in --out")
     return parser
+
+
+def _add_weight_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--classify", action="store_true", help="predict one of 16 weight classes")
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="in place of Train.csv in --data")
+    for name in ("images", "masks", "joints"):
+        parser.add_argument(f"--{name}", type=Path, metavar="DIR", help=f"in place of {name}/ in --data")
+    parser.add_argument("--mask-suffix", metavar="SUFFIX", help="such as .png, if it is not that of the photos")
+
+
+def _add_image_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--root", type=Path, metavar="PATH", help="where a list's or table's pictures are (default: beside it)")
+    add("--image-column", type=_column, metavar="COLUMN", help="of a table: a name, or a number from 0")
+    add("--label-column", type=_column, metavar="COLUMN", help="of a table: a name, or a number from 0")
+    add("--model", default="resnet18", metavar="NAME", help="one of paddle.vision.models (default: resnet18)")
+    add("--weights", type=Path, metavar="FILE", help="a .pdparams file of that model, to fine-tune")
+    add("--size", type=_at_least(32), default=224, metavar="N", help="the side of the model's input (default: 224)")
+    add("--batch-size", type=_at_least(2), default=32, metavar="N", help="on each rank (default: 32)")
+
+
+def _add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", type=_device, default="auto", help="cpu, gpu or gpu:N (default: the GPU if any)")
 
 
 def _add_version(parser: argparse.ArgumentParser) -> None:
@@ -143,6 +209,10 @@ def _at_least(minimum: int) -> Callable[[str], int]:
         return int(text)
 
     return parse
+
+
+def _column(text: str) -> int | str:
+    return int(text) if re.fullmatch(r"-?[0-9]{1,9}", text) else text
 
 
 def _device(text: str) -> str:

@@ -33,7 +33,8 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "command", ["", "train", "train mnist", "train weight", "train ntu", "check", "show", "migrate"]
+    "command",
+    ["", "train", "train images", "train mnist", "train weight", "train ntu", "predict", "check", "show", "migrate"],
 )
 @pytest.mark.parametrize(("flag", "text"), [("--help", "usage: paddle-readers"), ("--version", pr.__version__)])
 def test_every_command_has_help_and_version(capsys, command, flag, text):
@@ -86,6 +87,10 @@ def test_check_and_show_recognise_each_kind_of_data(folder, capsys, name, field)
         ("train mnist --resume", "--out"),
         ("train mnist --device gpu:99", "GPU"),
         ("train weight --data .", "Train.csv"),
+        ("train weight --csv 表.csv", "Pass --images"),
+        ("train images --data gone.zip/train", "gone.zip"),
+        ("train images --data . --root .", "list file or a table"),
+        ("predict . grid.png", "checkpoint.npz"),
         ("train ntu --data mine.py", "HDF5"),
         ("check mine.py", "mine.py:train_set"),
         ("check mine.py:absent", "'bad'"),

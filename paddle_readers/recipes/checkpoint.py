@@ -12,24 +12,38 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.errors import FormatError
+from paddle_readers.errors import DataError, FormatError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+FILE_NAME = "checkpoint.npz"
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """``run`` holds the settings that a resumed run must share, and ``data`` the state of the batches."""
+    """``run`` holds the settings that a resumed run must share, and ``data`` the state of the batches.
+
+    ``facts`` is what predicting needs beside the weights, such as the classes. Version 1 has none.
+    """
 
     run: dict[str, Any]
     step: int
     data: dict[str, Any]
     model: dict[str, NDArray[Any]]
     optimizer: dict[str, NDArray[Any]]
+    facts: dict[str, Any]
+
+    def load_into(self, model: Any) -> None:
+        """Give a model these weights. Paddle itself only warns of those that do not fit."""
+        missing, unknown = model.set_state_dict(self.model)
+        if missing or unknown:
+            raise DataError(
+                f"The checkpoint's weights do not fit the model, at {[*missing, *unknown][0]}. "
+                "Use the data and the options of the run that wrote it."
+            )
 
     def save(self, path: Path) -> None:
         header = {"version": FORMAT_VERSION, "run": self.run, "step": self.step, "data": self.data}
-        arrays: dict[str, Any] = {"header": np.array(json.dumps(header))}
+        arrays: dict[str, Any] = {"header": np.array(json.dumps({**header, "facts": self.facts}))}
         for part in ("model", "optimizer"):
             arrays |= {f"{part}/{name}": array for name, array in getattr(self, part).items()}
         partial = path.with_suffix(".partial")
@@ -54,4 +68,4 @@ class Checkpoint:
             {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
             for prefix in ("model/", "optimizer/")
         )
-        return cls(header["run"], header["step"], header["data"], model, optimizer)
+        return cls(header["run"], header["step"], header["data"], model, optimizer, header.get("facts", {}))

@@ -1,7 +1,8 @@
-"""The loss and the score of a classifier."""
+"""The loss, the accuracy and the answers of a classifier."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from paddle_readers._paddle import paddle
@@ -14,11 +15,16 @@ def cross_entropy(model: Any, batch: list[Any]) -> Any:
     return paddle.nn.functional.cross_entropy(model(inputs), labels)
 
 
-def accuracy(scores: Any, dataset: Any) -> str:
+def accuracy(scores: Any, dataset: Any, part: str = "test", batch_size: int = 128) -> str:
     """Return the closing line for a function from inputs to class scores."""
     if not len(dataset):
-        raise DataError("The test set has no samples, so there is no accuracy to report. Check --data.")
+        raise DataError(f"The {part} set has no samples, so there is no accuracy to report. Check --data.")
     right = 0
-    for inputs, labels in DataLoader(dataset, batch_size=128):
+    for inputs, labels in DataLoader(dataset, batch_size=batch_size):
         right += int((scores(inputs).argmax(1) == labels[:, 0]).numpy().sum())
-    return f"test accuracy: {right / len(dataset):.2%}"
+    return f"{part} accuracy: {right / len(dataset):.2%}"
+
+
+def likeliest(scores: Any, classes: Sequence[str]) -> list[Sequence[str]]:
+    """Return each sample's likeliest class and its probability, as text."""
+    return [(classes[row.argmax()], f"{row.max():.4f}") for row in paddle.nn.functional.softmax(scores).numpy()]

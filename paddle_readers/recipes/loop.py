@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,24 +14,11 @@ from paddle_readers._paddle import paddle
 from paddle_readers.convert.tensors import resolve_place
 from paddle_readers.errors import DataError
 from paddle_readers.progress import progress_bar
-from paddle_readers.recipes.checkpoint import Checkpoint
+from paddle_readers.randomness import derive
+from paddle_readers.recipes.checkpoint import FILE_NAME, Checkpoint
+from paddle_readers.recipes.settings import Settings
 
-CHECKPOINT_STEPS = 25
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The options of ``paddle-readers train``."""
-
-    recipe: str
-    data: Path | None = None
-    epochs: int | None = None
-    device: str = "auto"
-    seed: int = 0
-    out: Path | None = None
-    resume: bool = False
-    route: str = "loader"
-    classify: bool = False
+LOSS_STEPS = 25
 
 
 @dataclass(frozen=True)
@@ -39,7 +26,8 @@ class Experiment:
     """A model, its batches (a ``pr.DataLoader``, or the like) and how it is trained and judged.
 
     The learning rate halves every ``half_life`` steps. It does not depend on the number of epochs, so that a run
-    which is resumed with more of them equals one that had them from the start.
+    which is resumed with more of them equals one that had them from the start. ``facts`` are stored for predicting,
+    and a resumed run must have the same.
     """
 
     model: Any
@@ -49,15 +37,16 @@ class Experiment:
     epochs: int
     learning_rate: float
     half_life: int
+    facts: dict[str, Any] = field(default_factory=dict)
+    checkpoint_steps: int = 25
+    evaluates_each_epoch: bool = False
 
 
 def train(build: Callable[[Settings], Experiment], settings: Settings) -> str:
     """Train, and return the line that says how well."""
     if settings.resume and settings.out is None:
         raise DataError("--resume needs --out DIR, the folder of the checkpoint.")
-    if settings.device != "auto":
-        resolve_place(settings.device)
-        paddle.set_device(settings.device)
+    use_device(settings.device)
     if paddle.distributed.get_world_size() > 1:
         paddle.distributed.init_parallel_env()
     paddle.seed(settings.seed)
@@ -65,9 +54,14 @@ def train(build: Callable[[Settings], Experiment], settings: Settings) -> str:
     with paddle.utils.unique_name.guard():
         run = _Run(build(settings), settings)
         run.train()
-    run.experiment.model.eval()
-    with paddle.no_grad():
-        return run.experiment.evaluate(run.experiment.model)
+    return run.evaluate()
+
+
+def use_device(device: str) -> None:
+    """Compute on ``cpu``, ``gpu`` or ``gpu:N`` from now on; ``auto`` leaves Paddle's choice."""
+    if device != "auto":
+        resolve_place(device)
+        paddle.set_device(device)
 
 
 def say(message: str) -> None:
@@ -85,8 +79,8 @@ class _Run:
         self.experiment, self.settings = experiment, settings
         self.optimizer = paddle.optimizer.Adam(experiment.learning_rate, parameters=experiment.model.parameters())
         self.identity = {name: getattr(settings, name) for name in ("recipe", "route", "classify", "seed")}
-        self.path = settings.out and settings.out / "checkpoint.npz"
-        self.saves = paddle.distributed.get_rank() == 0
+        self.path = settings.out and settings.out / FILE_NAME
+        self.rank = paddle.distributed.get_rank()
         self.step = 0
 
     def train(self) -> None:
@@ -103,34 +97,50 @@ class _Run:
         say(f"Training on {paddle.get_device()} for {epochs} epoch(s).")
         for epoch in range(experiment.batches.state_dict()["epoch"], epochs):
             experiment.batches.set_epoch(epoch)
-            self._train_epoch(model, f"epoch {epoch + 1}/{epochs}")
+            title = f"epoch {epoch + 1}/{epochs}"
+            loss = self._train_epoch(model, title)
             self._save()
-        if out is not None and self.saves:
+            score = f", {self.evaluate()}" if experiment.evaluates_each_epoch and epoch + 1 < epochs else ""
+            say(f"{title}: loss {loss:.3f}{score}")
+        if out is not None and self.rank == 0:
             paddle.save(experiment.model.state_dict(), str(out / "model.pdparams"))
             say(f"The weights are in {out / 'model.pdparams'}.")
 
-    def _train_epoch(self, model: Any, title: str) -> None:
+    def evaluate(self) -> str:
+        self.experiment.model.eval()
+        with paddle.no_grad():
+            return self.experiment.evaluate(self.experiment.model)
+
+    def _train_epoch(self, model: Any, title: str) -> float:
+        """Return the mean loss."""
         experiment, steps = self.experiment, len(self.experiment.batches)
-        with progress_bar(title, steps, "batch", initial=self.step % steps, mininterval=0.5) as bar:
+        model.train()
+        total, count = paddle.zeros([]), 0
+        with progress_bar(title, steps, "batch", initial=self.step % steps, mininterval=0.5, leave=False) as bar:
             for batch in experiment.batches:
+                paddle.seed(derive(self.settings.seed, self.rank, self.step) % 2**31)  # So that dropout resumes too.
                 self.optimizer.set_lr(experiment.learning_rate * 0.5 ** (self.step / experiment.half_life))
                 loss = experiment.loss(model, batch)
                 loss.backward()
                 self.optimizer.step()
                 self.optimizer.clear_grad()
                 self.step += 1
+                total, count = total + loss.detach(), count + 1
                 bar.update()
-                if self.step % CHECKPOINT_STEPS == 0:
+                if self.step % LOSS_STEPS == 0:
                     bar.set_postfix(loss=f"{loss.item():.3f}", refresh=False)  # Not each step: it waits for the GPU.
+                if self.step % experiment.checkpoint_steps == 0 and self.step % steps:
                     self._save()
+        return float(total.item()) / count if count else math.nan
 
     def _save(self) -> None:
-        if self.path is not None and self.saves:
+        if self.path is not None and self.rank == 0:
             model, optimizer = (
                 {name: np.array(value) for name, value in part.state_dict().items()}
                 for part in (self.experiment.model, self.optimizer)
             )
-            Checkpoint(self.identity, self.step, self.experiment.batches.state_dict(), model, optimizer).save(self.path)
+            data = self.experiment.batches.state_dict()
+            Checkpoint(self.identity, self.step, data, model, optimizer, self.experiment.facts).save(self.path)
 
     def _restore(self) -> None:
         if self.path is None or not self.path.exists():
@@ -140,10 +150,19 @@ class _Run:
         if not self.settings.resume:
             raise DataError(f"{self.path} holds an earlier run. Pass --resume to go on with it, or another --out.")
         saved = Checkpoint.load(self.path)
-        if saved.run != self.identity:
-            raise DataError(f"{self.path} is from a run with {saved.run}, not {self.identity}. Give the same options.")
+        own = self.identity | self.experiment.facts
+        for name, value in (saved.run | saved.facts).items():
+            if value != own.get(name):
+                raise DataError(
+                    f"{self.path} is from a run with {name} {value!r:.200}, not {own.get(name)!r:.200}. "
+                    "Give the same options and data, or another --out."
+                )
         self.experiment.batches.set_state_dict(saved.data)
-        self.experiment.model.set_state_dict(saved.model)
-        self.optimizer.set_state_dict({name: paddle.to_tensor(array) for name, array in saved.optimizer.items()})
+        saved.load_into(self.experiment.model)
+        # An earlier release's model may have had more parameters. Each one's entries begin with its name.
+        owners = tuple(f"{parameter.name}_" for parameter in self.experiment.model.parameters())
+        self.optimizer.set_state_dict(
+            {name: paddle.to_tensor(array) for name, array in saved.optimizer.items() if name.startswith(owners)}
+        )
         self.step = saved.step
         say(f"Resuming after step {self.step}.")

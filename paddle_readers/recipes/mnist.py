@@ -15,11 +15,16 @@ from paddle_readers._paddle import paddle
 from paddle_readers.convert.tensors import to_tensors
 from paddle_readers.datasets.mnist import MNIST
 from paddle_readers.datasets.samples import sample_data
+from paddle_readers.decoders import Image
 from paddle_readers.loader.dataloader import DataLoader
 from paddle_readers.loader.state import Identity, Position, State
 from paddle_readers.randomness import derive
-from paddle_readers.recipes.classifying import accuracy, cross_entropy
-from paddle_readers.recipes.loop import Experiment, Settings, epochs_for, say
+from paddle_readers.recipes.checkpoint import Checkpoint
+from paddle_readers.recipes.classifying import accuracy, cross_entropy, likeliest
+from paddle_readers.recipes.digits import like_mnist
+from paddle_readers.recipes.loop import Experiment, epochs_for, say
+from paddle_readers.recipes.predicting import Predictor
+from paddle_readers.recipes.settings import Settings
 
 BATCH_SIZE = 100
 nn = paddle.nn
@@ -46,12 +51,38 @@ def build(settings: Settings) -> Experiment:
     )
 
 
+def predictor(saved: Checkpoint) -> Predictor:
+    classes = [str(number) for number in range(len(saved.model["11.bias"]))]
+    model = network(len(classes))
+    saved.load_into(model)
+    return Predictor(
+        model,
+        Image(mode="L"),
+        ("class", "score"),
+        cells=partial(likeliest, classes=classes),
+        prepare=lambda pictures: pictures.map(lambda image, name: (like_mnist(image, name), name)),
+    )
+
+
 def network(classes: int) -> Any:
-    return nn.Sequential(
-        *(nn.Conv2D(1, 16, 5), nn.MaxPool2D(2), nn.BatchNorm2D(16), nn.ReLU()),
-        *(nn.Conv2D(16, 32, 5), nn.MaxPool2D(2), nn.BatchNorm2D(32), nn.ReLU()),
+    return _Network(
+        *(nn.Conv2D(1, 16, 5, bias_attr=False), nn.MaxPool2D(2), nn.BatchNorm2D(16), nn.ReLU()),
+        *(nn.Conv2D(16, 32, 5, bias_attr=False), nn.MaxPool2D(2), nn.BatchNorm2D(32), nn.ReLU()),
         *(nn.Flatten(), nn.Linear(32 * 4 * 4, 128), nn.ReLU(), nn.Linear(128, classes)),
     )
+
+
+class _Network(nn.Sequential):  # type: ignore[name-defined]
+    """Also loads the weights of release 0.1.0, whose convolutions had biases."""
+
+    def set_state_dict(self, state_dict: dict[str, Any], use_structured_name: bool = True) -> Any:
+        state = dict(state_dict)
+        for bias, mean in (("0.bias", "2._mean"), ("4.bias", "6._mean")):
+            if bias in state:  # It passes through the pooling unchanged, and BatchNorm then subtracts the mean.
+                state[mean] = np.array(state[mean]) - np.array(state.pop(bias))
+        return super().set_state_dict(state, use_structured_name)
+
+    set_dict = load_dict = set_state_dict
 
 
 class ReaderBatches:

@@ -9,7 +9,8 @@ from paddle_readers.datasets.ntu import NTUDataset
 from paddle_readers.datasets.samples import sample_data
 from paddle_readers.loader.dataloader import DataLoader
 from paddle_readers.recipes.classifying import accuracy, cross_entropy
-from paddle_readers.recipes.loop import Experiment, Settings, epochs_for
+from paddle_readers.recipes.loop import Experiment, epochs_for
+from paddle_readers.recipes.settings import Settings
 
 SEGMENTS = 20
 nn = paddle.nn

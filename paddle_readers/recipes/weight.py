@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,17 @@ import numpy as np
 from paddle_readers._paddle import paddle
 from paddle_readers.datasets.samples import sample_data
 from paddle_readers.datasets.weight import WeightDataset, kg_of, open_weight_folder
-from paddle_readers.errors import DataError
+from paddle_readers.decoders import Image
+from paddle_readers.errors import DataError, warn
 from paddle_readers.formats.roots import open_root
 from paddle_readers.loader.dataloader import DataLoader
-from paddle_readers.recipes.loop import Experiment, Settings, epochs_for
+from paddle_readers.recipes.checkpoint import Checkpoint
+from paddle_readers.recipes.loop import Experiment, epochs_for
+from paddle_readers.recipes.predicting import Predictor
+from paddle_readers.recipes.settings import Settings
 
 SIZE = (64, 64)
+SHARES = (0.8, 0.2)
 KG_PER_UNIT = 100
 CLASS_KG = 9
 CLASS_CENTRES = 36 + CLASS_KG * np.arange(16, dtype=np.float32)  # Class 1 is 41 to 49 kg.
@@ -23,14 +30,9 @@ nn, functional = paddle.nn, paddle.nn.functional
 
 
 def build(settings: Settings) -> Experiment:
-    root = open_root(settings.data or sample_data("weight"))
-    dataset = open_weight_folder(root, size=SIZE, normalize=KG_PER_UNIT, classify=settings.classify)
-    if dataset is None:
-        raise DataError(f"{root.path} needs Train.csv and images/, and may have masks/ and joints/. Check --data.")
-    if len(dataset) < 5:
-        raise DataError(f"{root.path} lists {len(dataset)} people; holding some out needs at least 5.")
+    dataset = _open(settings)
     maps: list[str] = [name for name in ("mask", "joints") if name in dataset.field_names]
-    train, held_out = dataset.select("image", "weight", *maps).cache().split([0.8, 0.2])
+    train, held_out = dataset.select("image", "weight", *maps).cache().split(SHARES)
     batches = DataLoader(train, batch_size=16, shuffle=True, seed=settings.seed, shard=True)
     joints = _highest_joint(train) + 1 if "joints" in maps else 1
     return Experiment(
@@ -41,7 +43,27 @@ def build(settings: Settings) -> Experiment:
         epochs=epochs_for(600, batches, least=3),
         learning_rate=1e-2,
         half_life=max(2 * len(batches), 150),
+        facts=_scale(train),
     )
+
+
+def predictor(saved: Checkpoint) -> Predictor:
+    model = Network(len(saved.model["joints.bias"]), saved.facts["mean_kg"], saved.facts["std_kg"])
+    saved.load_into(model)
+    return Predictor(model, Image(SIZE), ("kg",), cells=lambda output: [(f"{kg:.1f}",) for [kg] in output[0].numpy()])
+
+
+def with_scale(saved: Checkpoint, data: Path | None) -> Checkpoint:
+    """Return a checkpoint of version 1 with the mean and spread of its training weights, which it did not store."""
+    train, _ = _open(Settings("weight", data)).split(SHARES)
+    lack = "This run is from release 0.1.0, which did not store the mean and spread of the training weights."
+    if len(train) != saved.data["length"]:
+        raise DataError(
+            f"{lack} Pass the --data that it was trained on ({saved.data['length']} people, and a fifth held out)."
+        )
+    if data is None:
+        warn(f"{lack} Those of the drawn sample are used. If it was trained with --data, pass the same --data.")
+    return replace(saved, facts=_scale(train))
 
 
 class Network(nn.Layer):  # type: ignore[name-defined]
@@ -66,6 +88,45 @@ class Network(nn.Layer):  # type: ignore[name-defined]
         person = functional.sigmoid(scores["mask"][:, 1] - scores["mask"][:, 0])
         widths = person.reshape([-1, SIZE[0] // 4, 4 * SIZE[1]]).mean(2)
         return self.mean_kg + self.std_kg * self.head(widths), scores
+
+
+def _open(settings: Settings) -> WeightDataset:
+    options: dict[str, Any] = {"size": SIZE, "normalize": KG_PER_UNIT, "classify": settings.classify}
+    if settings.mask_suffix is not None:
+        options["mask_suffix"] = settings.mask_suffix
+    if settings.csv or settings.images or settings.masks or settings.joints:
+        dataset: WeightDataset | None = WeightDataset(*_parts(settings), **options)
+    else:
+        dataset = open_weight_folder(open_root(settings.data or sample_data("weight")), **options)
+    if dataset is None:
+        raise DataError(
+            f"{settings.data} needs Train.csv and images/, and may have masks/ and joints/. Check --data, or name "
+            "the parts with --csv, --images, --masks and --joints."
+        )
+    if len(dataset) < 5:
+        raise DataError(
+            f"{settings.csv or settings.data} lists {len(dataset)} people; holding some out needs at least 5."
+        )
+    return dataset
+
+
+def _parts(settings: Settings) -> tuple[Path, Path, Path | None, Path | None]:
+    """Return the CSV and the three folders: each from its own option, or else by its usual name in ``--data``."""
+    usual: dict[str, Path] = {}
+    if settings.data is not None:
+        root = open_root(settings.data)
+        names = [*root.folders(), *filter(root.has, ("train.csv", "Train.csv"))]
+        usual = {name.lower(): root.path / name for name in names}
+    csv, images = settings.csv or usual.get("train.csv"), settings.images or usual.get("images")
+    if csv is None or images is None:
+        option, name = ("--csv", "Train.csv") if csv is None else ("--images", "images/")
+        raise DataError(f"Pass {option} too, or a --data that has {name}.")
+    return csv, images, settings.masks or usual.get("masks"), settings.joints or usual.get("joints")
+
+
+def _scale(train: WeightDataset) -> dict[str, Any]:
+    """Rounded, since the last digits differ between versions of numpy, and a resumed run compares them."""
+    return {"mean_kg": round(train.mean, 6), "std_kg": round(train.std, 6)}
 
 
 def _block(inputs: int, outputs: int, stride: int) -> Any:

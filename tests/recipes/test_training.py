@@ -49,6 +49,20 @@ def test_the_weight_model_beats_guessing_the_mean(capsys, options):
     assert error < 0.8 * guess
 
 
+def test_weight_data_may_have_the_original_layout(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sample = pr.sample_data("weight")
+    for usual, original in [("images", "REDDIT_WEIGHT_DATASET"), ("masks", "Mask"), ("joints", "Reddit-Joints")]:
+        shutil.copytree(sample / usual, original)
+    Path("data").mkdir()
+    shutil.copy(sample / "Train.csv", "data")
+    parts = ["--images", "REDDIT_WEIGHT_DATASET", "--masks", "Mask", "--joints", "Reddit-Joints"]
+    closing_numbers(capsys, "weight", "--epochs", 1, "--out", "usual")
+    for run, table in [("named", ["--csv", "data/Train.csv"]), ("mixed", ["--data", "data"])]:
+        closing_numbers(capsys, "weight", "--epochs", 1, "--out", run, *table, *parts)
+        assert_same_weights(saved(tmp_path / run).model, saved(tmp_path / "usual").model)
+
+
 def test_the_skeleton_model_learns(capsys):
     assert closing_numbers(capsys, "ntu", "--epochs", 15)[0] > 80
 
@@ -59,7 +73,17 @@ def test_a_checkpoint_of_format_1_resumes(tmp_path, capsys):
     assert closing_numbers(capsys, "mnist", "--epochs", 1, "--out", tmp_path, "--resume")[0] > 90
     assert (before.step, saved(tmp_path).step) == (25, 40)
     powers = [value.item() for name, value in saved(tmp_path).optimizer.items() if "beta1_pow" in name]
-    assert powers == pytest.approx([0.9**41] * 12, rel=1e-4)
+    assert powers == pytest.approx([0.9**41] * 10, rel=1e-4)
+
+
+def test_the_optimizer_of_format_1_goes_on_where_it_was(tmp_path, capsys):
+    shutil.copy(Path(__file__).with_name("checkpoint_v1.npz"), tmp_path / "checkpoint.npz")
+    before = saved(tmp_path).optimizer
+    closing_numbers(capsys, "mnist", "--epochs", 1, "--out", tmp_path, "--resume")
+    after = saved(tmp_path).optimizer
+    assert {name.partition(".b_0")[0] for name in before.keys() - after.keys()} == {"conv2d_0", "conv2d_1"}
+    # Adam's second moment can shrink by no more than this in 15 steps.
+    assert all((after[name] >= 0.98 * before[name]).all() for name in after if "moment2" in name)
 
 
 def test_a_checkpoint_is_never_overwritten_or_misread(tmp_path, capsys):
@@ -72,7 +96,7 @@ def test_a_checkpoint_is_never_overwritten_or_misread(tmp_path, capsys):
     assert "same options" in refusal("--resume", "--seed", "1")
     path.write_bytes(path.read_bytes()[:5000])
     assert "not a whole checkpoint" in refusal("--resume")
-    np.savez(path, header=json.dumps({"version": 2}))
+    np.savez(path, header=json.dumps({"version": 3}))
     assert "Upgrade" in refusal("--resume")
 
 
