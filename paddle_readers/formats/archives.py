@@ -9,16 +9,17 @@ import os
 import posixpath
 import struct
 import tarfile
+import threading
 import unicodedata
 import zipfile
 import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from paddle_readers.errors import DataError, FormatError
-from paddle_readers.formats.contents import StoredFile
 
 MAX_MEMBER_BYTES = 1 << 30
 
@@ -33,6 +34,20 @@ _PACKED = {
     b"7z\xbc\xaf": "7z",
 }
 _COPY_AGAIN = "Copy or download the archive again."
+
+
+class StoredFile(ABC):
+    """A file that has no path of its own, such as a member of an archive; ``str`` names it."""
+
+    __slots__ = ()
+
+    @property
+    @abstractmethod
+    def container(self) -> str:
+        """The path of the file on disk that holds this one."""
+
+    @abstractmethod
+    def read_bytes(self) -> bytes: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +108,10 @@ class ZipMember(Member):
             raise FormatError(f"it is damaged ({error}). {_COPY_AGAIN}", str(self)) from error
 
 
+_indexes: dict[str, tuple[_Archive, dict[str, Member | None] | str]] = {}  # Or why there is none.
+_locks: dict[int, threading.Lock] = {}  # By process, since a fork may copy a lock that is held.
+
+
 def is_archive(path: Path) -> bool:
     """Tell whether a file starts like a zip or a tar, or is named like a compressed tar."""
     with open(path, "rb") as file:
@@ -119,6 +138,22 @@ def read_index(path: Path, encoding: str | None = None) -> dict[str, Member | No
         return _zip_index(archive, encoding) if is_zip else _tar_index(archive, encoding)
     except (zipfile.BadZipFile, tarfile.TarError, UnicodeDecodeError, NotImplementedError) as error:
         raise FormatError(f"not a folder, a whole zip or a whole tar ({error}). {_COPY_AGAIN}", path) from error
+
+
+def remembered_index(path: str) -> dict[str, Member | None]:
+    """Return an archive's index, which a process reads once for as long as the archive stays the same."""
+    status = os.stat(path)
+    archive = _Archive(path, status.st_size, status.st_mtime_ns)
+    with _locks.setdefault(os.getpid(), threading.Lock()):
+        if path not in _indexes or _indexes[path][0] != archive:
+            try:
+                _indexes[path] = archive, read_index(Path(path))
+            except FormatError as error:
+                _indexes[path] = archive, error.reason
+        index = _indexes[path][1]
+    if isinstance(index, str):
+        raise FormatError(index, path)
+    return index
 
 
 def _zip_index(archive: _Archive, encoding: str | None) -> dict[str, Member | None]:

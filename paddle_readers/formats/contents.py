@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import errno
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
 from paddle_readers.errors import DataError, FormatError
+from paddle_readers.formats.archives import StoredFile as StoredFile
+from paddle_readers.formats.archives import normalise, remembered_index
 
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif"),
     *(".ppm", ".pgm", ".pbm", ".pnm", ".jp2", ".avif", ".heic", ".heif"),
 )
+_FOLDER = "this is a folder, not a file. Name a file in it."
 
 
 class MissingFile(FileNotFoundError, DataError):
@@ -29,27 +31,13 @@ class MissingFile(FileNotFoundError, DataError):
         return str(self.strerror)
 
 
-class StoredFile(ABC):
-    """A file that has no path of its own, such as a member of an archive; ``str`` names it."""
-
-    __slots__ = ()
-
-    @property
-    @abstractmethod
-    def container(self) -> str:
-        """The path of the file on disk that holds this one."""
-
-    @abstractmethod
-    def read_bytes(self) -> bytes: ...
-
-
 def is_file_value(raw: Any) -> bool:
     """Tell whether a raw value is a file: its path, its bytes or a member of an archive."""
     return isinstance(raw, str | bytes | bytearray | memoryview | os.PathLike | StoredFile)
 
 
 def read_contents(raw: Any) -> tuple[bytes, str | None]:
-    """Return a file's bytes, and its name if it has one."""
+    """Return a file's bytes, and its name if it has one. A path may lead into an archive."""
     if isinstance(raw, bytes | bytearray | memoryview):
         return bytes(raw), None
     if isinstance(raw, StoredFile):
@@ -58,10 +46,31 @@ def read_contents(raw: Any) -> tuple[bytes, str | None]:
     try:
         with open(path, "rb", buffering=0) as file:
             return file.read(), path
-    except FileNotFoundError:
-        raise MissingFile.at(os.path.abspath(path), namesake(path)) from None
     except IsADirectoryError:
-        raise FormatError("this is a folder, not a file. Name a file in it.", path) from None
+        raise FormatError(_FOLDER, path) from None
+    except (FileNotFoundError, NotADirectoryError):
+        full = os.path.abspath(path)
+        if (archive := container_of(full)) is None or archive == full:
+            raise MissingFile.at(full, namesake(path)) from None
+    return _member(full, archive).read_bytes(), path
+
+
+def container_of(path: str) -> str | None:
+    """Return the file on disk that an absolute path names or leads into, as ``a.zip/1.jpg`` does."""
+    while not os.path.isfile(path):
+        if (parent := os.path.dirname(path)) == path:
+            return None
+        path = parent
+    return path
+
+
+def _member(path: str, archive: str) -> StoredFile:
+    index, name = remembered_index(archive), normalise(path[len(archive) :])
+    if (member := index.get(name)) is not None:
+        return member
+    if name in index:
+        raise FormatError(_FOLDER, path)
+    raise MissingFile.at(path, namesake(name, index.__contains__))
 
 
 def namesake(name: str, exists: Callable[[str], bool] = os.path.isfile) -> str | None:
