@@ -20,7 +20,7 @@ from paddle_readers.core.field import Field
 from paddle_readers.datasets.image_dataset import ImageDataset, explains_transform
 from paddle_readers.decoders import Image, Joints, Label, Mask, Number, Text
 from paddle_readers.decoders.pixels import Size
-from paddle_readers.errors import DataError, FormatError, StrPath
+from paddle_readers.errors import DataError, FormatError, StrPath, warn
 from paddle_readers.formats.archives import Member
 from paddle_readers.formats.contents import MissingFile, namesake
 from paddle_readers.formats.ids import is_image_name, portable
@@ -177,10 +177,9 @@ def _weights(table: Table, column: int | str) -> NDArray[np.float64]:
     kg = table.numbers(column)
     names = [name.strip().lower() for name in table.header or ()]
     if "weight" in names and not isinstance(column, str) and "weight" not in "".join(names[column:][:1]):
-        warnings.warn(
+        warn(
             f"Column {column} of {table.layout.file.path.name} is taken for the weight, though another has that name. "
-            'Pass weight_column="weight" for that one.',
-            stacklevel=3,
+            'Pass weight_column="weight" for that one.'
         )
     if kg.min() < 0:
         row = int(np.argmax(kg < 0))

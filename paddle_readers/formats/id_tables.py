@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,12 +14,14 @@ from paddle_readers.formats.csv.header import name_key
 from paddle_readers.formats.csv.layout import Layout, Options, sniff
 from paddle_readers.formats.csv.rows import Row
 from paddle_readers.formats.ids import Pictures, Search, first_sample, is_image_name, portable, possible_ids, spread
-from paddle_readers.formats.roots import Listing, Root, local_file
+from paddle_readers.formats.roots import Listing, LocalFile, Root
 from paddle_readers.formats.table import Table, filled_rows, table_of
 from paddle_readers.formats.text import TextFile
 
 _ROW_NUMBERS = ("", "unnamed:0")  # What pandas calls its index.
 _LABEL_NAME = re.compile(r"(label|class|target|category)(s|es|id|name)?|标签|標籤|类别|類別")
+_UNIT = re.compile(r"-+|[(\[（].*[)\]）]")  # A row of these stands below the header.
+_NO_ROWS = "it has no rows. Expected one for each picture."
 _TRIAL_COLUMNS = 32
 
 
@@ -41,46 +43,51 @@ class IdTable:
         named = [column for column in others if _LABEL_NAME.fullmatch(name_key(layout.name(column)))]
         if len(others) < 2 or len(named) == 1:
             return named or others
-        cells = {cell for column in others for cell in table.texts(column)}
-        shares = sum(0 <= float(layout.style.plain(cell) or "nan") <= 1 for cell in cells)
-        if shares == len(cells):
+        if all(map(self._holds_shares, others)):
             return others
         choices = [layout.name(column) if layout.header else column for column in others]
         reason = f"any of the columns {choices!r:.300} may be the label. Pass one, or a list of several, as label=."
         raise FormatError(reason, layout.file.path)
 
+    def _holds_shares(self, column: int) -> bool:
+        """Tell a column of numbers from 0 to 1, even with a few bad cells, which are reported when it is read."""
+        numbers = [float(self.table.layout.style.plain(cell) or "nan") for cell in self.table.texts(column)]
+        finite = list(filter(math.isfinite, numbers))
+        return 2 * len(finite) > len(numbers) and 0 <= min(finite) <= max(finite) <= 1
 
-@contextmanager
-def open_id_table(
-    path: StrPath,
+
+def read_id_table(
+    source: LocalFile,
     root: StrPath | None = None,
     image: int | str | None = None,
     encoding: str | None = None,
     options: Options | None = None,
-) -> Iterator[IdTable]:
-    """Yield a table whose pictures are named in the column ``image``, or else in the one that names files."""
+) -> IdTable:
+    """Read a table whose pictures are named in the column ``image``, or else in the one that names files."""
     options = options or Options()
-    with local_file(path) as (readable, shown, home):
-        search = Search.beside(shown, home, root)
-        file = TextFile(readable, encoding, lambda lines: search.count(possible_ids(lines[:8])))
-        # Words above words may be a header or a sample. Which it is shows once the pictures are found.
-        layout, _ = sniff(file, replace(options, header=options.header is not False))
-        is_settled = options.header != "auto" or bool(options.names)
-        rows = filled_rows(layout, layout.first_line if is_settled else 1)
-        column = _image_column(layout, rows, search) if image is None else layout.index(image)
-        pictures = search.pictures(spread(_cells(rows, column)))
-        if not is_settled:
-            layout, rows = _below_header(layout, rows, column, pictures)
-        table = table_of(layout, rows)
-        ids = list(map(portable, table.texts(column)))
-        if not ids:
-            raise FormatError("it has no rows. Expected one for each picture.", file.path)
-        if "" in ids:
-            raise table.error(ids.index(""), column, "the cell is empty, but needs a picture's name. Mend the row.")
-        if not any(map(pictures.has, spread(ids))):
-            raise table.error(0, column, _not_found(ids[0], pictures.root))
-        listing = Listing(shown.name, np.array(table.lines, np.int64))
-        yield IdTable(table, column, pictures.root, pictures.names(ids), listing)
+    readable, shown, home = source
+    search = Search.beside(shown, home, root)
+    file = TextFile(readable, encoding, lambda lines: search.count(possible_ids(lines[:8])))
+    # Words above words may be a header or a sample. Which it is shows once the pictures are found.
+    layout, _ = sniff(file, replace(options, header=options.header is not False))
+    is_settled = options.header != "auto" or bool(options.names)
+    rows = filled_rows(layout, layout.first_line if is_settled else 1)
+    if not rows:
+        raise FormatError(_NO_ROWS, file.path)
+    column = _image_column(layout, rows, search) if image is None else layout.index(image)
+    pictures = search.pictures(spread(_cells(rows, column)))
+    if not is_settled:
+        layout, rows = _below_header(layout, rows, column, pictures)
+    table = table_of(layout, rows)
+    ids = list(map(portable, table.texts(column)))
+    if not ids:
+        raise FormatError(_NO_ROWS, file.path)
+    if "" in ids:
+        raise table.error(ids.index(""), column, "the cell is empty, but needs a picture's name. Mend the row.")
+    if not any(map(pictures.has, spread(ids))):
+        raise table.error(0, column, _not_found(ids[0], pictures.root))
+    listing = Listing(shown.name, np.array(table.lines, np.int64))
+    return IdTable(table, column, pictures.root, pictures.names(ids), listing)
 
 
 def _cells(rows: Sequence[Row], column: int) -> list[str]:
@@ -110,8 +117,8 @@ def _below_header(layout: Layout, rows: list[Row], column: int, pictures: Pictur
     first = first_sample(entries, pictures)
     if rows[first:] and _is_numbered(rows[first]) and (ids.count(ids[first]) > 1 or not pictures.has(ids[first])):
         first += 1
-    above = rows[first - 1] if first else None
-    header = tuple(map(str.strip, above.cells[: above.extent])) if above and above.extent >= layout.width else None
+    above = [tuple(map(str.strip, row.cells[: row.extent])) for row in rows[:first] if row.extent >= layout.width]
+    header = next((names for names in reversed(above) if not any(map(_UNIT.fullmatch, names))), next(iter(above), None))
     return replace(layout, header=header, first_line=rows[first].line if rows[first:] else 1), rows[first:]
 
 

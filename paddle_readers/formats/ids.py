@@ -6,12 +6,13 @@ import posixpath
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
-from paddle_readers.errors import FormatError, StrPath
+from paddle_readers.errors import FormatError, StrPath, warn
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.csv.numbers import is_number
 from paddle_readers.formats.roots import ArchiveFolder, Folder, Root, open_root
@@ -41,89 +42,105 @@ class Pictures:
 
     def has(self, name: str) -> bool:
         """Tell whether a path or an id stands for a file."""
-        return any(self.root.has(form) or self._completions(form) for form in {name, name.lstrip("/")})
+        return bool(self._matches(name) or self._matches(name.lstrip("/")))
 
     def names(self, ids: Sequence[str]) -> list[str]:
-        """Return each id with its file's suffix, or with the commonest suffix if the file is missing."""
-        found = {name: self._only(name) for name in ids if not is_image_name(name)}
-        suffixes = Counter(name[len(stem) :] for stem, name in found.items() if name)
+        """Return the file of each id; one that is missing gets the commonest suffix, to be reported when it is read."""
+        found = {name: self._only(name) for name in ids if not self._is_whole(name)}
+        suffixes = Counter(posixpath.splitext(name)[1] for name in found.values() if name)
         usual = max(suffixes, key=suffixes.__getitem__, default="")
-        return [found[name] or name + usual if name in found else name for name in ids]
+        return [found.get(name) or (name if is_image_name(name) else name + usual) for name in ids]
+
+    def _is_whole(self, name: str) -> bool:
+        return is_image_name(name)
 
     def _only(self, name: str) -> str | None:
-        if self.root.has(name):
-            return name
-        found = self._completions(name) or self._completions(name.lstrip("/"))
+        found = self._matches(name) or self._matches(name.lstrip("/"))
         if len(found) > 1:
-            reason = (
-                f"the id {name!r} may be {' or '.join(name + suffix for suffix in found)}. List it with its suffix."
-            )
+            reason = f"the id {name!r} may be {' or '.join(found[:3])}. List its whole path, or pass another root=."
             raise FormatError(reason, self.root.path)
-        return name + found[0] if found else None
+        return found[0] if found else None
 
-    def _completions(self, name: str) -> list[str]:
+    def _matches(self, name: str) -> list[str]:
+        if self.root.has(name):
+            return [name]
         if is_image_name(name):
             return []
-        folder, stem = posixpath.split(unicodedata.normalize("NFC", name))
-        return self._stems(folder).get(stem, [])
-
-    def _stems(self, folder: str) -> dict[str, list[str]]:
+        folder, stem = posixpath.split(name)
         if folder not in self._folders:
-            stems = self._folders.setdefault(folder, {})
-            for name in filter(is_image_name, self.root.files_in(folder)):
-                stem, suffix = posixpath.splitext(unicodedata.normalize("NFC", name))
-                stems.setdefault(stem, []).append(suffix)
-        return self._folders[folder]
+            self._folders[folder] = _by_id(posixpath.join(folder, file) for file in self.root.files_in(folder))
+        return self._folders[folder].get(unicodedata.normalize("NFC", stem), [])
+
+
+class ScatteredPictures(Pictures):
+    """Pictures that are named without their folders, as when they are also sorted into one for each class."""
+
+    def _is_whole(self, name: str) -> bool:
+        return False
+
+    def _matches(self, name: str) -> list[str]:
+        return self._everywhere.get(unicodedata.normalize("NFC", name), [])
+
+    @cached_property
+    def _everywhere(self) -> dict[str, list[str]]:
+        return _by_id(self.root.files())
 
 
 class Search:
     """Where the pictures of ``listing`` are: in the first root that has any, else in a folder or zip in the first."""
 
-    def __init__(self, roots: Sequence[Root], listing: Path) -> None:
+    def __init__(self, roots: Sequence[Root], listing: Path, is_given: bool) -> None:
         self._near = [Pictures(place) for root in roots for place in _unwrapped(root, isinstance(root, ArchiveFolder))]
-        self._listing = listing
+        self._listing, self._is_given = listing, is_given
+        self._scattered = ScatteredPictures(roots[0])
 
     @classmethod
     def beside(cls, listing: Path, home: Root, root: StrPath | None) -> Search:
         """Search the user's root; without one the file's own folder, the working one, and the one above its own."""
         usual = [home, Folder(Path.cwd()), Folder(listing.parent.parent)]
-        return cls(usual if root is None else [open_root(root)], listing)
+        return cls(usual if root is None else [open_root(root)], listing, root is not None)
 
     def count(self, ids: Sequence[str]) -> int:
-        """Return how many of a few ids are found in the best place."""
-        return max(self._counts(ids).values(), default=0)
+        """Return how many of a few ids are found."""
+        return len(set().union(*self._found(ids).values()))
 
     def pictures(self, ids: Sequence[str]) -> Pictures:
         """Return the place of a few ids, or the first root if they are nowhere."""
-        counts = self._counts([name for name in ids if not Path(name).is_absolute()] or ids)
-        if len(counts) < 2:
-            return next(iter(counts), self._near[0])
-        places = [place for place, count in counts.items() if 2 * count > max(counts.values())]
+        found = self._found([name for name in ids if not Path(name).is_absolute()] or ids)
+        if not found or next(iter(found)) in (*self._near, self._scattered):
+            return next(iter(found), self._near[0])
+        total = len(set().union(*found.values()))
+        places = [place for place in found if len(found[place]) >= 0.9 * total]
         # train/ and test/ often hold the same ids, and then only the names tell which is meant.
-        named = [place for place in places if _parts(self._name_of(place)) & _parts(self._listing.stem)]
-        places = named or [place for place in places if counts[place] >= 0.9 * max(counts.values())]
+        wanted = _parts(self._listing.stem)
+        places = [place for place in places if self._parts_of(place) & wanted] or places
         places = [place for place in places if isinstance(place.root, Folder)] or places  # A zip was unpacked.
         if len(places) > 1:
             shown = " and ".join(str(place.root.path) for place in places[:3])
             raise FormatError(f"its pictures are in {shown} alike. Pass the one you mean as root=.", self._listing)
-        return places[0]
+        if places and wanted and wanted ^ self._parts_of(places[0]) == {"train", "test"}:
+            warn(f"The pictures of {self._listing} are taken from {places[0].root.path}. Pass root= to settle it.")
+        return places[0] if places else self._scattered
 
-    def _name_of(self, place: Pictures) -> str:
-        return place.root.path.relative_to(self._near[0].root.path).as_posix()
+    def _parts_of(self, place: Pictures) -> set[str]:
+        return _parts(place.root.path.relative_to(self._near[0].root.path).as_posix())
 
-    def _counts(self, ids: Sequence[str]) -> dict[Pictures, int]:
-        for place in self._near:
-            if count := sum(map(place.has, ids)):
-                return {place: count}
-        return {place: count for place in self._below if (count := sum(map(place.has, ids)))}
+    def _found(self, ids: Sequence[str]) -> dict[Pictures, set[str]]:
+        def among(places: Iterable[Pictures]) -> Iterator[tuple[Pictures, set[str]]]:
+            return ((place, found) for place in places if (found := set(filter(place.has, ids))))
+
+        # Only a root that the user named is searched to any depth: the file's own folder may be a whole disk.
+        deep = [self._scattered] if self._is_given else []
+        return dict(islice(among(self._near), 1)) or dict(among(self._below)) or dict(among(deep))
 
     @cached_property
     def _below(self) -> list[Pictures]:
         top = self._near[0].root
         top = list(_unwrapped(top, isinstance(top, ArchiveFolder)))[-1]
         zips = [name for name in top.files_in("") if name.endswith(".zip")] if isinstance(top, Folder) else []
+        names = [*top.folders(), *zips]
         places: list[Root] = []
-        for name in [*top.folders(), *zips][:_MOST_PLACES]:
+        for name in names if len(names) <= _MOST_PLACES else ():
             with suppress(OSError, FormatError):  # It may have nothing to do with the data.
                 places += _unwrapped(open_root(top.path / name) if name in zips else top.child(name), True)
         return list(map(Pictures, places))
@@ -155,6 +172,16 @@ def first_sample(entries: Sequence[tuple[str, str]], pictures: Pictures) -> int:
     while first and may_be_sample(*head[first - 1]):
         first -= 1
     return first
+
+
+def _by_id(paths: Iterable[str]) -> dict[str, list[str]]:
+    """Return the pictures that each file name stands for, with its suffix or without."""
+    found: dict[str, list[str]] = {}
+    for path in filter(is_image_name, paths):
+        name = unicodedata.normalize("NFC", posixpath.basename(path))
+        for key in (name, posixpath.splitext(name)[0]):
+            found.setdefault(key, []).append(path)
+    return found
 
 
 def _unwrapped(root: Root, enters: bool) -> Iterator[Root]:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
-from paddle_readers.formats.ids import Search, first_sample, is_image_name, portable, spread
+from paddle_readers.formats.ids import Pictures, Search, first_sample, is_image_name, portable, spread
 from paddle_readers.formats.roots import Listing, Root, local_file
 from paddle_readers.formats.text import read_lines
 
@@ -23,6 +24,7 @@ _ENTRIES = (
     re.compile(rf"(.+(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))})){_GAP}+(.+)", re.IGNORECASE),
 )
 _PLAIN_ENTRIES = (re.compile(r"(.*\S)\s+(\S+)"), re.compile(r"(.+)[,;]([^,;]+)"))
+_ID_ENDS = (re.compile("[,;，|]"), re.compile(r"\s+"))
 _LONGEST_LINE = 8192
 
 
@@ -71,8 +73,7 @@ def read_list(
     pictures = search.pictures(_possible_paths(spread(list(lines.values()))))
     entries = {}
     for number, line in lines.items():
-        whole = portable(_unquoted(line))
-        entry = (None if not has_targets and pictures.has(whole) else split_entry(line)) or (whole, "")
+        entry = _entry(line, pictures, has_targets)
         if line != "sep=" and (not line.startswith("#") or pictures.has(entry[0])):  # Excel's hint, and comments.
             entries[number] = entry
     numbers = list(entries)[first_sample(list(entries.values()), pictures) :]
@@ -96,6 +97,30 @@ def _unquoted(text: str) -> str:
     return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' and text.count('"') == 2 else text
 
 
+def _entry(line: str, pictures: Pictures, has_targets: bool) -> tuple[str, str]:
+    """Return a line's path and target. No suffix shows where an id ends, so there the files decide."""
+    if not has_targets and pictures.has(whole := portable(_unquoted(line))):
+        return whole, ""
+    usual = split_entry(line) or (portable(_unquoted(line)), "")
+    if is_image_name(usual[0]):
+        return usual
+    if pictures.has(usual[0]):
+        return usual[0], usual[1].lstrip(",; ")
+    others = _other_splits(line)
+    return next(
+        (entry for entry in others if pictures.has(entry[0])), others[0] if others and "," in usual[0] else usual
+    )
+
+
+def _other_splits(line: str) -> list[tuple[str, str]]:
+    gaps = [gap for pattern in _ID_ENDS for gap in islice(pattern.finditer(line, 1), 4)]
+    return [(portable(_unquoted(line[: gap.start()])), _unquoted(line[gap.end() :])) for gap in gaps]
+
+
 def _possible_paths(lines: Sequence[str]) -> list[str]:
-    entries = filter(None, map(split_entry, lines))
-    return [*(path for path, _ in entries), *(portable(_unquoted(_trimmed(line))) for line in lines)]
+    paths = []
+    for line in map(_trimmed, lines):
+        usual = split_entry(line) or ("", "")
+        entries = [usual] if is_image_name(usual[0]) else [usual, *_other_splits(line)]
+        paths += [*(path for path, _ in entries if path), portable(_unquoted(line))]
+    return paths

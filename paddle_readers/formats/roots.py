@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.archives import Member, is_archive, normalise, read_index
 from paddle_readers.formats.columns import Column, Values, object_array
-from paddle_readers.formats.contents import MissingFile, namesake, read_contents
+from paddle_readers.formats.contents import MissingFile, container_of, namesake, read_contents
 from paddle_readers.formats.paths import existing, is_clutter
 from paddle_readers.randomness import Indices
 
@@ -129,7 +130,8 @@ class ArchiveFolder(Root):
 def locate(path: StrPath) -> tuple[Path, Path | None]:
     """Return a path's absolute form, and the file on disk that it names or leads into."""
     full = Path(os.path.abspath(os.path.expanduser(path)))
-    return full, next((part for part in (full, *full.parents) if os.path.isfile(part)), None)
+    container = container_of(os.fspath(full))
+    return full, None if container is None else Path(container)
 
 
 def open_root(path: StrPath, encoding: str | None = None) -> Root:
@@ -156,21 +158,29 @@ def is_plain_file(path: StrPath) -> bool:
     return open_root(container).has(full.relative_to(container).as_posix())
 
 
+class LocalFile(NamedTuple):
+    """A path at which a file can be read even if it is in an archive, its own path, and its folder."""
+
+    readable: Path
+    path: Path
+    home: Root
+
+
 @contextmanager
-def local_file(path: StrPath) -> Iterator[tuple[Path, Path, Root]]:
-    """Yield a path at which a file can be read even if it is in an archive, its own path, and its folder."""
+def local_file(path: StrPath) -> Iterator[LocalFile]:
+    """Make a file readable for a while; an error that names a copy out of an archive is given the file's own path."""
     full, container = locate(path)
     if container is None and full.is_dir():
         raise FormatError("this is a folder. Pass the text file that lists the images.", full)
     if container in (None, full):
-        yield existing(full), full, Folder(full.parent)
+        yield LocalFile(existing(full), full, Folder(full.parent))
         return
     home = open_root(full.parent)
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, full.name)
         copy.write_bytes(read_contents(home.file(full.name))[0])
         try:
-            yield copy, full, home
+            yield LocalFile(copy, full, home)
         except FormatError as error:
             if error.path == os.fspath(copy):
                 error.path = os.fspath(full)

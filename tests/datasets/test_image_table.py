@@ -59,7 +59,7 @@ def test_the_encoding_is_the_one_in_which_the_pictures_exist(comp):
 
 
 def test_several_columns_give_a_vector_in_the_order_of_classes(comp):
-    train = pr.ImageTable(table(comp, "id,rust,scab\n007,1,0\n7,0.5,1"))
+    train = pr.ImageTable(table(comp, "id,rust,scab\n-,(share),(share)\n007,1,0\n7,0.5,1"))
     valid = pr.ImageTable(table(comp, "id,scab,rust\n007,0,1"), classes=train.classes)
     assert (train.classes, train["label"].tolist()) == (["rust", "scab"], [[1, 0], [0.5, 1]])
     assert (valid[0][1].tolist(), valid[0][1].dtype) == ([1, 0], np.float32)
@@ -88,6 +88,8 @@ def test_a_first_row_whose_picture_is_gone_is_a_bad_sample_and_no_header(comp, h
         ("id,breed,age\n007,pug,4", r"\['breed', 'age'\] may be the label"),
         ("id\n007", r"pr\.Images"),
         ("id,breed\n", "no rows"),
+        ("", "no rows"),
+        ("id,rust,scab\n007,0,1\n7,1,0\na.b,1,n/a", "line 4: .*'scab'.*'n/a' is not a number"),
         ("id,breed\n007,pug\n,pug", "line 3: .*needs a picture's name"),
         ("id,breed\n007,pug\n7,pug,4", "line 3: expected 2 columns"),
         ("id,label\n007,0\n7,1\na.b,n/a", "line 4: .*'n/a' is not one whole number"),
@@ -117,10 +119,38 @@ def test_ids_that_train_and_test_share_go_by_the_tables_name_or_are_an_error(tmp
         ("labels.csv", "id,breed\n007,pug\n7,collie", pr.ImageTable),
         ("labels.csv", "label,size,file\npug,4,007.jpg\ncollie,5,7.png", pr.ImageTable),
         ("train.txt", "007 1\n7 0", pr.ImageList),
-        ("test.csv", "id\n007\n7", pr.Images),
+        ("ids.csv", "id\n007\n7", pr.Images),
         ("test.txt", "train/007.jpg\ntrain/7.png", pr.Images),
     ],
 )
 def test_the_command_line_recognises_a_file_of_ids(comp, name, text, kind):
     found = open_image_target(table(comp, text, name=name))
     assert type(found) is kind and found.paths == [str(comp / "train/007.jpg"), str(comp / "train/7.png")]
+
+
+def test_a_test_table_that_finds_only_training_pictures_is_flagged(comp):
+    with pytest.warns(UserWarning, match=r"test\.csv are taken from .*train"):
+        pr.ImageTable(table(comp, "id,y\n7,0", name="test.csv"))
+
+
+@pytest.mark.parametrize("suffix", ["", ".jpg"])
+def test_ids_are_found_in_the_folders_below_the_root(tmp_path, suffix):
+    paint(tmp_path, {"all/blast/1.jpg": 1, "all/blast/2.jpg": 2, "all/rust/3.jpg": 3})
+    path = table(tmp_path, f"id,y\n3{suffix},0\n1{suffix},1\n2{suffix},1")
+    for root in (tmp_path, tmp_path / "all"):
+        assert pairs(pr.ImageTable(path, root)) == [(3, 0), (1, 1), (2, 1)]
+
+
+def test_an_id_that_is_in_two_class_folders_is_an_error(tmp_path):
+    paint(tmp_path, {"a/1.jpg": 1, "a/2.jpg": 2, "b/1.jpg": 3, "b/3.jpg": 3})
+    with pytest.raises(pr.FormatError, match=r"a/1\.jpg or b/1\.jpg"):
+        pr.ImageTable(table(tmp_path, "id,y\n1,0\n2,0\n3,1"), tmp_path)
+
+
+def test_labels_with_leading_zeros_are_names(comp):
+    codes = pr.ImageTable(table(comp, "id,code\n007,12\n7,012"))
+    assert (codes.classes, pairs(codes)) == (["012", "12"], [(1, 1), (2, 0)])
+
+
+def test_the_command_line_leaves_a_table_without_a_clear_label_to_the_csv_reader(comp):
+    assert open_image_target(table(comp, "id,x,y\n007,30,40\n7,50,60")) is None

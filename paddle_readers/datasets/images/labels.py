@@ -52,10 +52,10 @@ def number_labels(
 
 
 def warn_of_lookalikes(classes: Sequence[str]) -> None:
-    """Warn of two classes that differ only in letter case, spaces or underscores, unless they are single letters."""
+    """Warn of two classes that differ only in case, spaces, underscores or a full stop; letters alone may."""
     spellings: dict[str, str] = {}
     for name in classes:
-        if len(name) > 1 and (other := spellings.setdefault(name_key(name), name)) != name:
+        if len(name) > 1 and (other := spellings.setdefault(name_key(name).rstrip(".。"), name)) != name:
             warn(f"The labels {other!r} and {name!r} are two classes. Spell them alike, or pass classes= if so meant.")
             return
 

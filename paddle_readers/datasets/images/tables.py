@@ -15,10 +15,11 @@ from paddle_readers.decoders import Image, Label, Number
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.csv.layout import Header, Options
+from paddle_readers.formats.csv.numbers import LEADING_ZERO
 from paddle_readers.formats.csv.schema import Selection, as_columns
-from paddle_readers.formats.id_tables import open_id_table
+from paddle_readers.formats.id_tables import read_id_table
 from paddle_readers.formats.ids import is_image_name
-from paddle_readers.formats.roots import FileColumn
+from paddle_readers.formats.roots import FileColumn, local_file
 from paddle_readers.formats.table import Table
 
 
@@ -58,7 +59,8 @@ class ImageTable(ImageDataset):
         chosen = [] if label is None else as_columns(label, "label")
         names = tuple(column for column in (image, *chosen) if isinstance(column, str))
         options = Options(header, field_delim, decimal=decimal, names=names)
-        with open_id_table(csv, root, image, encoding, options) as listed:
+        with local_file(csv) as file:
+            listed = read_id_table(file, root, image, encoding, options)
             table, columns = listed.table, chosen or listed.label_columns()
             if not columns:
                 raise FormatError("it has no labels. Use pr.Images for pictures without them.", table.layout.file.path)
@@ -91,6 +93,8 @@ def _scalars(table: Table, column: int | str, classes: Sequence[Any] | None) -> 
     fractions = {cell for cell, number in numbers.items() if number and float(number) % 1 > 0}
     if classes is None and fractions and 2 * sum(numbers[cell] is not None for cell in cells) > len(cells):
         return Field(table.numbers(column), Number()), None
+    if classes is None and any(map(LEADING_ZERO.fullmatch, numbers)):  # Codes, of which 012 and 12 are two.
+        classes = sorted(numbers)
     cells = [numbers[cell] or cell for cell in cells] if classes is None else cells
     labels, names = number_labels(cells, classes, lambda row, reason: table.error(row, column, reason), _require_name)
     return Field(labels, Label()), names

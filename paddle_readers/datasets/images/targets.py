@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 from pathlib import Path
 
 from paddle_readers.core.dataset import Dataset
-from paddle_readers.datasets.images.folders import SPLITS, ImageFolder, holds_splits, unwrap
+from paddle_readers.datasets.images.folders import ImageFolder
+from paddle_readers.datasets.images.layouts import Tree
 from paddle_readers.datasets.images.lists import ImageList, SegmentationList
 from paddle_readers.datasets.images.tables import ImageTable
 from paddle_readers.datasets.images.unlabelled import Images
@@ -14,14 +16,15 @@ from paddle_readers.datasets.weight import open_weight_folder
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.archives import is_archive
 from paddle_readers.formats.csv.schema import SUFFIXES
-from paddle_readers.formats.id_tables import open_id_table
+from paddle_readers.formats.id_tables import read_id_table
 from paddle_readers.formats.ids import Search, is_image_name, possible_ids, spread
 from paddle_readers.formats.lists import read_list, split_entry
 from paddle_readers.formats.paths import plain_suffix
-from paddle_readers.formats.roots import Folder, Root, local_file, locate, open_root
+from paddle_readers.formats.roots import Folder, LocalFile, Root, local_file, locate, open_root
 from paddle_readers.formats.text import TextFile, split_lines
 
 _OTHER_ZIPS = (".npz", ".xlsx", ".docx", ".pptx", ".ods")
+_LABELS_FILE = re.compile(r"(train_?(labels?|list)?|labels?)\.(csv|tsv)|train(_list)?\.txt", re.IGNORECASE)
 
 
 def open_image_target(path: StrPath) -> Dataset | None:
@@ -40,50 +43,62 @@ def open_image_target(path: StrPath) -> Dataset | None:
         return _open_tree(open_root(full))
     if is_image_name(full.name):
         return Images(full)
-    weights = open_weight_folder(home, full.name) if full.name.lower() == "train.csv" else None
+    weights = _open_weights(home, full.name) if full.name.lower() == "train.csv" else None
     return _open_listing(full) if weights is None else weights
 
 
 def _open_tree(root: Root) -> Dataset | None:
-    if (weights := open_weight_folder(root)) is not None:
+    if (weights := _open_weights(root)) is not None:
         return weights
-    top, names = unwrap(root)
-    if top.path != root.path and (weights := open_weight_folder(top)) is not None:
+    tree = Tree.unwrapped(root)
+    top, names = tree.root, tree.names
+    if top.path != root.path and (weights := _open_weights(top)) is not None:
         return weights
-    if holds_splits(top, names):
-        return _open_tree(top.child(min(top.folders(), key=lambda name: SPLITS.index(name.lower()))))
-    if len(top.folders()) > 1 and 2 * sum("/" in name for name in names) > len(names):
+    part = tree.main_part()
+    if part is None and len(top.folders()) > 1 and 2 * sum("/" in name for name in names) > len(names):
         return ImageFolder(top.path)
-    return Images(root.path) if names else None
+    found = _open_tree(top.child(part)) if part else Images(root.path) if names else None
+    listings = list(filter(_LABELS_FILE.fullmatch, top.files_in("")))
+    if isinstance(found, Images) and len(listings) == 1 and (listed := _open_listing(top.path / listings[0])):
+        return listed
+    return found
+
+
+def _open_weights(root: Root, csv: str | None = None) -> Dataset | None:
+    """Return the weight data, but not any competition that also has a ``train.csv`` and an ``images`` folder."""
+    if {"masks", "joints"} & set(map(str.lower, root.folders())):
+        return open_weight_folder(root, csv)
+    try:
+        people = open_weight_folder(root, csv)
+    except FormatError:
+        return None
+    return people if people is not None and is_image_name(people.paths[0]) else None
 
 
 def _open_listing(path: Path) -> Dataset | None:
-    with local_file(path) as (readable, _, home):
+    with local_file(path) as file:
         try:
-            start = next(TextFile(readable).blocks(1 << 14), None)
+            start = "".join(block.text for block in islice(TextFile(file.readable).blocks(1 << 13), 2))
         except FormatError:  # It is not text.
             return None
-    lines = [line for line in split_lines(start.text if start else "") if line.strip() and not line.startswith("#")]
-    entries = [entry for entry in map(split_entry, lines) if entry and is_image_name(entry[0])]
-    targets = [target for _, target in entries if not re.search("[,;\t]", target)]  # More columns make it a table.
-    if targets and 2 * len(targets) >= len(lines):
-        if is_image_name(targets[0]) or targets[0].endswith(".npy"):
+        lines = [line for line in split_lines(start) if line.strip() and not line.startswith("#")]
+        entries = [entry for entry in map(split_entry, lines) if entry and is_image_name(entry[0])]
+        targets = [target for _, target in entries if not re.search("[,;\t]", target)]  # More make it a table.
+        is_list = 2 * len(targets) >= len(lines) > 0
+        if is_list and (is_image_name(targets[0]) or targets[0].endswith(".npy")):
             return SegmentationList(path)
-        return ImageTable(path) if _is_table(path, lines, home) else ImageList(path)
-    if _is_table(path, lines, home):
-        with open_id_table(path) as table:
-            return ImageTable(path) if table.label_columns() else Images(path)
-    if not _names_pictures(path, lines, home):
-        return None
-    return ImageList(path) if all(read_list(path, None, None, "1.jpg", has_targets=False).targets) else Images(path)
+        if not _names_pictures(file, spread(lines)):
+            return ImageList(path) if is_list else None
+        if plain_suffix(path) in SUFFIXES:
+            table = read_id_table(file)
+            try:
+                has_labels = bool(table.label_columns())
+            except FormatError:  # A command cannot name the label, so it stays a table like any other.
+                return None
+            return ImageTable(path) if has_labels else Images(path)
+    return ImageList(path) if any(read_list(path, None, None, "1.jpg", has_targets=False).targets) else Images(path)
 
 
-def _is_table(path: Path, lines: list[str], home: Root) -> bool:
-    return plain_suffix(path) in SUFFIXES and _names_pictures(path, lines, home)
-
-
-def _names_pictures(path: Path, lines: list[str], home: Root) -> bool:
+def _names_pictures(file: LocalFile, lines: list[str]) -> bool:
     """Tell whether most lines name a picture, each another: the 0 and 1 of any table may be pictures' names too."""
-    search = Search.beside(path, home, None)
-    sample = spread(lines)
-    return 2 * search.count(possible_ids(sample)) >= len(sample) > 0
+    return 2 * Search.beside(file.path, file.home, None).count(possible_ids(lines)) >= len(lines) > 0

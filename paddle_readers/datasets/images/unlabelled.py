@@ -12,11 +12,20 @@ from paddle_readers.decoders import Image, Text
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.csv.schema import SUFFIXES
-from paddle_readers.formats.id_tables import open_id_table
+from paddle_readers.formats.id_tables import read_id_table
 from paddle_readers.formats.ids import Pictures, is_image_name, portable
 from paddle_readers.formats.lists import read_list
 from paddle_readers.formats.paths import plain_suffix
-from paddle_readers.formats.roots import FileColumn, Listing, Root, find_root, is_plain_file, locate, open_root
+from paddle_readers.formats.roots import (
+    FileColumn,
+    Listing,
+    Root,
+    find_root,
+    is_plain_file,
+    local_file,
+    locate,
+    open_root,
+)
 
 Found = tuple[Root, list[str], Listing | None]
 
@@ -53,13 +62,14 @@ class Images(ImageDataset):
 
 
 def _at_path(path: StrPath, root: StrPath | None, encoding: str | None) -> Found:
-    full, _ = locate(path)
-    if is_image_name(full.name) and (root is not None or is_plain_file(full)):
+    full, is_file = locate(path)[0], is_plain_file(path)
+    if is_image_name(full.name) and (root is not None or is_file):
         return _among_paths([path], root, encoding)
-    if is_plain_file(full) and plain_suffix(full) in SUFFIXES:
-        with open_id_table(full, root, encoding=encoding) as table:
-            return table.root, table.images, table.listing
-    if is_plain_file(full):
+    if is_file and plain_suffix(full) in SUFFIXES:
+        with local_file(full) as file:
+            table = read_id_table(file, root, encoding=encoding)
+        return table.root, table.images, table.listing
+    if is_file:
         listed = read_list(full, root, encoding, "test/1.jpg", has_targets=False)
         return listed.root, listed.images, listed.listing
     if root is not None:
