@@ -84,6 +84,7 @@ def read_id_table(
         raise FormatError(_NO_ROWS, file.path)
     if "" in ids:
         raise table.error(ids.index(""), column, "the cell is empty, but needs a picture's name. Mend the row.")
+    pictures = search.widened(pictures, ids)
     if not any(map(pictures.has, spread(ids))):
         raise table.error(0, column, _not_found(ids[0], pictures.root))
     listing = Listing(shown.name, np.array(table.lines, np.int64))

@@ -122,6 +122,13 @@ class Search:
             warn(f"The pictures of {self._listing} are taken from {places[0].root.path}. Pass root= to settle it.")
         return places[0] if places else self._scattered
 
+    def widened(self, place: Pictures, ids: Sequence[str]) -> Pictures:
+        """Return the place that a few ids led to, or the whole root if others are in the folders beside it."""
+        if place in (*self._near, self._scattered):
+            return place
+        missing = spread([name for name in ids if not place.has(name)])
+        return self._scattered if any(other.has(name) for other in self._below for name in missing) else place
+
     def _parts_of(self, place: Pictures) -> set[str]:
         return _parts(place.root.path.relative_to(self._near[0].root.path).as_posix())
 

@@ -84,6 +84,7 @@ def read_list(
             reason = f"expected a line like {form!r}, found {text.lines[number - 1][:80]!r}. Mend or remove it."
             raise FormatError(reason, shown, number)
     images, targets = ([entries[number][side] for number in numbers] for side in (0, 1))
+    pictures = search.widened(pictures, images)
     listing = Listing(shown.name, np.array(numbers, np.int64))
     return ListFile(shown, text.encoding, pictures.root, pictures.names(images), targets, listing)
 

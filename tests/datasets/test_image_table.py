@@ -154,3 +154,10 @@ def test_labels_with_leading_zeros_are_names(comp):
 
 def test_the_command_line_leaves_a_table_without_a_clear_label_to_the_csv_reader(comp):
     assert open_image_target(table(comp, "id,x,y\n007,30,40\n7,50,60")) is None
+
+
+@pytest.mark.parametrize("kind", [pr.ImageTable, pr.ImageList])
+def test_a_rare_class_is_found_in_its_folder(tmp_path, kind):
+    paint(tmp_path, {f"{'rare' if number == 2 else 'usual'}/{number}.png": number for number in range(70)})
+    path = table(tmp_path, "\n".join(f"{number}.png,0" for number in range(70)))
+    assert pairs(kind(path, tmp_path)) == [(number, 0) for number in range(70)]
