@@ -123,7 +123,7 @@ class PictureFiles:
             f"{self._called(second)} is in class {other!r}, but the same picture is in class {one!r} as "
             f"{self._called(first)}. Keep it in one class."
         )
-        return Problem(second, self.name, message, "one picture in two classes", self._path(second))
+        return Problem(second, self.name, message, "one picture in two classes", self.path(second))
 
     def _raw(self, index: int) -> Any:
         found = _stored(self.rows, index)
@@ -135,7 +135,8 @@ class PictureFiles:
         except (OSError, ValueError):  # The sample did load, so a user's decoder takes the name for something else.
             return None
 
-    def _path(self, index: int) -> str | None:
+    def path(self, index: int) -> str | None:
+        """Return the path of a sample's picture, if it has one."""
         raw = self._raw(index)
         return (
             os.fsdecode(raw)
@@ -146,7 +147,7 @@ class PictureFiles:
         )
 
     def _called(self, index: int) -> str:
-        return self._path(index) or f"sample {index}"
+        return self.path(index) or f"sample {index}"
 
 
 def _stored(rows: Rows, row: int) -> tuple[str, Field, int] | None:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from html import escape
+from itertools import islice
 from typing import Any
 
 from paddle_readers.display.exhibits import printable
@@ -125,8 +126,11 @@ def _html(text: str) -> str:
 
 
 def _classes(field: FieldSummary) -> str:
-    counts = [f"{name}: {count}" for name, count in (field.classes or {}).items()]
-    return ", ".join(counts[:_SHOWN_CLASSES]) + (f", ... ({len(counts)} classes)" if counts[_SHOWN_CLASSES:] else "")
+    classes = field.classes or {}
+    shown = [f"{name}: {count}" for name, count in islice(classes.items(), _SHOWN_CLASSES)]
+    if len(classes) > _SHOWN_CLASSES:
+        shown.append(f"... ({len(classes)} classes, with {min(classes.values())} to {max(classes.values())} each)")
+    return ", ".join(shown)
 
 
 def counted(number: int, noun: str) -> str:

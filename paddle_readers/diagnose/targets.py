@@ -13,13 +13,17 @@ from typing import Any
 
 from paddle_readers._paddle import paddle
 from paddle_readers.core.combining import as_dataset
+from paddle_readers.core.dataset import Dataset, view_of
 from paddle_readers.core.foreign import defines, is_reader, is_stream
 from paddle_readers.datasets.csv import open_text_target
 from paddle_readers.datasets.hdf5 import HDF5Dataset
-from paddle_readers.datasets.images import ImageFolder, open_image_target
+from paddle_readers.datasets.images import ImageFolder, Images, open_image_target
 from paddle_readers.datasets.mnist import MNIST
 from paddle_readers.datasets.ntu import NTUDataset
+from paddle_readers.diagnose.picture_files import PictureFiles
+from paddle_readers.display.exhibits import printable
 from paddle_readers.errors import DataError
+from paddle_readers.formats.archives import is_archive
 from paddle_readers.formats.paths import existing
 from paddle_readers.reader.adapters import from_reader
 
@@ -42,6 +46,8 @@ def open_target(target: str) -> Any:
     if path.suffix.lower() in (".h5", ".hdf5"):
         return _from_hdf5(path)
     images = open_image_target(path)
+    if isinstance(images, ImageFolder | Images):
+        _say_which_part(images, Path(os.path.abspath(path)))
     return open_text_target(path) if images is None else images
 
 
@@ -58,6 +64,15 @@ def draw_target(target: str, n: int, per_class: int | None) -> Any:
     if isinstance(dataset, ImageFolder) and len(dataset) > n:
         print("These are the first pictures, in the order of their folders. --per-class 2 draws two of every class.")
     return figure
+
+
+def _say_which_part(images: Dataset, target: Path) -> None:
+    """A root with ``train`` and ``test`` stands for ``train``, so a report on it says nothing of ``test``."""
+    if (target.is_dir() or is_archive(target)) and (files := PictureFiles.of(view_of(images), {})):
+        # The names are sorted, so the first and the last bound them all.
+        part = Path(os.path.commonpath([os.path.dirname(files.path(row) or target) for row in (0, len(images) - 1)]))
+        if target in part.parents:
+            print(f"Reading only the pictures in {printable(os.fspath(part))}.")
 
 
 def _holds_json(path: Path) -> bool:

@@ -35,12 +35,21 @@ def draw(exhibits: Sequence[Exhibit], group: int = 1) -> Figure:
     others = [exhibit for exhibit in exhibits if exhibit.name not in drawn]
     painters: list[Painter] = [*_picture_painters(pictures), *(partial(draw_clip, clip) for clip in clips)]
     if drawn:
-        files = next((exhibit.files for exhibit in pictures if exhibit.files), ())
+        files = _file_names(pictures, others)
         sheet = _grid(painters, len(exhibits[0].values), group, others, files, _STRIP if clips else _PICTURE)
     else:
         sheet = _table(others)
     sheet.present()
     return sheet
+
+
+def _file_names(pictures: Sequence[Exhibit], captions: Sequence[Exhibit]) -> list[str]:
+    """Return the name to write under each picture, unless a caption gives it already."""
+    names = [os.path.basename(path) for path in next((exhibit.files for exhibit in pictures if exhibit.files), ())]
+    for caption in captions[:_CAPTION_LINES]:
+        if all(caption.text(position).endswith(name) for position, name in enumerate(names)):
+            return []
+    return names
 
 
 def _picture_painters(pictures: Sequence[Exhibit]) -> list[Painter]:
@@ -78,7 +87,7 @@ def _grid(
             lines = [_caption(exhibit, position, letters) for exhibit in captions]
             axes.set_title("\n".join(lines), pad=3, **style)
             if files:
-                file = shorten(os.path.basename(files[position]), letters)
+                file = shorten(files[position], letters)
                 axes.annotate(file, (0.5, 0), (0, -3), "axes fraction", "offset points", ha="center", va="top", **style)
     return sheet
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import base64
 import io
+import re
 import sys
+import warnings
 from typing import Any
 
 import matplotlib
@@ -12,6 +14,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
+from paddle_readers.errors import warn
+
+_MISSING_LETTER = r"Glyph \d+ .*missing from"
 _CHINESE_FONTS = (
     "Noto Sans CJK",
     "Noto Sans SC",
@@ -34,6 +39,20 @@ class Sheet(Figure):
         super().__init__(figsize=(width, height), dpi=100, facecolor="white")
         FigureCanvasAgg(self)
         self._shown_in_cell: int | None = None
+
+    def draw(self, renderer: Any) -> None:
+        """Draw, with one warning for all the letters that no font has, where matplotlib gives one for each."""
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.filterwarnings("always", _MISSING_LETTER)
+            super().draw(renderer)
+        others = [warning for warning in caught if not re.match(_MISSING_LETTER, str(warning.message))]
+        for other in others:
+            warnings.warn_explicit(other.message, other.category, other.filename, other.lineno)
+        if len(others) < len(caught):
+            warn(
+                "No installed font has some letters of the captions, so they are drawn as boxes. For Chinese, install "
+                f"Noto Sans CJK, and delete the list of fonts in {matplotlib.get_cachedir()}."
+            )
 
     def present(self) -> None:
         """Show the figure if this is a notebook, whether or not it ends up as the cell's value."""

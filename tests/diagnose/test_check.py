@@ -113,6 +113,10 @@ def test_terminal_escapes_and_dollars_in_names_stay_text():
     assert sound._repr_html_().startswith('<div class="tex2jax_ignore mathjax_ignore">')
 
 
+def test_classes_too_many_to_print_still_show_their_balance():
+    assert "(30 classes, with 2 to 9 each)" in str(pr.check(pr.Dataset({"label": [*range(30)] * 2 + [29] * 7})))
+
+
 def test_a_report_of_many_problems_stays_short():
     report = pr.check(pr.Dataset({"x": np.full(5000, np.nan, "float32")}))
     assert len(report.problems) == 5000 and len(str(report)) < 2000 and "4,795 more" in str(report)

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import tracemalloc
 from array import array
@@ -114,3 +115,12 @@ def test_a_class_without_pictures_is_a_note_unless_only_the_start_was_read(pets)
     dataset = pr.ImageFolder(pets, classes=["cat", "dog", "eel"])
     assert pr.check(dataset).warnings == ["Field 'label' has no good sample of the class 'eel'."]
     assert pr.check(dataset, limit=3).warnings == []
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_the_command_says_when_it_reads_only_one_part(pets, tmp_path, capsys, is_zipped):
+    for part in ("train", "test"):
+        shutil.copytree(pets, tmp_path / "data" / part)
+    target = shutil.make_archive(tmp_path / "data", "zip", tmp_path / "data") if is_zipped else str(tmp_path / "data")
+    assert main(["check", target]) == 0
+    assert capsys.readouterr().err == f"Reading only the pictures in {os.path.join(target, 'train')}.\n"

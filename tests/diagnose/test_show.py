@@ -77,6 +77,18 @@ def test_file_names_follow_a_subset(insects):
     assert footers(pr.ImageFolder(insects).subset([4, 2, 0]).show(2)) == ["f1.png", "a3.png"]
 
 
+def test_a_name_that_is_in_the_caption_is_not_repeated(insects):
+    figure = pr.Images(insects).show(1)
+    assert (titles(figure), footers(figure)) == (["name: ant/a1.png"], [])
+
+
+def test_letters_that_no_font_has_give_one_warning():
+    figure = pr.Dataset({"text": ["\U00013000\U00013001\U00013002"]}).show()  # Hieroglyphs.
+    with pytest.warns(UserWarning, match="No installed font") as caught:
+        figure.savefig(io.BytesIO())
+    assert len(caught) == 1
+
+
 def test_the_command_points_to_per_class_and_draws_it(insects, tmp_path, capsys):
     command = ["show", str(insects), "--out", str(out := tmp_path / "grid.svg")]
     assert main([*command, "-n", "2"]) == 0
