@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.convert.arrays import split_fields
 from paddle_readers.convert.stacking import FieldName, SampleIds, for_each, require_alike, stack
-from paddle_readers.decoders.casting import cast, is_text, to_array
+from paddle_readers.decoders.casting import cast, is_text, paddle_safe, to_array
 from paddle_readers.errors import DataError, require_choice, whole_number
 from paddle_readers.randomness import Indices
 
@@ -45,6 +45,8 @@ def pad_collate(
     >>> batch["ids"].tolist(), batch["ids_mask"].tolist()
     ([[-1, 5], [6, 7]], [[0, 1], [1, 1]])
     """
+    if not len(samples):
+        raise DataError("There are no samples to pad: the list is empty.")
     ids = range(len(samples))
     form, columns = split_fields(samples, ids)
     return PadCollation(pad_value, fields, axis, max_length, side, mask).apply(columns, ids, form == "dict", {})
@@ -66,7 +68,8 @@ class PadCollation:
         require_choice("side", self.side, ("right", "left"))
         most = None if self.max_length is None else whole_number("max_length", self.max_length, 1)
         keys = list(columns)
-        chosen = keys if self.fields is None else [_key_of(key, keys, "fields") for key in self.fields]
+        named = [self.fields] if isinstance(self.fields, str | int) else self.fields
+        chosen = keys if named is None else [_key_of(key, keys, "fields") for key in named]
         padded = [key for key in keys if key in chosen and _are_sequences(columns[key])]
         values, axes = _by_key(self.pad_value, keys, padded, "pad_value"), _by_key(self.axis, keys, padded, "axis")
         stacked, extras = {}, {}
@@ -80,6 +83,8 @@ class PadCollation:
             extras[f"{key}_{'mask' if self.mask else 'length'}"] = (
                 padding.mask_of(lengths).astype(np.int64) if self.mask else lengths
             )
+        if as_dict and self.mask and (taken := [key for key in extras if key in stacked]):
+            raise DataError(f"There is a field {taken[0]!r} already. Rename it, or leave out mask=True.")
         return {**extras, **stacked} if as_dict else [*stacked.values(), *extras.values()]
 
 
@@ -101,10 +106,12 @@ class Padding:
 
     def apply(self, values: Any, ids: SampleIds, field: FieldName) -> tuple[NDArray[Any], Indices]:
         """Return the padded array and each sample's length."""
+        if not isinstance(self.axis, int | np.integer):
+            raise DataError(f"axis is {self.axis!r}. Give one number, or a list with one for each field.")
         steps, lengths = self._flat_lists(values) or self._flat_arrays(values, ids, field)
         if np.size(self.value) > 1 and np.ndim(self.value) >= steps.ndim:  # It would be laid along the sequence.
             raise DataError(f"pad_value is {self.value!r}. Give one number, or a list with one for each field.")
-        is_real = self.mask_of(lengths)
+        steps, is_real = paddle_safe(steps), self.mask_of(lengths)
         if is_real.all():
             padded = steps.reshape(*is_real.shape, *steps.shape[1:])
         else:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.decoders.casting import Shape, describe, is_text, reshape, to_array
-from paddle_readers.errors import RaggedError, SampleError, blame
+from paddle_readers.errors import DataError, RaggedError, SampleError, blame
 from paddle_readers.formats.columns import Values
 
 T = TypeVar("T")
@@ -75,6 +75,7 @@ def stack(
     """
     if dtype is None and convert is None and len(values) and _is_kept(values[0]):
         if not all(isinstance(value, str) for value in values):
+            for_each(_require_value, values, ids, field)  # However many gaps there are, they are the bad ones.
             kind = "a dict" if isinstance(values[0], Mapping) else "text"
             traits = [kind if _is_kept(value) or _is_empty(value) else describe(value) for value in values]
             require_alike(traits, ids, field, "Give every sample the same kind of value.")
@@ -89,6 +90,11 @@ def stack(
     advice = "Resize them to one shape, or pad them with collate_fn=pr.pad_collate."
     require_alike([f"shape {array.shape}" for array in arrays], ids, field, advice, may_be_ragged=True)
     return np.stack(arrays)
+
+
+def _require_value(value: Any) -> None:
+    if value is None:
+        raise DataError("its value is None. Leave such samples out with filter, or fill the gap with map.")
 
 
 def _is_kept(value: Any) -> bool:

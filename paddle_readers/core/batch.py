@@ -17,6 +17,8 @@ from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Indices
 from paddle_readers.schema import Form
 
+_UNCHANGING = frozenset((int, float, bool, str, bytes, type(None)))
+
 
 @dataclass(slots=True)
 class Batch:
@@ -39,6 +41,11 @@ class Batch:
             names = [f"field_{position}" for position in columns]
         values = (column if isinstance(column, np.ndarray) else list(column) for column in columns.values())
         return cls(dict(zip(names, values, strict=True)), form)
+
+    @property
+    def tuple_names(self) -> list[str]:
+        """The names that a tuple made of a sample takes over. A dict passes on none: its order means nothing."""
+        return [] if self.form == "dict" else list(self.columns)
 
     @classmethod
     def join(cls, batches: Sequence[Batch]) -> Batch:
@@ -73,6 +80,11 @@ class Batch:
         """Return a copy of some rows."""
         return Batch({name: _take(values, rows) for name, values in self.columns.items()}, self.form)
 
+    def copied(self) -> Batch:
+        """Return the batch with copies of the values in its lists, which ``take`` leaves shared."""
+        lists = ((name, values) for name, values in self.columns.items() if isinstance(values, list))
+        return self.replaced({name: list(map(copy_of, values)) for name, values in lists})
+
     def replaced(self, columns: Mapping[str, Values]) -> Batch:
         """Return the batch with other values in some fields."""
         return Batch({**self.columns, **columns}, self.form)
@@ -104,6 +116,22 @@ class Batch:
             return self
         lists = ((name, values) for name, values in self.columns.items() if isinstance(values, list))
         return self.replaced({name: [_numpy_value(value) for value in values] for name, values in lists})
+
+
+def copy_of(value: Any) -> Any:
+    """Return a value whose arrays, pictures, lists and dicts are new, so that writing to it reaches nothing else."""
+    kind = type(value)
+    if kind in _UNCHANGING:
+        return value
+    if kind is list and (not value or (type(value[0]) in _UNCHANGING and type(value[-1]) in _UNCHANGING)):
+        return value.copy()
+    if kind is list or kind is tuple:
+        return kind(map(copy_of, value))
+    if kind is dict:
+        return {key: copy_of(item) for key, item in value.items()}
+    # A copy of a picture that Pillow has opened would be decoded at once, and lose its format and file name.
+    is_copied = hasattr(kind, "__array_interface__") and hasattr(kind, "copy") and not getattr(value, "format", None)
+    return value.copy() if is_copied else value
 
 
 def _join(parts: Sequence[Values]) -> Values:

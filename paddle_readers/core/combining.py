@@ -58,7 +58,8 @@ def concat(datasets: Iterable[Any]) -> Any:
 def mix(datasets: Iterable[Any], weights: Sequence[float] | None = None) -> IterableDataset:
     """Return a stream that draws each sample from one of the datasets, by weight, until the first of them ends.
 
-    An indexable dataset is read in a new order in each pass. ``repeat()`` makes a stream, or the mixture, endless.
+    An indexable dataset is read in a new order in each pass. ``repeat()`` makes a stream, or the mixture, endless;
+    ``mix([dataset]).repeat()`` does so for an indexable one.
 
     >>> ones, twos = Dataset({"n": [1] * 900}), Dataset({"n": [2] * 900})
     >>> drawn = [n for (n,) in mix([ones, twos], [9, 1]).take(500)]
@@ -82,4 +83,6 @@ def _declarations(roles: Mapping[Any, str], schema: Schema) -> list[Op]:
         raise DataError(f'roles maps a field\'s name or position to its role, as in {{0: "image"}}; got {roles!r:.60}.')
     for role in roles.values():
         require_choice("role", role, ROLES)
-    return [DeclareRole(schema.name_of(key), role) for key, role in roles.items()] if schema.names else []
+    if not schema.names:  # There is no sample to show the fields.
+        return [DeclareRole(f"field_{key}" if isinstance(key, int) else key, role) for key, role in roles.items()]
+    return [DeclareRole(schema.name_of(key), role) for key, role in roles.items()]

@@ -27,7 +27,8 @@ from paddle_readers.core.passes import EpochReader, fresh_key, samples_of
 from paddle_readers.core.rows.base import Rows
 from paddle_readers.core.rows.concat import concat_rows
 from paddle_readers.core.rows.reading import read_all, read_lazily
-from paddle_readers.core.rows.records import record_rows
+from paddle_readers.core.rows.records import by_position, record_rows
+from paddle_readers.core.rows.selecting import select_fields
 from paddle_readers.core.rows.table import Table
 from paddle_readers.core.rows.users import UsersRows
 from paddle_readers.core.rows.view import View
@@ -37,7 +38,7 @@ from paddle_readers.display.show import fields_table, show, show_classes
 from paddle_readers.errors import DataError, StrPath
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws, Indices, count_repeats, epoch_order, fresh_seed
-from paddle_readers.schema import Schema, require_field
+from paddle_readers.schema import Schema
 from paddle_readers.transforms.base import Transform
 
 Self = TypeVar("Self", bound="Dataset")
@@ -92,19 +93,10 @@ class Dataset(paddle.io.Dataset):
         """The names of the fields, in order; after a whole-sample ``map``, finding them loads one sample."""
         return self._rows.schema.names
 
-    def fetch(self, indices: Any) -> tuple[Values, ...]:
-        """Return one stacked array for each field, or a list for text."""
-        view = self._rows
-        rows = view.checked(indices)
-        if len(view) and not len(rows):
-            return tuple(values[:0] for values in self.fetch([0]))
-        if not len(rows) and (view.pipeline.ops or not isinstance(view.base, Table)):
-            return tuple([] for _ in view.schema.names)
-        draws = Draws(fresh_key(view), rows, count_repeats(rows) if view.cost.draws_keyed else None)
-        batch = view.load(rows, draws)
-        if batch.form == "dict":
-            batch = Arrange.tuples_of(view).apply(batch, draws)
-        return tuple(batch.stacked(rows, view.fills))
+    def fetch(self, indices: Any) -> Any:
+        """Return one stacked array for each field, or a list for text: in a tuple, or a dict if the samples are."""
+        batch = _fetched(self._rows, self._rows.checked(indices))
+        return batch.columns if batch.form == "dict" else tuple(batch.columns.values())
 
     def reader(self, shuffle: bool = False, seed: int | None = None) -> Callable[[], Iterator[Any]]:
         """Return a reader of the samples. With a seed, its k-th pass is the loader's epoch k."""
@@ -113,8 +105,8 @@ class Dataset(paddle.io.Dataset):
 
     def select(self: Self, *names: str) -> Self:
         """Return these fields in this order; the others are not decoded."""
-        require_selection(names, self._rows.schema)
-        return with_view(self, self._rows.select(names))
+        require_selection(names, self._rows)
+        return with_view(self, select_fields(self._rows, names))
 
     def subset(self: Self, indices: Any) -> Self:
         """Return a view of some samples, given as indices, a slice or a boolean mask."""
@@ -147,7 +139,7 @@ class Dataset(paddle.io.Dataset):
         dataset = as_indexable(self)
         view = view_of(dataset)
         judge = Judge.checked(fn, field, view)
-        pieces = read_all((view if field is None else view.select([field])).then(judge))
+        pieces = read_all((view if field is None else select_fields(view, [field])).then(judge))
         return dataset.subset(np.concatenate([np.zeros(0, bool), *(piece.columns[VERDICT] for piece in pieces)]))
 
     def as_dicts(self) -> Dataset:
@@ -163,7 +155,8 @@ class Dataset(paddle.io.Dataset):
     def materialize(self) -> Dataset:
         """Run all the steps once, and return a dataset that holds the results in memory, with their roles."""
         view = fields_of(self)
-        return _with_classes(held(list(read_all(view)), view.schema, keeps_values=True), [self])
+        kept = held(list(read_all(view)), view.schema, keeps_values=True) if len(view) else Dataset(view)
+        return _with_classes(kept, [self])
 
     def cache(self: Self, dir: StrPath | None = None) -> Self:
         """Keep the built-in decoders' output in memory-mapped files; maps and transforms still run every time.
@@ -237,7 +230,7 @@ def as_indexable(source: Any) -> Dataset:
     beneath = getattr(source, "_rows", None)  # That of a subclass, whose fields are likely to be the same.
     like = beneath.schema if isinstance(beneath, View) else Schema({})
     unpack = Unpack(replace(like, keeps_dicts=True), copies=True)
-    return _with_classes(Dataset(View(UsersRows(source)).then(unpack)), [source])
+    return _with_classes(Dataset(View(UsersRows(by_position(source))).then(unpack)), [source])
 
 
 def held(batches: Sequence[Batch], schema: Schema, *, keeps_values: bool) -> Dataset:
@@ -278,9 +271,18 @@ def _read_epoch(rows: Rows, shuffle: bool, key: int) -> Iterator[Any]:
     return samples_of(read_lazily(rows, order, key), rows)
 
 
+def _fetched(view: View, rows: Indices) -> Batch:
+    if len(view) and not len(rows):
+        return _fetched(view, np.zeros(1, np.int64))[:0]
+    if not len(rows) and (view.pipeline.ops or not isinstance(view.base, Table)):
+        return Batch({name: [] for name in view.schema.names}, view.schema.form)
+    batch = view.load(rows, Draws(fresh_key(view), rows, count_repeats(rows) if view.cost.draws_keyed else None))
+    return Batch(dict(zip(batch.columns, batch.stacked(rows, view.fills), strict=True)), batch.form)
+
+
 def _whole_field(view: View, name: str) -> Values:
-    require_field(name, view.schema.names)
-    pieces = list(read_all(view.select([name])))
+    view.require_field(name)
+    pieces = list(read_all(select_fields(view, [name])))
     column = Batch.join(pieces) if pieces else Batch({name: []})
     try:
         values: Values = stack_field(column.columns[name], range(len(view)), name, None)

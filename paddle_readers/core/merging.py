@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from paddle_readers.core.batch import Batch
+from paddle_readers.core.node import Node
 from paddle_readers.core.ops.arrange import Arrange
 from paddle_readers.core.ops.base import Op
 from paddle_readers.decoders.casting import cast, describe
@@ -26,10 +27,11 @@ _CURES = {
 }
 
 
-def merged(schemas: Sequence[Schema]) -> Schema:
+def merged(nodes: Sequence[Node]) -> Schema:
     """Return the schema of all the samples, in the first one's order and form, or refuse those that differ."""
-    # A stream that has no sample has shown no fields.
-    known = [(number, schema) for number, schema in enumerate(schemas) if schema.names] or [(0, schemas[0])]
+    known = [(number, node.schema) for number, node in enumerate(nodes)]
+    if len({frozenset(schema.names) for _, schema in known}) > 1:
+        known = [(number, schema) for number, schema in known if not nodes[number].has_unknown_fields] or known[:1]
     lead, first = known[0]
     for number, schema in known:
         if set(schema.names) != set(first.names):

@@ -15,7 +15,7 @@ from paddle_readers.core.batch import Batch
 from paddle_readers.cost import LIGHT, Cost
 from paddle_readers.errors import SampleError
 from paddle_readers.randomness import Draws, Indices
-from paddle_readers.schema import Schema
+from paddle_readers.schema import Schema, require_field
 from paddle_readers.seeding import call_aside
 
 MOST_TRIALS = 16
@@ -61,6 +61,21 @@ class Node:
         return self.parents[0].schema
 
     @property
+    def is_empty(self) -> bool:
+        """Whether it has no sample, which a stream finds out by reading."""
+        return all(parent.is_empty for parent in self.parents)
+
+    @property
+    def has_unknown_fields(self) -> bool:
+        """Whether only a sample could show the fields, and there is none."""
+        return not self.schema.names or (self.declared.is_open and self.is_empty)
+
+    def require_field(self, name: str) -> None:
+        """Refuse a name that is known not to be a field's."""
+        if name not in self.schema.names and not self.has_unknown_fields:
+            require_field(name, self.schema.names)
+
+    @property
     def fills(self) -> dict[str, float]:
         """The value that each ragged field is padded with."""
         if not any(spec.is_ragged for spec in self.declared.specs.values()):
@@ -86,8 +101,11 @@ class Loadable(ABC):
         kept: Indices = np.arange(len(items), dtype=np.int64)
         errors: list[SampleError] = []
         while len(kept):
+            attempt = items.take(kept)
+            if isinstance(attempt, Batch) and len(kept) > 1:
+                attempt = attempt.copied()  # Ops may write to the samples, which the next attempt needs as they were.
             try:
-                return self.load(items.take(kept), draws[kept]), kept, errors
+                return self.load(attempt, draws[kept]), kept, errors
             except SampleError as error:
                 kept = without(error, draws.indices, kept)
                 errors.append(error)

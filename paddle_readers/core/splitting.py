@@ -29,9 +29,9 @@ def split_rows(length: int, fractions: Sequence[float], seed: int, labels: Any, 
 
 def _shares(fractions: Sequence[float], length: int) -> list[float]:
     given = np.asarray(fractions, float)
-    are_counts = given.sum() == length > 0 and (given % 1 == 0).all()
-    if given.ndim == 1 and (given >= 0).all() and (are_counts or np.isclose(given.sum(), 1)):
-        return list(given / given.sum())
+    are_counts = given.sum() == length and (given % 1 == 0).all()
+    if given.ndim == 1 and given.size and (given >= 0).all() and (are_counts or np.isclose(given.sum(), 1)):
+        return list(given / (given.sum() or 1))
     raise DataError(
         f"split needs fractions that add up to 1, such as [0.9, 0.1], or counts that add up to {length}; "
         f"got {fractions!r}."

@@ -107,7 +107,7 @@ class IterableDataset(paddle.io.IterableDataset):
 
     def select(self: Self, *names: str) -> Self:
         """Return these fields in this order; the others are not decoded."""
-        require_selection(names, self._source.schema)
+        require_selection(names, self._source)
         return with_flow(self, self._source.select(names))
 
     def map(self: Self, fn: Callable[..., Any], field: str | None = None, batched: bool = False) -> Self:
@@ -168,7 +168,7 @@ class IterableDataset(paddle.io.IterableDataset):
         if schema.is_open:  # A second look at a user's reader is needed only to follow roles and classes.
             has_specs = any(spec.role or spec.classes or spec.is_ragged for spec in schema.specs.values())
             schema = flow.schema if has_specs or not batches else replace(schema, specs={}, form=batches[0].form)
-        return held(batches, schema, keeps_values=schema.keeps_dicts)
+        return held(batches, schema, keeps_values=schema.keeps_dicts or any(map(_has_records, batches)))
 
     def show(self, n: int = 16) -> Any:
         """Return a matplotlib figure of the first ``n`` samples."""
@@ -224,6 +224,12 @@ def _read_epoch(flow: Flow, key: int, worker: int = 0, workers: int = 1) -> Iter
     cost = flow.cost
     size = 1 if cost.is_sample_by_sample else _READ_SIZE if flow.pipeline.cost.work is Work.LIGHT else STEADY_SIZE
     return samples_of(flow.pieces(Pass(key, size), worker, workers), flow)
+
+
+def _has_records(batch: Batch) -> bool:
+    """Tell whether some values are gaps or nested records, of which no array can be made."""
+    lists = (values for values in batch.columns.values() if isinstance(values, list))
+    return any(value is None or isinstance(value, dict) for values in lists for value in values)
 
 
 def _exhibits(stream: IterableDataset, count: int) -> list[Exhibit]:

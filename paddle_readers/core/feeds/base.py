@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NoReturn
 
 from paddle_readers.core.batch import Batch
@@ -64,6 +65,15 @@ class Feed(Node, ABC):
         return any(parent.is_endless for parent in self.parents)
 
     @property
+    def is_empty(self) -> bool:
+        return next(self.first_samples(), None) is None
+
+    @property
+    def stops_early(self) -> bool:
+        """Whether it leaves the rest of some parent unread."""
+        return any(parent.stops_early for parent in self.parents)
+
+    @property
     def batch_size(self) -> int | None:
         """How many samples each one holds, if it is a whole batch already."""
         return next((size for parent in self.parents if (size := parent.batch_size)), None)
@@ -94,8 +104,16 @@ class Feed(Node, ABC):
         """Return one pass of what is repeated without end."""
         return self.with_parents(lambda parent: parent.once()) if self.is_endless else self
 
+    def repeatable(self, run: Pass) -> Pass:
+        """Return the pass for a feed that others follow, whose draws must not depend on how far this one read ahead."""
+        return run.sized(STEADY_SIZE) if self.stops_early and self.cost.draws_globally else run
+
     def first_samples(self) -> Iterator[Batch]:
-        """Yield a few samples one at a time, passing over bad ones unless there are no others."""
+        """Yield a few samples that show what the fields are."""
+        return islice(self.single_samples(), MOST_TRIALS)
+
+    def single_samples(self) -> Iterator[Batch]:
+        """Yield the samples one at a time, passing over a few bad ones unless there are no others."""
         errors: list[DataError] = []
 
         def on_error(error: DataError) -> None:
@@ -103,12 +121,9 @@ class Feed(Node, ABC):
             if len(errors) == MOST_TRIALS:
                 raise errors[0]
 
-        count = 0
         for chunk in self.chunks(Pass(0, 1, on_error)):
             for start in range(len(chunk)):
                 yield chunk[start : start + 1]
-                if (count := count + 1) == MOST_TRIALS:
-                    return
         if errors:
             raise errors[0]
 

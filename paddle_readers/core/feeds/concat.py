@@ -26,4 +26,4 @@ class _Chained(Junction):
 
     def chunks(self, run: Pass) -> Iterator[Batch]:
         for number, feed in enumerate(self.feeds):
-            yield from feed.chunks(run.fork("concat", number))
+            yield from feed.chunks(feed.repeatable(run.fork("concat", number)))

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
 from paddle_readers.convert.arrays import split_fields
-from paddle_readers.core.batch import Batch
+from paddle_readers.core.batch import Batch, copy_of
 from paddle_readers.core.feeds.base import STEADY_SIZE, Pass, Stage
-from paddle_readers.core.field import own_copy
 from paddle_readers.core.node import MOST_TRIALS
 from paddle_readers.core.ops.calling import Call
 from paddle_readers.core.ops.tracing import opened, traced
@@ -27,6 +27,7 @@ class FlatMapped(Stage):
     call: Call
 
     own_cost = USERS_CODE
+    batch_size = None  # This is how batches are taken apart again.
 
     @property
     def declared(self) -> Schema:
@@ -35,14 +36,11 @@ class FlatMapped(Stage):
     def discover(self) -> Schema:
         schema = self.feed.schema
         errors: list[DataError] = []
-        rows = (
-            chunk[row : row + 1] for chunk in self.feed.chunks(Pass(0, 1, errors.append)) for row in range(len(chunk))
-        )
-        for place, row in enumerate(rows):  # Many samples may give nothing before one gives something.
+        for place, row in enumerate(self.feed.single_samples()):  # Many may give nothing before one gives something.
             given = {name: values[0] for name, values in row.columns.items()}
             for _, sample in self._results(Batch({name: [given[name]] for name in given}, row.form), place):
                 if not isinstance(sample, SampleError):
-                    made = Batch.named(*split_fields([sample], [place]), list(given))
+                    made = Batch.named(*split_fields([sample], [place]), row.tuple_names)
                     return traced(schema, given, {name: values[0] for name, values in made.columns.items()}, made.form)
                 errors.append(sample)
             if len(errors) >= MOST_TRIALS:
@@ -54,9 +52,10 @@ class FlatMapped(Stage):
     def chunks(self, run: Pass) -> Iterator[Batch]:
         start = 0
         for chunk in self.feed.chunks(run.sized(STEADY_SIZE)):
-            results = ((place, _own(sample)) for place, sample in self._results(chunk, start))
+            # Copies, since windows of one array overlap, and later ops may write to theirs.
+            results = ((place, copy_of(sample)) for place, sample in self._results(chunk, start))
             for group in in_lists(results, STEADY_SIZE):
-                yield from _batches(group, list(chunk.columns), run)
+                yield from _batches(group, chunk.tuple_names, run)
             start += len(chunk)
 
     def _results(self, chunk: Batch, start: int) -> Iterator[tuple[int, Any]]:
@@ -77,16 +76,19 @@ class FlatMapped(Stage):
                 yield place, blame(cause, place)
 
 
-def _own(sample: Any) -> Any:
-    """Windows of one array overlap, and later ops may write to theirs."""
-    return tuple(map(own_copy, sample)) if isinstance(sample, tuple) else own_copy(sample)
-
-
 def _batches(group: list[tuple[int, Any]], names: list[str], run: Pass) -> Iterator[Batch]:
     for are_errors, entries in groupby(group, lambda entry: isinstance(entry[1], SampleError)):
         places, samples = zip(*entries, strict=True)
         if are_errors:
             for error in samples:
                 run.on_error(error)
+            continue
+        try:
+            batch = Batch.named(*split_fields(samples, places), names)
+        except SampleError as error:  # It has other fields than the rest.
+            first, end = places.index(error.index), bisect_right(places, error.index)
+            marked = list(zip(places, samples, strict=True))
+            marked[first:end] = [(error.index, error)]
+            yield from _batches(marked, names, run)
         else:
-            yield Batch.named(*split_fields(samples, places), names)
+            yield batch

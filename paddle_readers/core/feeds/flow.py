@@ -12,7 +12,7 @@ from paddle_readers.core.batch import Batch
 from paddle_readers.core.feeds.base import STEADY_SIZE, Feed, Pass, Stage
 from paddle_readers.core.feeds.cursor import Cursor
 from paddle_readers.core.ops.base import Op, Pipeline
-from paddle_readers.core.ops.select import Select
+from paddle_readers.core.ops.select import narrowed
 from paddle_readers.cost import Cost, Work
 from paddle_readers.randomness import Draws
 from paddle_readers.schema import Schema
@@ -55,7 +55,7 @@ class Flow(Stage):
         return replace(self, feed=change(self.feed))
 
     def select(self, names: Sequence[str]) -> Flow:
-        return replace(self, pipeline=(self.pipeline.only_for(names) or self.pipeline).then(Select(tuple(names))))
+        return replace(self, pipeline=narrowed(self.pipeline, names))
 
     def chunks(self, run: Pass) -> Iterator[Batch]:
         is_light = self.pipeline.cost.work is Work.LIGHT and not self.cost.draws_globally

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from paddle_readers.core.feeds.flow import Flow
 from paddle_readers.core.merging import Conform, merged
 from paddle_readers.core.ops.base import Op, Pipeline
 from paddle_readers.cost import Cost, Work
+from paddle_readers.decoders.casting import NUMERIC_KINDS
 from paddle_readers.errors import DataError
+from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws
 from paddle_readers.schema import Schema
 
@@ -38,7 +41,7 @@ def joined(flows: Sequence[Flow], junction: Callable[[tuple[Feed, ...]], Feed]) 
     """Return the flow of a junction of several flows."""
     if len({flow.batch_size is None for flow in flows}) > 1:
         raise DataError("Some of the streams are batched and others are not. Join them first, and batch the result.")
-    schema = merged([flow.schema for flow in flows])
+    schema = merged(flows)
     flows = [flow.then(Conform(schema)) for flow in flows]
     if all(flow.pipeline.cost.work is Work.LIGHT for flow in flows):
         return Flow(junction(tuple(flows)))
@@ -62,7 +65,7 @@ class _Packed(Stage):
 
     def chunks(self, run: Pass) -> Iterator[Batch]:
         for chunk in self.feed.chunks(run):
-            kind = self.number, tuple(chunk.columns), chunk.form
+            kind = self.number, tuple(chunk.columns), chunk.form, tuple(map(_stacking_of, chunk.columns.values()))
             for start in range(0, len(chunk), run.chunk_size):
                 rows = zip(*chunk[start : start + run.chunk_size].columns.values(), strict=True)
                 yield Batch({"packed": [(kind, row) for row in rows]})
@@ -86,9 +89,20 @@ class _Dispatch(Op):
         kinds, rows = zip(*batch.columns["packed"], strict=True)
         numbers = {kind: number for number, kind in enumerate(dict.fromkeys(kinds))}
         owners, results = np.array([numbers[kind] for kind in kinds]), []
-        for (flow, names, form), number in numbers.items():
+        for (flow, names, form, stackings), number in numbers.items():
             places = np.flatnonzero(owners == number)
             columns = zip(*(rows[place] for place in places.tolist()), strict=True)
-            raw = Batch(dict(zip(names, map(list, columns), strict=True)), form)
+            raw = Batch(dict(zip(names, map(_restacked, columns, stackings), strict=True)), form)
             results.append(self.pipelines[flow].load(raw, draws[places]))
         return Batch.interleave(results, owners)
+
+
+def _stacking_of(values: Values) -> tuple[str, tuple[int, ...]] | None:
+    """The dtype and sample shape of an array of numbers, which a batched ``map`` must get as an array again."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in NUMERIC_KINDS:
+        return values.dtype.str, values.shape[1:]
+    return None
+
+
+def _restacked(values: Sequence[Any], stacking: tuple[str, tuple[int, ...]] | None) -> Values:
+    return list(values) if stacking is None else np.array(values, stacking[0])

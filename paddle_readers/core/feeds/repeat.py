@@ -32,7 +32,7 @@ class Repeated(Stage):
     def chunks(self, run: Pass) -> Iterator[Batch]:
         for number in itertools.count() if self.count is None else range(self.count):
             is_empty = True
-            for chunk in self.feed.chunks(run.fork("repeat", number)):
+            for chunk in self.feed.chunks(self.feed.repeatable(run.fork("repeat", number))):
                 is_empty = is_empty and not len(chunk)
                 yield chunk
             if is_empty and number:

@@ -14,6 +14,7 @@ from paddle_readers.core.feeds.flow import Flow
 from paddle_readers.core.ops.base import Op
 from paddle_readers.core.rows.base import Rows
 from paddle_readers.cost import Cost
+from paddle_readers.errors import SampleError
 from paddle_readers.randomness import Draws, epoch_order
 from paddle_readers.schema import Schema
 
@@ -63,4 +64,10 @@ class _Load(Op):
         return self.schema
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        return self.rows.load(np.asarray(batch.columns["row"], np.int64), draws)
+        rows = np.asarray(batch.columns["row"], np.int64)
+        try:
+            return self.rows.load(rows, draws)
+        except SampleError as error:  # It names a place in the stream, by which the user could not find the sample.
+            if error.origin is None and len(places := np.flatnonzero(draws.indices == error.index)):
+                error.origin = f"index {rows[places[0]]} of its dataset"
+            raise

@@ -15,6 +15,7 @@ class Taken(Stage):
     count: int
 
     is_endless = False
+    stops_early = True
 
     @property
     def length(self) -> int | None:

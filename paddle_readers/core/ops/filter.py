@@ -14,7 +14,7 @@ from paddle_readers.core.ops.base import Op
 from paddle_readers.core.ops.calling import Call
 from paddle_readers.cost import USERS_CODE
 from paddle_readers.randomness import Draws
-from paddle_readers.schema import Schema, Spec, require_field
+from paddle_readers.schema import Schema, Spec
 
 VERDICT = "\0kept"
 """The name of the column that ``Judge`` adds, which no field has."""
@@ -32,7 +32,7 @@ class Judge(Op):
     def checked(cls, function: Any, field: str | None, node: Node) -> Judge:
         call = Call.checked("filter", function, field)
         if field is not None:
-            require_field(field, node.schema.names)
+            node.require_field(field)
         return cls(call)
 
     def after(self, schema: Schema) -> Schema:

@@ -18,22 +18,22 @@ from paddle_readers.core.ops.calling import Call
 from paddle_readers.core.ops.tracing import Sample, opened, traced
 from paddle_readers.core.vision import refuse_hwc_transform
 from paddle_readers.cost import USERS_CODE
-from paddle_readers.decoders.casting import describe
+from paddle_readers.decoders.casting import NUMERIC_KINDS, describe, paddle_safe
 from paddle_readers.errors import DataError, SampleError, blame
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws
-from paddle_readers.schema import Form, Schema, Spec, mapped, require_field
+from paddle_readers.schema import Form, Schema, Spec, mapped
 
 
 def map_op(function: Any, field: str | None, batched: bool, node: Node) -> Op:
     """Return the op for ``map(function, field, batched)`` on a dataset."""
     call = Call.checked("map", function, field)
     if field is not None:
-        require_field(field, node.schema.names)
+        node.require_field(field)
     for name, spec in node.declared.specs.items():
         if field in (None, name) and spec.layout == "CHW" and not spec.history.is_mapped:
             refuse_hwc_transform(function, name)
-    return MapColumns(call) if batched else MapSamples(call)
+    return MapColumns(call) if batched else MapSamples(call, None if node.declared.keeps_dicts else {})
 
 
 @dataclass(frozen=True)
@@ -59,14 +59,22 @@ class _Map(Op):
         """Return the very objects that the function gets and gives, and the batch of the latter."""
 
 
+@dataclass(frozen=True)
 class MapSamples(_Map):
+    """With ``orders``, a tuple takes the keys of the dict that it was made of, in the order that they first had."""
+
+    orders: dict[frozenset[str], list[str]] | None
+
     cost = USERS_CODE
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         results = self.call.on_each(batch, draws.indices)
         if self.call.field is not None:
             return batch.replaced({self.call.field: results})
-        return Batch.named(*split_fields(results, draws.indices), list(batch.columns))
+        names = batch.tuple_names
+        if batch.form == "dict" and self.orders is not None:
+            names = self.orders.setdefault(frozenset(batch.columns), list(batch.columns))
+        return Batch.named(*split_fields(results, draws.indices), names)
 
     def _watch(self, batch: Batch, draws: Draws) -> tuple[Sample, list[Any], Batch]:
         given = {name: values[0] for name, values in batch.columns.items()}
@@ -90,7 +98,7 @@ class MapColumns(_Map):
         if not columns:
             raise DataError("The batched function gave no columns. Return a column, or a tuple or dict of them.")
         checked = {key: _column(values, batch, key) for key, values in columns.items()}
-        return batch.columns, list(columns.values()), Batch.named(form, checked, list(batch.columns))
+        return batch.columns, list(columns.values()), Batch.named(form, checked, batch.tuple_names)
 
     def _call(self, batch: Batch) -> Any:
         columns = {name: _plain(values) for name, values in batch.columns.items()}
@@ -125,7 +133,7 @@ def _column(values: Any, given: Batch, name: Any) -> Values:
     column = values if isinstance(values, list | tuple) or not hasattr(values, "__array__") else np.asarray(values)
     if isinstance(column, str | bytes) or not np.iterable(column):
         raise DataError(f"The batched function gave {describe(values)} for {name!r}. Return one value for each sample.")
-    if not isinstance(column, np.ndarray) or column.dtype.kind in "OSU":
+    if not isinstance(column, np.ndarray) or column.dtype.kind not in NUMERIC_KINDS:
         column = column.tolist() if isinstance(column, np.ndarray) else list(column)
     if len(column) != len(given):
         raise DataError(
@@ -133,4 +141,4 @@ def _column(values: Any, given: Batch, name: Any) -> Values:
             "Return one for each; filter and flat_map change their number."
         )
     # The function may give an array that it keeps, or fills again on its next call.
-    return column.copy() if isinstance(column, np.ndarray) else column
+    return paddle_safe(column.copy()) if isinstance(column, np.ndarray) else column

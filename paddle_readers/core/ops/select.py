@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 from paddle_readers.convert.stacking import sample_id
 from paddle_readers.core.batch import Batch
-from paddle_readers.core.ops.base import Op
+from paddle_readers.core.node import Node
+from paddle_readers.core.ops.arrange import Arrange
+from paddle_readers.core.ops.base import Op, Pipeline
 from paddle_readers.errors import DataError, SampleError
 from paddle_readers.randomness import Draws
-from paddle_readers.schema import Schema, require_field
+from paddle_readers.schema import Schema
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,19 @@ class Select(Op):
             raise SampleError(reason, sample_id(draws.indices, 0)) from None
 
 
-def require_selection(names: Sequence[str], schema: Schema) -> None:
+def narrowed(pipeline: Pipeline, names: Sequence[str]) -> Pipeline:
+    """Return the ops that give just these fields. After the last op that needs whole samples, no other is worked on."""
+    ops = [Arrange(op.form) if isinstance(op, Arrange) else op for op in pipeline.ops]
+    cut = max((count for count, op in enumerate(ops, 1) if op.touches is None), default=0)
+    rest = [op for op in ops[cut:] if not isinstance(op, Select) and (not op.touches or set(op.touches) & set(names))]
+    # The others go before the first op that might see them, as a transform would an image that was not decoded.
+    first = next((place for place, op in enumerate(rest) if op.touches), len(rest))
+    return Pipeline((*pipeline.ops[:cut], *rest[:first], Select(tuple(names)), *rest[first:]))
+
+
+def require_selection(names: Sequence[str], node: Node) -> None:
     """Refuse names that ``select`` cannot take."""
     if not names or len(set(names)) < len(names):
-        raise DataError(f"select needs one or more names, each once, from {schema.names}; got {tuple(names)}.")
+        raise DataError(f"select needs one or more names, each once, from {node.schema.names}; got {tuple(names)}.")
     for name in names:
-        require_field(name, schema.names)
+        node.require_field(name)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
+from paddle_readers._paddle import paddle
 from paddle_readers.convert.arrays import PerField, field_count, per_field, split_fields
 from paddle_readers.convert.stacking import for_each, stack
-from paddle_readers.core.batch import Batch
-from paddle_readers.core.field import own_copy
+from paddle_readers.core.batch import Batch, copy_of
 from paddle_readers.core.ops.base import Op
 from paddle_readers.core.ops.tracing import opened
 from paddle_readers.decoders.casting import to_array
@@ -50,5 +51,11 @@ class Unpack(Op):
                 except SampleError:  # Ragged values are in order so far: a collate_fn may pad them.
                     fields.columns[name] = for_each(partial(to_array, shape=shape, dtype=dtype), values, ids, name)
             elif self.copies:
-                fields.columns[name] = list(map(own_copy, values))
+                fields.columns[name] = list(map(_own_value, values))
         return fields
+
+
+def _own_value(value: Any) -> Any:
+    if isinstance(value, paddle.Tensor):  # As a TensorDataset gives. numpy has no bfloat16.
+        return (value.astype("float32") if value.dtype == paddle.bfloat16 else value).numpy()[()]
+    return copy_of(value)

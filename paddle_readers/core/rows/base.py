@@ -23,6 +23,10 @@ class Rows(Node, Loadable):
     @abstractmethod
     def load(self, items: Indices, draws: Draws) -> Batch: ...
 
+    @property
+    def is_empty(self) -> bool:
+        return not len(self)
+
     def select(self, names: Sequence[str]) -> Rows | None:
         """Return the same rows with only these fields, or ``None`` if the others have to be loaded anyway."""
         return None

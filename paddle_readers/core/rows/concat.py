@@ -11,6 +11,7 @@ import numpy as np
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.merging import Conform, merged
 from paddle_readers.core.rows.base import Rows
+from paddle_readers.core.rows.selecting import select_fields
 from paddle_readers.core.rows.view import View
 from paddle_readers.errors import StrPath
 from paddle_readers.randomness import Draws, Indices
@@ -20,7 +21,7 @@ from paddle_readers.schema import Schema
 def concat_rows(views: Sequence[View]) -> View:
     """Return the samples of several views, one after another."""
     parts = [part for view in views for part in _parts_of(view)]
-    return View(Concatenated(tuple(parts), merged([view.schema for view in views])))
+    return View(Concatenated(tuple(parts), merged(views)))
 
 
 def _parts_of(view: View) -> Sequence[View]:
@@ -52,7 +53,7 @@ class Concatenated(Rows):
         return Batch.interleave(batches, owners)
 
     def select(self, names: Sequence[str]) -> Concatenated:
-        return Concatenated(tuple(part.select(names) for part in self.parts), self.common.only(names))
+        return Concatenated(tuple(select_fields(part, names) for part in self.parts), self.common.only(names))
 
     def cached(self, rows: Indices, root: StrPath | None) -> Concatenated:
         parts = list(self.parts)

@@ -28,10 +28,16 @@ def record_rows(source: Any) -> Rows | None:
     if _is_a(source, "pyarrow", "Table") or _is_a(source, "pyarrow", "RecordBatch"):
         return _table(source.column_names, [_arrow_column(values) for values in source.columns])
     # With a transform of the user's, only a sample can tell what the fields are.
-    if _is_a(source, "datasets", "Dataset") and source.format["type"] in (None, "numpy"):
+    if _is_a(source, "datasets", "Dataset") and source.format["type"] != "custom":
         shown = source.column_names if source.format["output_all_columns"] else source.format["columns"]
-        return HuggingFaceRows(source, tuple(name for name in source.column_names if name in shown))
+        plain = source if source.format["type"] in (None, "numpy") else source.with_format(None, list(shown))
+        return HuggingFaceRows(plain, tuple(name for name in source.column_names if name in shown))
     return None
+
+
+def by_position(source: Any) -> Any:
+    """Return something whose index is a position, which that of a pandas Series is not."""
+    return source.to_numpy() if _is_a(source, "pandas", "Series") else source
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from paddle_readers.convert.stacking import for_each
 from paddle_readers.core.dataset import fields_of
 from paddle_readers.core.rows.base import Rows
+from paddle_readers.core.rows.selecting import select_fields
 from paddle_readers.cost import Work
 from paddle_readers.errors import DataError
 from paddle_readers.formats.columns import object_array
@@ -59,9 +61,11 @@ def _measured(dataset: Any, key: str | int, measure: Callable[[Any], Any], skips
     if not len(view):
         return []
     name = view.schema.name_of(key)
-    view = view.select([name])
+    view = select_fields(view, [name])
     size = 1024 if view.cost.work is Work.LIGHT or view.cost.wants_batches else 64
     measures = np.full(len(view), None)
+    if skips:
+        measure = partial(_unless_a_gap, measure)
 
     def read() -> None:
         for rows in np.split(np.arange(len(view), dtype=np.int64), range(size, len(view), size)):
@@ -73,3 +77,8 @@ def _measured(dataset: Any, key: str | int, measure: Callable[[Any], Any], skips
     call_seeded(0, read)
     found: list[Any] = measures.tolist()
     return found
+
+
+def _unless_a_gap(measure: Callable[[Any], Any], value: Any) -> Any:
+    """A gap makes its sample bad, which the epoch reports. Any other wrong value means the wrong field."""
+    return None if value is None else measure(value)
