@@ -5,6 +5,7 @@ import os
 import pytest
 
 os.environ["MPLBACKEND"] = "Agg"
+os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # Or importing it asks the network for its latest version.
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -22,6 +22,7 @@ class Cost:
     - ``draws_globally``: it may use ``random`` or ``np.random``, which the loader then has to seed.
     - ``draws_keyed``: its result depends on the epoch's key.
     - ``wants_batches``: it is a user's function of whole columns, which single samples would slow down.
+    - ``mixes_samples``: a sample's result depends on the others in its batch.
     - ``leaves_python``: it may leave Python's numbers and lists, which are converted before users get a sample.
     """
 
@@ -29,6 +30,7 @@ class Cost:
     draws_globally: bool = False
     draws_keyed: bool = False
     wants_batches: bool = False
+    mixes_samples: bool = False
     leaves_python: bool = False
 
     def __or__(self, other: Cost) -> Cost:
@@ -37,6 +39,7 @@ class Cost:
             self.draws_globally or other.draws_globally,
             self.draws_keyed or other.draws_keyed,
             self.wants_batches or other.wants_batches,
+            self.mixes_samples or other.mixes_samples,
             self.leaves_python or other.leaves_python,
         )
 

@@ -62,10 +62,10 @@ class FieldCache:
     def bad_rows(self) -> Indices:
         return self._rows[self._compacts.gaps()]
 
-    def take(self, rows: Indices) -> Values | None:
+    def take(self, rows: Indices, *, leaves_compact: bool) -> Values | None:
         """Return the values, or ``None`` if one is bad: the field itself then raises its error."""
         compacts = self._compacts.take(np.searchsorted(self._rows, rows))
-        if compacts is None or not isinstance(self._decoder, PixelDecoder):
+        if compacts is None or leaves_compact or not isinstance(self._decoder, PixelDecoder):
             return compacts
         return self._decoder.expand_batch(compacts)
 

@@ -35,7 +35,7 @@ from paddle_readers.core.rows.view import View
 from paddle_readers.core.splitting import split_rows
 from paddle_readers.display.exhibits import Exhibit, exhibits_of, gathered
 from paddle_readers.display.show import fields_table, show, show_classes
-from paddle_readers.errors import DataError, StrPath
+from paddle_readers.errors import DataError, StrPath, warn
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws, Indices, count_repeats, epoch_order, fresh_seed
 from paddle_readers.schema import Schema
@@ -70,6 +70,8 @@ class Dataset(paddle.io.Dataset):
         if not -(length := view.length) <= position < length:
             raise IndexError(f"There is no sample {position}: the dataset has {length}.")
         rows, cost = np.array((position % length,)), view.cost
+        if cost.mixes_samples:
+            warn("A sample that is loaded alone is not blended with another. For Mixup and CutMix, use pr.DataLoader.")
         batch = view.load(rows, Draws(fresh_seed() if cost.draws_keyed else 0, rows))
         return (batch.with_numpy_values() if cost.leaves_python else batch).first()
 
@@ -124,7 +126,8 @@ class Dataset(paddle.io.Dataset):
 
     def transform(self: Self, *transforms: Transform) -> Self:
         """Return the dataset with whole-batch transforms from ``pr.transforms`` applied in turn."""
-        return with_view(self, self._rows.then(*augment_ops(transforms, self._rows.schema)))
+        schema = (fields_of(self) if is_ours(self) else self._rows).schema
+        return with_view(self, self._rows.then(*augment_ops(transforms, schema)))
 
     def map(self: Self, fn: Callable[..., Any], field: str | None = None, batched: bool = False) -> Self:
         """Return the dataset with ``fn`` applied to one field, or to each whole sample.

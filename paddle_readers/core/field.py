@@ -10,10 +10,11 @@ import numpy as np
 
 from paddle_readers.convert.stacking import sample_id
 from paddle_readers.core.portable import Portable
-from paddle_readers.cost import LIGHT, USERS_CODE, Cost
+from paddle_readers.cost import LIGHT, THREADED, USERS_CODE, Cost, cost_of
 from paddle_readers.decoders.array import Array
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import NUMERIC_KINDS, describe, is_text, paddle_safe, to_array
+from paddle_readers.decoders.pixels import PixelDecoder
 from paddle_readers.errors import DataError, blame, require_choice
 from paddle_readers.formats.columns import ArrayColumn, Column, Values, as_column
 from paddle_readers.randomness import Indices
@@ -45,9 +46,8 @@ class Field:
         return f"Field({len(self)} values, {self.decoder!r})"
 
 
-def load_field(field: Field, rows: Indices, ids: Indices, name: str) -> Values:
+def load_field(column: Column, decoder: Decoder, rows: Indices, ids: Indices, name: str) -> Values:
     """Decode some rows of a field, and blame the right sample for a failure."""
-    column, decoder = field.column, field.decoder
     try:
         return decoder.decode_batch(column.take(rows))
     except Exception:
@@ -70,6 +70,18 @@ def spec_of(decoder: Decoder, column: Column | None = None, role: str | None = N
         spec = Spec(shape=column.array.shape[1:], dtype=paddle_safe(column.array[:0]).dtype.name)
     origin = None if isinstance(decoder, AsIs) else decoder
     return replace(spec, role=role or spec.role or decoder.role, history=History(origin))
+
+
+def compacting(decoder: Any) -> Compacting | None:
+    """Return a decoder that leaves pictures compact, for one of ours; a user's may have its own idea of decoding."""
+    return Compacting(decoder) if isinstance(decoder, PixelDecoder) and not cost_of(decoder).draws_globally else None
+
+
+def has_compact_form(spec: Spec) -> bool:
+    """Tell whether a field is just what one of our decoders of images or masks gives."""
+    history = spec.history
+    is_untouched = not history.is_mapped and not history.transforms and spec.role in ("image", "mask")
+    return is_untouched and compacting(history.decoder) is not None and spec.role == history.decoder.role
 
 
 def as_decoder(decoder: Callable[[Any], Any] | None) -> Decoder:
@@ -125,6 +137,21 @@ class Kept(AsIs, cost=Cost(leaves_python=True)):
         if isinstance(raws, np.ndarray) and raws.dtype.kind in NUMERIC_KINDS:
             return paddle_safe(raws)
         return list(map(own_copy, raws))
+
+
+@dataclass(frozen=True)
+class Compacting(Decoder, cost=THREADED):
+    """Does as little of a picture decoder's work as the transforms that follow need."""
+
+    decoder: PixelDecoder
+
+    def __call__(self, raw: Any) -> Any:
+        return self.decoder.compact_later(raw)
+
+    def decode_batch(self, raws: Values) -> Values:
+        compacts = [self(raw) for raw in raws]
+        is_sized = all(type(compact) is np.ndarray and compact.flags.c_contiguous for compact in compacts)
+        return np.stack(compacts) if is_sized and len({compact.shape for compact in compacts}) == 1 else compacts
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,11 @@ class Conform(Op):
         return batch
 
 
+def uncast(schema: Schema, name: str) -> Schema:
+    """Return the schema such that ``Conform`` leaves the dtype of one field alone."""
+    return schema.with_specs({name: replace(schema.specs[name], dtype=None)})
+
+
 def _merged(name: str, specs: dict[int, Spec]) -> Spec:
     role = _agreed(name, "role", specs)
     # What a map has changed may have been changed to agree.

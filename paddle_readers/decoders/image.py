@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.cost import THREADED
 from paddle_readers.decoders.casting import as_dtype
-from paddle_readers.decoders.pixels import PixelDecoder, Size, checked_size
+from paddle_readers.decoders.pixels import PixelDecoder, Size, checked_size, naming_the_file
 from paddle_readers.errors import require_choice
 from paddle_readers.schema import Spec
 
@@ -55,6 +56,13 @@ class Image(PixelDecoder, cost=THREADED):
             return np.require(compacts, requirements=["C", "W", "O"])
         scaled: NDArray[Any] = np.divide(compacts, np.float32(255), dtype=np.float32, order="C")
         return scaled
+
+    def compact_later(self, raw: Any) -> Any:
+        from paddle_readers.decoders.photos import open_photo
+
+        if self.size is not None:
+            return self.compact(raw)
+        return naming_the_file(partial(open_photo, grey=self.mode == "L", layout=self.layout), raw)
 
     def _compact(self, source: Any, name: str | None) -> NDArray[Any]:
         from paddle_readers.decoders.photos import read_photo  # Brings OpenCV and Pillow.

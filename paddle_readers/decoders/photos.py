@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
@@ -9,10 +11,49 @@ import numpy as np
 import PIL.Image
 
 from paddle_readers.decoders.casting import describe
-from paddle_readers.decoders.pixels import Size, pad, place
-from paddle_readers.decoders.resampling import resize_exactly, resize_jpeg
+from paddle_readers.decoders.pixels import Size, Span, pad, place
+from paddle_readers.decoders.resampling import decode_reduced, reduction_for, resize_exactly, resize_jpeg
 from paddle_readers.errors import DataError
 from paddle_readers.formats.pictures import Jpeg, Pixels, eight_bit_pixels, open_picture, to_eight_bits, upright_image
+
+# What is left for the filter to do after a reduced decoding. With less, fine detail would not be antialiased.
+_LEAST_SHRINKING = 2
+_LEAST_SIDE = 1024  # A smaller photo gains little, and keeps within one level of the exact result.
+
+
+class Photo:
+    """A JPEG that has not been decoded yet, so that a batch never holds more than one picture at its full size."""
+
+    def __init__(self, jpeg: Jpeg, grey: bool, layout: str) -> None:
+        self._jpeg, self._grey, self.size = jpeg, grey, jpeg.shape
+        self.shape = (1 if grey else 3, *self.size) if layout == "CHW" else (*self.size, 1 if grey else 3)
+
+    def read(self, window: Sequence[tuple[int, int]], spans: Sequence[Span]) -> tuple[Pixels, list[Span]]:
+        """Return ``(H, W, C)`` pixels of a window, and where in them lie the spans of it that are to be resized.
+
+        A large photo that is to shrink much is decoded at a reduced size, which is several times faster.
+        """
+        may_reduce = spans and min(self.size) >= _LEAST_SIDE
+        reduction = reduction_for(min(span.scale for span in spans) / _LEAST_SHRINKING) if may_reduce else 1
+        pixels, (rows, columns) = decode_reduced(
+            self._jpeg, self._grey, reduction, *(Span(*ends, 1) for ends in window)
+        )
+        cuts = [slice(math.floor(span.start), math.ceil(span.stop)) for span in (rows, columns)]
+        shifts = [rows.start - cuts[0].start, columns.start - cuts[1].start]
+        placed = [
+            Span(shift + span.start / reduction, shift + span.stop / reduction, span.length)
+            for shift, span in zip(shifts, spans, strict=False)
+        ]
+        return np.atleast_3d(pixels[cuts[0], cuts[1]]), placed
+
+
+def open_photo(source: Any, name: str | None, grey: bool, layout: str) -> Photo | Pixels:
+    """Return a JPEG undecoded, and any other picture as a view of its pixels in the layout."""
+    picture = _picture(source, name)
+    if isinstance(picture, Jpeg):
+        return Photo(picture, grey, layout)
+    pixels = np.atleast_3d(eight_bit_pixels(picture, grey))
+    return pixels.transpose(2, 0, 1) if layout == "CHW" else pixels
 
 
 def read_photo(source: Any, name: str | None, grey: bool, size: Size | None, fit: str, layout: str) -> Pixels:

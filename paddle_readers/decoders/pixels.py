@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from paddle_readers.errors import DataError, FormatError, require_choice, whole_
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.contents import is_file_value, read_contents
 
+T = TypeVar("T")
 Size = tuple[int, int]
 FITS = ("stretch", "crop", "pad")
 
@@ -38,13 +40,11 @@ class PixelDecoder(Decoder):
 
     def compact(self, raw: Any) -> NDArray[Any]:
         """Return one sample at its final size, in a narrow dtype."""
-        source, name = read_contents(raw) if is_file_value(raw) else (raw, None)
-        try:
-            return self._compact(source, name)
-        except DataError as error:
-            if name is None or isinstance(error, FormatError):
-                raise
-            raise FormatError(str(error), name) from None
+        return naming_the_file(self._compact, raw)
+
+    def compact_later(self, raw: Any) -> Any:
+        """Return the compact sample, or something with its ``shape`` that decodes as little of it as is needed."""
+        return self.compact(raw)
 
     @abstractmethod
     def expand(self, compacts: NDArray[Any]) -> NDArray[Any]:
@@ -53,6 +53,17 @@ class PixelDecoder(Decoder):
     @abstractmethod
     def _compact(self, source: Any, name: str | None) -> NDArray[Any]:
         """``source`` is a file's bytes, or a value that was in memory."""
+
+
+def naming_the_file(decode: Callable[[Any, str | None], T], raw: Any) -> T:
+    """Call ``decode`` with a file's bytes and its name, or with a value that was in memory."""
+    source, name = read_contents(raw) if is_file_value(raw) else (raw, None)
+    try:
+        return decode(source, name)
+    except DataError as error:
+        if name is None or isinstance(error, FormatError):
+            raise
+        raise FormatError(str(error), name) from None
 
 
 def checked_size(size: Any, fit: str) -> tuple[int, ...] | None:

@@ -33,26 +33,28 @@ def resize_exactly(pixels: Pixels, rows: Span, columns: Span) -> Pixels:
 def resize_jpeg(jpeg: Jpeg, grey: bool, rows: Span, columns: Span) -> Pixels:
     """Decode no more of a JPEG than the result needs, and resize it."""
     scale = min(rows.scale, columns.scale)
-    reduction = _reduction(scale if min(jpeg.shape) >= _LEAST_FOR_EIGHTHS else min(scale, 4))
-    pixels, spans = _decode(jpeg, grey, reduction, rows, columns)
+    reduction = reduction_for(scale if min(jpeg.shape) >= _LEAST_FOR_EIGHTHS else min(scale, 4))
+    pixels, spans = decode_reduced(jpeg, grey, reduction, rows, columns)
     decoded_detail = _detail(pixels)
     detail = decoded_detail / math.sqrt(max(spans[0].scale * spans[1].scale, 1))
     if reduction > 1 and _is_pattern(decoded_detail, reduction, jpeg.bits_per_pixel):
-        pixels, spans = _decode(jpeg, grey, 1, rows, columns)
+        pixels, spans = decode_reduced(jpeg, grey, 1, rows, columns)
     elif detail <= _MOST_DETAIL:
         if max(span.scale for span in spans) <= _WIDEST_BLUR:
             return _resize_quickly(pixels, reduction, *spans)
     elif reduction > 1:
-        finer = _reduction(reduction / (2 if detail <= 2 * _MOST_DETAIL else 4))
-        pixels, spans = _decode(jpeg, grey, finer, rows, columns)
+        finer = reduction_for(reduction / (2 if detail <= 2 * _MOST_DETAIL else 4))
+        pixels, spans = decode_reduced(jpeg, grey, finer, rows, columns)
     return resize_exactly(pixels, *spans)
 
 
-def _reduction(scale: float) -> int:
+def reduction_for(scale: float) -> int:
+    """Return by how much a JPEG can be reduced as it is decoded, if it may shrink by ``scale``."""
     return next((reduction for reduction in (8, 4, 2) if reduction <= scale), 1)
 
 
-def _decode(jpeg: Jpeg, grey: bool, reduction: int, rows: Span, columns: Span) -> tuple[Pixels, list[Span]]:
+def decode_reduced(jpeg: Jpeg, grey: bool, reduction: int, rows: Span, columns: Span) -> tuple[Pixels, list[Span]]:
+    """Return the whole picture at a reduced size, and the spans as they lie in it."""
     spans = []
     for span, extent, step in zip((rows, columns), jpeg.shape, jpeg.turn[1:], strict=True):
         lead = -extent % reduction if step < 0 else 0  # A flip brings the partly filled edge to the front.

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -34,6 +36,8 @@ class Label(Decoder, cost=LIGHT):
     """
 
     classes: Sequence[Any] | None = None
+    count: int | None = field(default=None, init=False, repr=False, compare=False)
+    """One more than the largest number in the column, where labels are numbers."""
 
     def __post_init__(self) -> None:
         if self.classes is None:
@@ -64,10 +68,18 @@ class Label(Decoder, cost=LIGHT):
         return (raws if raws.dtype == _INT64 else cast(raws, _INT64)).reshape(len(raws), 1)
 
     def fitted(self, column: Column) -> Label:
-        if self.classes is not None or isinstance(values := column.take(np.arange(len(column))), np.ndarray):
+        if self.classes is not None:
             return self
-        texts = [_plain(value) for value in values if isinstance(value, str) and value.strip()]
-        return replace(self, classes=sorted(set(texts))) if are_names(texts, _is_number) else self
+        values = column.take(np.arange(len(column)))
+        texts = (
+            [] if isinstance(values, np.ndarray) else [_plain(v) for v in values if isinstance(v, str) and v.strip()]
+        )
+        if are_names(texts, _is_number):
+            return replace(self, classes=sorted(set(texts)))
+        counted = copy.copy(self)
+        with suppress(ValueError, TypeError):  # A bad label is reported when it is loaded.
+            object.__setattr__(counted, "count", int(np.max(Label.decode_batch(self, values))) + 1)
+        return counted
 
     def output_spec(self) -> Spec:
         classes = None if self.classes is None else tuple(self.classes)

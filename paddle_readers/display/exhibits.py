@@ -13,7 +13,7 @@ import numpy as np
 from paddle_readers.errors import DataError
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.schema import Schema, Spec
-from paddle_readers.transforms.color import Normalize
+from paddle_readers.transforms.normalize import Normalize
 from paddle_readers.transforms.pictures import layout_of
 
 _NUMBERS_LISTED = 6

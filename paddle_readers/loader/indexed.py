@@ -41,6 +41,8 @@ class IndexedEpochs(Epochs):
         self._ahead = 0 if seeding is Seeding.BORROW else settings.ahead
         self._job = settings.job(rows, collator, seeding, plan)
         self.listeners = with_set_epoch(sampler)
+        # Such a sampler gives other indices on each rank, and one rank's state is restored on all.
+        self._is_by_rank = getattr(sampler, "nranks", 1) > 1
         self.order: Order = (
             sampling.order(dataset, rows, shuffle, skips=settings.max_errors is not None)
             if sampler is None
@@ -56,6 +58,7 @@ class IndexedEpochs(Epochs):
         return [self.crew.start([(self._job, self._dataset)] * count)] if count else []
 
     def run(self, pools: list[Pool], start: Start) -> Loading:
+        start = start._replace(fingerprint=None) if self._is_by_rank else start
         tasks = _from_same_sampler(self.order.tasks(self._plan, start), start)
         if pools:
             return in_pool(pools[0], tasks, self.crew.prefetch * self.crew.count)

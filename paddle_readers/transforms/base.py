@@ -16,7 +16,7 @@ from paddle_readers.decoders.casting import to_array
 from paddle_readers.errors import DataError, SampleError, blame
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws, fresh_seed
-from paddle_readers.schema import Spec
+from paddle_readers.schema import Schema, Spec
 
 
 @dataclass(slots=True)
@@ -54,6 +54,10 @@ class Transform(Costed, ABC):
         A sample's result may depend only on that sample and its draws, and a field's only on that field, since
         ``select`` may leave the others out.
         """
+
+    def choose_fields(self, schema: Schema) -> list[str]:
+        """Return the names of the fields to change; by default, those that have one of ``roles``."""
+        return [name for name, spec in schema.specs.items() if spec.role in self.roles]
 
     def output_spec(self, spec: Spec) -> Spec:
         """Say what a field is afterwards; by default it keeps its role, and its shape and dtype are unknown."""

@@ -3,20 +3,34 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
-
-import numpy as np
+from typing import Any, ClassVar
 
 from paddle_readers.cost import KEYED
 from paddle_readers.errors import DataError
 from paddle_readers.randomness import Draws
 from paddle_readers.transforms.arguments import number_in
 from paddle_readers.transforms.base import settle
-from paddle_readers.transforms.pictures import Geometric, Pictures, Pixels
+from paddle_readers.transforms.chain import Geometric
+from paddle_readers.transforms.moves import Mirror, Move, Pairs
 
 
 @dataclass(frozen=True)
-class RandomHorizontalFlip(Geometric, cost=KEYED):
+class _Flip(Geometric):
+    prob: float = 0.5
+    _: KW_ONLY
+    swap_joints: Any = ()
+
+    axis: ClassVar[int]
+    needs_one_size = False
+
+    def __post_init__(self) -> None:
+        settle(self, prob=number_in("prob", self.prob, 0, 1), swap_joints=_pairs(self.swap_joints))
+
+    def moves(self, sizes: Pairs, draws: Draws) -> list[Move]:
+        return [Mirror(sizes, self.axis, draws.uniform(1)[:, 0] < self.prob, self.swap_joints)]
+
+
+class RandomHorizontalFlip(_Flip, cost=KEYED):
     """Mirrors each sample with probability ``prob``.
 
     ``swap_joints`` lists the pairs of left and right joint numbers, which change places in a mirrored joint map.
@@ -25,32 +39,17 @@ class RandomHorizontalFlip(Geometric, cost=KEYED):
     [[3, 2, 1]]
     """
 
-    prob: float = 0.5
-    _: KW_ONLY
-    swap_joints: Any = ()
+    axis = 1
 
-    needs_one_size = False
 
-    def __post_init__(self) -> None:
-        settle(self, prob=number_in("prob", self.prob, 0, 1), swap_joints=_pairs(self.swap_joints))
+class RandomVerticalFlip(_Flip, cost=KEYED):
+    """Mirrors each sample from top to bottom with probability ``prob``; ``swap_joints`` is as for the other flip.
 
-    def _move(self, pictures: Pictures, draws: Draws) -> Pixels:
-        import cv2
+    >>> RandomVerticalFlip(prob=1)([[1], [2]]).tolist()
+    [[2], [1]]
+    """
 
-        pixels = pictures.pixels
-        # As bytes, since OpenCV lacks some dtypes, and mirrors much faster than numpy does.
-        rows = pixels.view(np.uint8).reshape(len(pixels), -1, pictures.size[1], pixels.shape[4] * pixels.itemsize)
-        for position in np.flatnonzero(draws.uniform(1) < self.prob).tolist():
-            cv2.flip(rows[position], 1, rows[position])
-            if pictures.role == "joints" and self.swap_joints:
-                self._swap(pixels[position].reshape(-1))
-        return pixels
-
-    def _swap(self, joints: Pixels) -> None:
-        marked = np.flatnonzero(joints != 0)
-        numbers = joints[marked]
-        for left, right in self.swap_joints:
-            joints[marked[numbers == left]], joints[marked[numbers == right]] = right, left
+    axis = 0
 
 
 def _pairs(value: Any) -> tuple[tuple[int, int], ...]:

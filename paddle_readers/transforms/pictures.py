@@ -3,28 +3,20 @@
 from __future__ import annotations
 
 import warnings
-from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.decoders.casting import cast
 from paddle_readers.decoders.pixels import Size
-from paddle_readers.errors import DataError, SampleError
-from paddle_readers.formats.columns import Values
-from paddle_readers.randomness import Draws
+from paddle_readers.errors import DataError
 from paddle_readers.schema import Spec
-from paddle_readers.transforms.base import Operand, Transform, by_stacks
 
 Pixels = NDArray[Any]
 """``(samples, planes, height, width, depth)``. CHW has a depth of one, and HWC one plane, so neither is copied."""
-
-Sides = tuple[int | None, ...]
-"""Height and width, each ``None`` if it varies."""
 
 MOST_DEPTH = 4  # What OpenCV takes; a deeper HWC picture is moved into planes.
 
@@ -47,6 +39,17 @@ def layout_of(shape: tuple[int, ...], spec: Spec) -> str | None:
     return "HWC" if first > MOST_DEPTH or spec.layout == "HWC" or looks_last else "CHW"
 
 
+def size_of_picture(shape: tuple[int, ...], spec: Spec) -> tuple[int, ...]:
+    """Return the height and width of a picture that has this shape."""
+    return shape[1:] if _required_layout(shape, spec) == "CHW" else shape[:2]
+
+
+def _required_layout(shape: tuple[int, ...], spec: Spec) -> str:
+    if (layout := layout_of(shape, spec)) is None:
+        raise DataError(f"it has shape {shape}, but a picture is (H, W), (C, H, W) or (H, W, C). Reshape it.")
+    return layout
+
+
 @dataclass(frozen=True)
 class Pictures:
     """Samples of one field that have one shape. Their pixels may be overwritten."""
@@ -59,8 +62,7 @@ class Pictures:
     def of(cls, stack: NDArray[Any], spec: Spec, layout: str | None = None) -> Pictures:
         """Return the pictures in a stack; ``layout`` overrules what their shape suggests."""
         shape = stack.shape[1:]
-        if (found := layout_of(shape, spec)) is None:
-            raise DataError(f"it has shape {shape}, but a picture is (H, W), (C, H, W) or (H, W, C). Reshape it.")
+        found = _required_layout(shape, spec)
         layout = found if layout is None or found == "HW" else layout
         if layout == "HWC" and shape[2] <= MOST_DEPTH:
             pixels = stack[:, None]
@@ -138,58 +140,3 @@ def to_dtype(values: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     rounded: NDArray[Any] = np.rint(values).clip(low, high).astype(dtype)
     return rounded
-
-
-class Geometric(Transform):
-    """Moves image, mask and joints by one draw. ``needs_one_size`` says that it counts in pixels."""
-
-    roles = ("image", "mask", "joints")
-    needs_one_size: ClassVar[bool] = True
-
-    def apply(self, operands: Sequence[Operand], draws: Draws) -> list[Values]:
-        for operand in operands[1:]:
-            self._compare_sizes(operands[0], operand, draws)
-        return [by_stacks(partial(self._move_stack, operand), operand, draws) for operand in operands]
-
-    def output_spec(self, spec: Spec) -> Spec:
-        if spec.shape is None or len(spec.shape) not in (2, 3):
-            return spec
-        first = int(len(spec.shape) == 3 and spec.layout != "HWC")  # The axis of the rows.
-        size = self._size_after(spec.shape[first : first + 2])
-        return replace(spec, shape=(*spec.shape[:first], *size, *spec.shape[first + 2 :]))
-
-    def _size_after(self, size: Sides) -> Sides:
-        return size
-
-    @abstractmethod
-    def _move(self, pictures: Pictures, draws: Draws) -> Pixels | list[Pixels]:
-        """Return the new pixels; or those of each sample, with its first axis kept, if their sizes differ."""
-
-    def _move_stack(self, operand: Operand, stack: NDArray[Any], draws: Draws) -> Values:
-        pictures = Pictures.of(stack, operand.spec)
-        moved = self._move(pictures, draws)
-        return [pictures.restore(one)[0] for one in moved] if isinstance(moved, list) else pictures.restore(moved)
-
-    def _compare_sizes(self, first: Operand, other: Operand, draws: Draws) -> None:
-        for position, sizes in enumerate(zip(_sizes(first), _sizes(other), strict=False)):
-            if sizes[0] == sizes[1] or None in sizes:
-                continue
-            pairs = zip((first, other), sizes, strict=True)
-            if any(operand.role == "joints" and size and size[1] in (2, 3) for operand, size in pairs):
-                advice = "Joints are a map of joint numbers with the image's size, not a list of points."
-            elif self.needs_one_size:
-                advice = f"{type(self).__name__} needs them alike: put a Resize((height, width)) before it."
-            else:
-                continue
-            reason = f"its size is {sizes[1]}, but that of {first.name!r} is {sizes[0]}. {advice}"
-            raise SampleError(reason, int(draws.indices[position]), other.name)
-
-
-def _sizes(operand: Operand) -> list[tuple[int, ...] | None]:
-    def size(shape: tuple[int, ...]) -> tuple[int, ...] | None:
-        layout = layout_of(shape, operand.spec)
-        return None if layout is None else shape[1:] if layout == "CHW" else shape[:2]
-
-    if isinstance(operand.values, np.ndarray):
-        return [size(operand.values.shape[1:])] * len(operand.values)
-    return [size(np.shape(value)) for value in operand.values]

@@ -218,3 +218,14 @@ def test_a_state_of_format_1_goes_on_with_the_batches_that_it_always_did(kind):
     loader = MAKERS[kind](6, batch_size=2, seed=0)
     loader.set_state_dict(saved["state"])
     assert plain(list(loader)) == saved["rest"]
+
+
+def test_one_ranks_state_resumes_a_distributed_sampler_on_every_rank():
+    def on(rank):
+        sampler = paddle.io.DistributedBatchSampler(Made(12), 2, num_replicas=2, rank=rank, shuffle=True)
+        return pr.DataLoader(Made(12), batch_sampler=sampler, seed=0)
+
+    saving, restored = on(0), on(1)
+    next(iter(saving))
+    restored.set_state_dict(saving.state_dict())
+    assert firsts(restored) == firsts(on(1))[1:]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from paddle.vision import transforms as stock
 
 import paddle_readers as pr
-from paddle_readers.transforms import CenterCrop, RandomCrop
+from paddle_readers.transforms import CenterCrop, Pad, RandomCrop
 
 PICTURE = np.arange(1, 1 + 9 * 12 * 3, dtype=np.float32).reshape(9, 12, 3)
 
@@ -25,6 +25,7 @@ def test_padding_means_what_it_does_in_paddle(padding, mode):
     expected = stock.pad(PICTURE, padding, (7, 8, 9), mode)
     cropped = RandomCrop(expected.shape[:2], padding, fill=(7, 8, 9), padding_mode=mode)(PICTURE)
     np.testing.assert_array_equal(cropped, expected)
+    np.testing.assert_array_equal(Pad(padding, (7, 8, 9), mode)(PICTURE), expected)
 
 
 def test_every_place_is_equally_likely_even_wholly_in_the_padding():

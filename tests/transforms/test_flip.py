@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from paddle.vision import transforms as stock
 
 import paddle_readers as pr
-from paddle_readers.transforms import RandomHorizontalFlip
+from paddle_readers.transforms import RandomHorizontalFlip, RandomVerticalFlip
 
 
 @pytest.mark.parametrize("prob", [0, 0.3, 1])
@@ -27,3 +28,9 @@ def test_a_pair_of_joints_may_be_listed_both_ways():
     joints = pr.Dataset({"joints": pr.Field(np.array([[[2, 0, 5, 1]]]), role="joints")})
     flipped = joints.transform(pr.transforms.RandomHorizontalFlip(1, swap_joints={2: 5, 5: 2}))
     assert flipped[0][0].tolist() == [[1, 2, 0, 5]]
+
+
+def test_a_vertical_flip_is_that_of_paddle():
+    picture = np.arange(60, dtype=np.uint8).reshape(5, 4, 3)
+    np.testing.assert_array_equal(RandomVerticalFlip(1)(picture), stock.vflip(picture))
+    np.testing.assert_array_equal(RandomVerticalFlip(0)(picture), picture)

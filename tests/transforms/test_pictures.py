@@ -21,8 +21,14 @@ GEOMETRIC = [
     T.RandomResizedCrop(32, scale=(0.5, 1)),
     T.RandomRotation(60),
     T.RandomRotation(60, "bilinear", center=(20, 25)),
+    T.RandomVerticalFlip(),
+    T.Pad((1, 2, 3, 4)),
+    T.Pad(5, padding_mode="edge"),
+    T.RandomScale((0.7, 0.7)),
+    T.RandomAffine(20, (0.1, 0.1), (0.9, 1.1), 10),
+    T.RandomPerspective(0.7, 0.3, "bilinear"),
 ]
-ALL = [*GEOMETRIC, T.ColorJitter(0.4, 0.4, 0.4, 0.2), T.Normalize(1, 1)]
+ALL = [*GEOMETRIC, T.GaussianBlur(), T.RandomErasing(), T.ColorJitter(0.4, 0.4, 0.4, 0.2), T.Normalize(1, 1)]
 each_geometric = pytest.mark.parametrize("transform", GEOMETRIC, ids=lambda transform: type(transform).__name__)
 each = pytest.mark.parametrize("transform", ALL, ids=lambda transform: type(transform).__name__)
 
@@ -173,6 +179,16 @@ def test_a_flat_image_is_refused(transform):
         (lambda: T.RandomHorizontalFlip(swap_joints=[(1, 2), (2, 3)]), "each once"),
         (lambda: T.RandomResizedCrop(8, scale=(1, 0.5)), "least, most"),
         (lambda: T.RandomRotation(-5), "degrees"),
+        (lambda: T.RandomAffine(5, translate=(2, 2)), "shares of width"),
+        (lambda: T.RandomAffine(5, shear=(1, 2, 3)), "shear"),
+        (lambda: T.RandomPerspective(distortion_scale=2), "distortion_scale"),
+        (lambda: T.RandomScale(2), "least, most"),
+        (lambda: T.RandomErasing(value="noise"), "value"),
+        (lambda: T.GaussianBlur(4), "odd"),
+        (lambda: T.Grayscale(2), "1 or 3"),
+        (lambda: T.RandAugment(magnitude=31), "below"),
+        (lambda: T.Mixup(0), "alpha"),
+        (lambda: T.Albumentations(abs), "A.Compose"),
         (lambda: T.ColorJitter(hue=0.6), "hue"),
         (lambda: T.Normalize(0.5, [1, 0, 1]), "std"),
     ],
@@ -185,3 +201,8 @@ def test_a_bad_argument_is_refused_at_once(make, message):
 def test_importing_the_transforms_brings_no_heavy_library():
     code = "import sys, paddle_readers.transforms; print(*{'cv2', 'PIL', 'paddle', 'h5py'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_a_list_of_transforms_is_taken_as_those_transforms():
+    chain = [T.RandomCrop(20), T.RandomHorizontalFlip()]
+    np.testing.assert_array_equal(epoch(boxes().transform(chain))[0], epoch(boxes().transform(*chain))[0])

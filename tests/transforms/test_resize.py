@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import paddle_readers as pr
-from paddle_readers.decoders import Mask
-from paddle_readers.transforms import RandomResizedCrop, Resize
+from paddle_readers.decoders import Mask, antialiasing
+from paddle_readers.transforms import RandomResizedCrop, RandomScale, Resize
 
 NOISE = np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8)
 sizes = st.tuples(st.integers(5, 90), st.integers(5, 90))
@@ -66,3 +66,19 @@ def test_crops_cover_their_ranges_of_area_ratio_and_place():
 
 def test_the_largest_central_box_is_taken_when_no_crop_fits():
     assert set(zip(*crop_boxes((10, 100), scale=(0.9, 1), ratio=(0.5, 2)), strict=True)) == {(0, 40, 10, 20)}
+
+
+def test_without_the_faster_library_pillow_resizes(monkeypatch):
+    monkeypatch.setattr(antialiasing, "fast", None)
+    expected = PIL.Image.fromarray(NOISE).resize((25, 17), PIL.Image.Resampling.BILINEAR)
+    np.testing.assert_array_equal(Resize((17, 25))(NOISE), expected)
+
+
+def test_a_random_scale_covers_its_range_and_keeps_the_proportions():
+    pictures = pr.Dataset({"x": pr.Field([NOISE] * 200, role="image")}).transform(RandomScale((0.5, 1.5)))
+    scaled = [picture for (picture,) in pictures.reader(seed=0)()]
+    heights, widths = np.array([picture.shape[:2] for picture in scaled]).T
+    np.testing.assert_allclose([heights.min(), heights.max()], [20, 60], atol=1)
+    np.testing.assert_allclose(widths, 1.5 * heights, atol=1.25)
+    expected = PIL.Image.fromarray(NOISE).resize((widths[0], heights[0]), PIL.Image.Resampling.BILINEAR)
+    np.testing.assert_allclose(scaled[0].astype(int), expected, atol=1)

@@ -13,8 +13,8 @@ import numpy as np
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.feeds.base import Feed, Pass, Stage
 from paddle_readers.core.feeds.flow import Flow
-from paddle_readers.core.merging import Conform, merged
-from paddle_readers.core.ops.base import Op, Pipeline
+from paddle_readers.core.merging import Conform, merged, uncast
+from paddle_readers.core.ops.base import Op, Pipeline, left_compact
 from paddle_readers.cost import Cost, Work
 from paddle_readers.decoders.casting import NUMERIC_KINDS
 from paddle_readers.errors import DataError
@@ -81,6 +81,14 @@ class _Dispatch(Op):
     @property
     def cost(self) -> Cost:
         return reduce(or_, (pipeline.cost for pipeline in self.pipelines), Cost(leaves_python=True))
+
+    def leaving_compact(self, name: str) -> _Dispatch | None:
+        pipelines = []
+        for pipeline in self.pipelines:  # Each ends in a Conform.
+            if (found := left_compact(None, pipeline.ops[:-1], name)) is None:
+                return None
+            pipelines.append(Pipeline((*found[1], Conform(uncast(self.schema, name)))))
+        return replace(self, pipelines=tuple(pipelines))
 
     def after(self, schema: Schema) -> Schema:
         return self.schema

@@ -60,6 +60,10 @@ class _Load(Op):
     def cost(self) -> Cost:
         return self.rows.cost
 
+    def leaving_compact(self, name: str) -> _Load | None:
+        rows = self.rows.leaving_compact(name)
+        return None if rows is None else replace(self, rows=rows)
+
     def after(self, schema: Schema) -> Schema:
         return self.schema
 

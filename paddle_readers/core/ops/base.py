@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import or_
+from typing import Any, TypeVar
+
+import numpy as np
 
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.node import Loadable
 from paddle_readers.cost import LIGHT, Cost
-from paddle_readers.errors import SampleError
-from paddle_readers.randomness import Draws
+from paddle_readers.errors import FormatError, SampleError
+from paddle_readers.randomness import Draws, Indices
 from paddle_readers.schema import Schema
+
+Maker = TypeVar("Maker")
+"""The rows that some ops follow, or ``None`` in a stream."""
 
 
 class Op(ABC):
@@ -39,6 +45,25 @@ class Op(ABC):
         """Run on one sample, and return the schema that the result shows, and the result."""
         return self.after(schema), self.apply(batch, draws)
 
+    # By the following, neighbours agree on less work for the same result.
+
+    def joined(self, following: Op) -> Op | None:
+        """Return one op that does the work of this one and the next, if that saves any."""
+        return None
+
+    @property
+    def takes_compact(self) -> Sequence[str]:
+        """The fields of pictures that the op would rather get in their decoders' compact form."""
+        return ()
+
+    def given_compact(self, name: str) -> Op:
+        """Return the op for the case that one of those does come so."""
+        return self
+
+    def leaving_compact(self, name: str) -> Op | None:
+        """Return the op such that a field which it decodes stays compact, if it can."""
+        return None
+
 
 @dataclass(frozen=True)
 class Pipeline(Loadable):
@@ -47,16 +72,44 @@ class Pipeline(Loadable):
     ops: tuple[Op, ...] = ()
 
     def then(self, *ops: Op) -> Pipeline:
-        return Pipeline((*self.ops, *ops))
+        chain = list(self.ops)
+        for op in ops:
+            both = chain[-1].joined(op) if chain else None
+            chain[len(chain) - bool(both) :] = [both or op]
+        return Pipeline(tuple(chain))
 
     @cached_property
     def cost(self) -> Cost:
         return reduce(or_, (op.cost for op in self.ops), LIGHT)
 
     def load(self, items: Batch, draws: Draws) -> Batch:
+        batch = items
+        try:
+            for op in self._fused:
+                batch = op.apply(batch, draws)
+        except SampleError as error:
+            if self._fused is not self.ops:
+                retry_plainly(error, draws, lambda rows: self.load_plainly(items.take(rows), draws[rows]))
+            raise
+        return batch
+
+    def load_plainly(self, batch: Batch, draws: Draws) -> Batch:
         for op in self.ops:
-            items = op.apply(items, draws)
-        return items
+            batch = op.apply(batch, draws)
+        return batch
+
+    @cached_property
+    def _fused(self) -> tuple[Op, ...]:
+        return self.fused_with(None)[1]
+
+    def fused_with(self, base: Maker) -> tuple[Maker, tuple[Op, ...]]:
+        """Return what loads the samples, and the ops, such that pictures stay compact wherever both sides can."""
+        ops = self.ops
+        for place, op in enumerate(self.ops):
+            for name in op.takes_compact:
+                if (found := left_compact(base, ops[:place], name)) is not None:
+                    base, ops = found[0], (*found[1], ops[place].given_compact(name), *ops[place + 1 :])
+        return base, ops
 
     def after(self, schema: Schema) -> Schema:
         """Return the schema of the result, as far as it is known without running users' code."""
@@ -89,3 +142,20 @@ class Pipeline(Loadable):
         if any(op.touches is None for op in self.ops):
             return None
         return Pipeline(tuple(op for op in self.ops if not op.touches or set(op.touches) & set(names)))
+
+
+def left_compact(base: Maker, ops: tuple[Op, ...], name: str) -> tuple[Maker, tuple[Op, ...]] | None:
+    """Return the same such that a field ends compact, if the last thing that is done to it is decoding."""
+    for place, op in reversed(list(enumerate(ops))):
+        if op.touches is None or name in op.touches:
+            changed = op.leaving_compact(name)
+            return None if changed is None else (base, (*ops[:place], changed, *ops[place + 1 :]))
+    rows: Any = base
+    rows = None if rows is None else rows.leaving_compact(name)
+    return None if rows is None else (rows, ops)
+
+
+def retry_plainly(error: SampleError, draws: Draws, load: Callable[[Indices], Any]) -> None:
+    """Load a damaged picture once more, alone and at once: only its own decoder's error says where it is listed."""
+    if isinstance(error.__cause__, FormatError) and error.origin is None:
+        load(np.flatnonzero(draws.indices == error.index)[:1])

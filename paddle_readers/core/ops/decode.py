@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from paddle_readers.convert.stacking import for_each
 from paddle_readers.core.batch import Batch
-from paddle_readers.core.field import spec_of
+from paddle_readers.core.field import compacting, spec_of
 from paddle_readers.core.ops.base import Op
 from paddle_readers.cost import Cost, cost_of
 from paddle_readers.decoders.base import Decoder
@@ -29,6 +29,10 @@ class Decode(Op):
 
     def after(self, schema: Schema) -> Schema:
         return schema.with_specs({self.field: spec_of(self.decoder)})
+
+    def leaving_compact(self, name: str) -> Decode | None:
+        decoder = compacting(self.decoder)
+        return None if decoder is None else replace(self, decoder=decoder)
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         raws = batch.columns[self.field]

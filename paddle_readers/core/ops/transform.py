@@ -5,24 +5,29 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import Any
 
 from paddle_readers.core.batch import Batch
+from paddle_readers.core.field import has_compact_form
 from paddle_readers.core.ops.base import Op
 from paddle_readers.cost import Cost, Work, cost_of
 from paddle_readers.decoders.casting import describe
 from paddle_readers.errors import DataError
+from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws
 from paddle_readers.schema import Schema, Spec, mapped
 from paddle_readers.transforms.base import Operand, Transform
+from paddle_readers.transforms.chain import Chained, is_chained
+from paddle_readers.transforms.tracks import Track
 
 _FEW_PIXELS = 4096  # On pictures as small as MNIST's, threads mostly wait for the GIL.
 
 
 @dataclass(frozen=True)
-class Augment(Op):
-    """Runs a transform on the fields in ``specs``; ``label`` keys its draws."""
+class _Step:
+    """One transform, for the fields in ``specs``; ``label`` keys its draws."""
 
     transform: Transform
     specs: Mapping[str, Spec]
@@ -32,30 +37,29 @@ class Augment(Op):
     def cost(self) -> Cost:
         cost = cost_of(self.transform, is_given_draws=True)
         specs = [*self.specs.values(), *map(self.transform.output_spec, self.specs.values())]
-        return replace(cost, work=Work.LIGHT) if cost.work is Work.RELEASES_GIL and all(map(_is_small, specs)) else cost
+        is_light = cost.work is Work.RELEASES_GIL and not cost.mixes_samples and all(map(_is_small, specs))
+        return replace(cost, work=Work.LIGHT) if is_light else cost
 
-    @property
-    def touches(self) -> tuple[str, ...]:
-        return tuple(self.specs)
+    @cached_property
+    def chained(self) -> Chained | None:
+        return self.transform if isinstance(self.transform, Chained) and is_chained(self.transform) else None
 
     def after(self, schema: Schema) -> Schema:
-        return schema.with_specs(
-            {name: self._changed(schema.specs[name]) for name in self.specs if name in schema.specs}
-        )
+        names = [name for name in self.specs if name in schema.specs]
+        return schema.with_specs({name: self._changed(schema.specs[name]) for name in names})
 
-    def apply(self, batch: Batch, draws: Draws) -> Batch:
+    def apply(self, columns: dict[str, Values], draws: Draws) -> None:
         # In plain loops, since Paddle's own loader comes here for each sample.
-        columns, operands = batch.columns.copy(), []
+        operands, cost = [], self.cost
         for name, spec in self.specs.items():
             if name in columns:
                 operands.append(Operand(name, spec, columns[name]))
-        cost = self.cost
-        results = self.transform.apply(operands, draws.fork(self.label) if cost.draws_keyed else draws)
-        if cost.draws_globally:
-            _require_results(self.transform, results, len(operands), len(draws.indices))
-        for place, operand in enumerate(operands):
-            columns[operand.name] = results[place]
-        return Batch(columns, batch.form)
+        if operands:
+            results = self.transform.apply(operands, draws.fork(self.label) if cost.draws_keyed else draws)
+            if cost.draws_globally:
+                _require_results(self.transform, results, len(operands), len(draws.indices))
+            for place, operand in enumerate(operands):
+                columns[operand.name] = results[place]
 
     def _changed(self, spec: Spec) -> Spec:
         changed = self.transform.output_spec(mapped(spec) if self.cost.draws_globally else spec)
@@ -63,14 +67,67 @@ class Augment(Op):
         return replace(changed, history=replace(changed.history, transforms=transforms))
 
 
+@dataclass(frozen=True)
+class Augment(Op):
+    """Transforms that follow one another. The fields in ``compact`` arrive in their decoders' compact form."""
+
+    steps: tuple[_Step, ...]
+    compact: frozenset[str] = frozenset()
+
+    @cached_property
+    def cost(self) -> Cost:
+        return reduce(or_, (step.cost for step in self.steps))
+
+    @property
+    def touches(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for step in self.steps for name in step.specs))
+
+    @property
+    def takes_compact(self) -> list[str]:
+        firsts = {name: step for step in reversed(self.steps) for name in step.specs}
+        return [name for name, step in firsts.items() if step.chained and has_compact_form(step.specs[name])]
+
+    def given_compact(self, name: str) -> Augment:
+        return replace(self, compact=self.compact | {name})
+
+    def joined(self, following: Op) -> Op | None:
+        return Augment((*self.steps, *following.steps)) if isinstance(following, Augment) else None
+
+    def after(self, schema: Schema) -> Schema:
+        for step in self.steps:
+            schema = step.after(schema)
+        return schema
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        columns = batch.columns.copy()
+        if len(self.steps) == 1 and not self.compact:
+            self.steps[0].apply(columns, draws)
+            return Batch(columns, batch.form)
+        tracks: dict[str, Track] = {}
+        compact = set(self.compact)
+        for step in self.steps:
+            names = [name for name in step.specs if name in columns]
+            if step.chained is None:
+                columns.update({name: tracks.pop(name).finish() for name in names if name in tracks})
+                step.apply(columns, draws)
+            elif names:
+                for name in (name for name in names if name not in tracks):
+                    operand = Operand(name, step.specs[name], columns[name])
+                    tracks[name] = Track(operand, draws.indices, is_compact=name in compact)
+                    compact.discard(name)
+                step.chained.advance([tracks[name] for name in names], draws.fork(step.label))
+        columns.update({name: track.finish() for name, track in tracks.items()})
+        return Batch(columns, batch.form)
+
+
 def augment_ops(transforms: Iterable[Any], schema: Schema) -> list[Op]:
     """Return the ops for ``transform(*transforms)``."""
     ops: list[Op] = []
-    for transform in transforms:
+    for transform in (one for given in transforms for one in (given if isinstance(given, list | tuple) else [given])):
         if not isinstance(transform, Transform):
             raise DataError(f"transform takes those of pr.transforms, not {transform!r:.60}. Use map for others.")
         kind, roles = type(transform).__name__, transform.roles
-        specs = {name: spec for name, spec in schema.specs.items() if spec.role in roles}
+        specs = {name: schema.specs[name] for name in transform.choose_fields(schema)}
         if not specs:
             raise DataError(
                 f"{kind} needs a field whose role is {' or '.join(roles)}, and none of {schema.names} has one. "
@@ -79,7 +136,7 @@ def augment_ops(transforms: Iterable[Any], schema: Schema) -> list[Op]:
         # Keyed by kind, not by position, so that adding another transform leaves these draws alone.
         earlier = [pair for spec in schema.specs.values() for pair in spec.history.transforms]
         repeat = len({label for label, other in earlier if type(other) is type(transform)})
-        ops.append(Augment(transform, specs, f"{kind} {repeat}"))
+        ops.append(Augment((_Step(transform, specs, f"{kind} {repeat}"),)))
         schema = ops[-1].after(schema)
     return ops
 

@@ -31,6 +31,10 @@ class Rows(Node, Loadable):
         """Return the same rows with only these fields, or ``None`` if the others have to be loaded anyway."""
         return None
 
+    def leaving_compact(self, name: str) -> Rows | None:
+        """Return the same rows with a field of pictures in its decoder's compact form, if that can be had."""
+        return None
+
     def cached(self, rows: Indices, root: StrPath | None) -> Rows:
         """Return the same, with the decoding of some rows kept on disk where that pays."""
         return self

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from paddle_readers.core.batch import Batch
-from paddle_readers.core.merging import Conform, merged
+from paddle_readers.core.merging import Conform, merged, uncast
 from paddle_readers.core.rows.base import Rows
 from paddle_readers.core.rows.selecting import select_fields
 from paddle_readers.core.rows.view import View
@@ -54,6 +54,10 @@ class Concatenated(Rows):
 
     def select(self, names: Sequence[str]) -> Concatenated:
         return Concatenated(tuple(select_fields(part, names) for part in self.parts), self.common.only(names))
+
+    def leaving_compact(self, name: str) -> Concatenated | None:
+        parts = tuple(compact for part in self.parts if (compact := part.leaving_compact(name)) is not None)
+        return Concatenated(parts, uncast(self.common, name)) if len(parts) == len(self.parts) else None
 
     def cached(self, rows: Indices, root: StrPath | None) -> Concatenated:
         parts = list(self.parts)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,12 @@ import numpy as np
 from paddle_readers.convert.stacking import stack
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.caching import FieldCache, build_caches
-from paddle_readers.core.field import Field, load_field
+from paddle_readers.core.field import Field, compacting, load_field
 from paddle_readers.core.rows.base import Rows
 from paddle_readers.cost import LIGHT, Cost, cost_of
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.errors import DataError, SampleError, StrPath
-from paddle_readers.formats.columns import Values
+from paddle_readers.formats.columns import Column, Values
 from paddle_readers.randomness import Draws, Indices
 from paddle_readers.schema import Schema
 
@@ -29,6 +30,7 @@ class Table(Rows):
 
     fields: Mapping[str, Field]
     caches: Mapping[str, FieldCache] = field(default_factory=dict)
+    compact: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, fields: Any) -> Table:
@@ -68,10 +70,20 @@ class Table(Rows):
 
     def load(self, items: Indices, draws: Draws) -> Batch:
         columns = {}
-        for name, declared in self.fields.items():
-            values = self.caches[name].take(items) if name in self.caches else None
-            columns[name] = load_field(declared, items, draws.indices, name) if values is None else values
+        for name, column, decoder, cache in self._loading:
+            values = cache and cache.take(items, leaves_compact=name in self.compact)
+            columns[name] = load_field(column, decoder, items, draws.indices, name) if values is None else values
         return Batch(columns)
+
+    @cached_property
+    def _loading(self) -> list[tuple[str, Column, Decoder, Any]]:
+        decoders: dict[str, Any] = {name: values.decoder for name, values in self.fields.items()}
+        decoders.update({name: compacting(decoders[name]) for name in self.compact})
+        return [(name, values.column, decoders[name], self.caches.get(name)) for name, values in self.fields.items()]
+
+    def leaving_compact(self, name: str) -> Table | None:
+        is_able = name in self.fields and compacting(self.fields[name].decoder) is not None
+        return replace(self, compact=self.compact | {name}) if is_able else None
 
     def select(self, names: Sequence[str]) -> Table:
         return replace(self, fields={name: self.fields[name] for name in names})

@@ -11,7 +11,7 @@ import numpy as np
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.node import MOST_TRIALS
 from paddle_readers.core.ops.arrange import Arrange
-from paddle_readers.core.ops.base import Op, Pipeline
+from paddle_readers.core.ops.base import Op, Pipeline, left_compact, retry_plainly
 from paddle_readers.core.ops.select import Select
 from paddle_readers.core.rows.base import Rows
 from paddle_readers.cost import Cost
@@ -52,10 +52,26 @@ class View(Rows):
         return self.length
 
     def load(self, items: Indices, draws: Draws) -> Batch:
-        batch = self.pipeline.load(self.base.load(items if self.index is None else self.index[items], draws), draws)
+        (base, ops), rows = self._fused, items if self.index is None else self.index[items]
+        batch = base.load(rows, draws)
+        try:
+            for op in ops:
+                batch = op.apply(batch, draws)
+        except SampleError as error:
+            if base is not self.base:
+                retry_plainly(error, draws, lambda places: self.base.load(rows[places], draws[places]))
+            raise
         if batch.form == "tuple" or (batch.form == "dict" and self.declared.keeps_dicts):
             return batch
         return (Arrange.tuples_of(self) if batch.form == "dict" else Arrange("tuple")).apply(batch, draws)
+
+    @cached_property
+    def _fused(self) -> tuple[Rows, tuple[Op, ...]]:
+        return self.pipeline.fused_with(self.base)
+
+    def leaving_compact(self, name: str) -> View | None:
+        found = left_compact(self.base, self.pipeline.ops, name)
+        return None if found is None else replace(self, base=found[0], pipeline=Pipeline(found[1]))
 
     def discover(self) -> Schema:
         return _as_given(self.pipeline.observe(self.base.schema, self._examples()))
