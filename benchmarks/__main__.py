@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import argparse
 import importlib
-import importlib.util
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from benchmarks import abandon, chart, training
 from benchmarks.enlarge import TIMES, enlarged
 from benchmarks.race import Contender, Race, with_cache_in
 
-WORKLOADS = ("mnist", "weight", "table", "ntu")
+WORKLOADS = ("mnist", "photos", "weight", "table", "ntu")
 PARTS = (*WORKLOADS, "foreign", "text", "training", "abandon")
 SLOWEST_LARGE_SECONDS = 35  # A peer that would take longer sits out of the large races.
 
@@ -34,7 +35,8 @@ def run_contender(module: str, race: int, contender: int, folder: Path, checkout
     """Measure one contender in a new process, with an empty cache, on this checkout's paddle_readers or another's."""
     with tempfile.TemporaryDirectory() as scratch:
         result = Path(scratch, "result.json")
-        command = [sys.executable, "-m", "benchmarks.race", module, str(race), str(contender), folder, result]
+        python = python_for(importlib.import_module(module).RACES[race].contenders[contender].needs)
+        command = [python, "-m", "benchmarks.race", module, str(race), str(contender), folder, result]
         command += [checkout] if checkout else []
         done = subprocess.run(command, env=with_cache_in(scratch), capture_output=True, text=True)
         if done.returncode:
@@ -50,8 +52,24 @@ def require_same_data(race: Race, found: Row, expected: Row) -> None:
         sys.exit(f"Two contenders give different data:\n{found}\n{expected}")
 
 
+@cache
+def python_for(needs: tuple[str, ...]) -> str | None:
+    """Return an interpreter that has some modules: this one, or that in PEERS_PYTHON, for peers that need their own."""
+    packages = [module if module.startswith("nvidia.") else module.partition(".")[0] for module in needs]
+    probe = f"import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, {packages})))"
+    pythons = filter(None, (sys.executable, os.environ.get("PEERS_PYTHON")))
+    return next(
+        (
+            python
+            for python in pythons
+            if not subprocess.run([python, "-c", probe], stderr=subprocess.DEVNULL).returncode
+        ),
+        None,
+    )
+
+
 def is_installed(contender: Contender) -> bool:
-    return all(importlib.util.find_spec(module.partition(".")[0]) for module in contender.needs)
+    return python_for(contender.needs) is not None
 
 
 def run_race(module: str, number: int, race: Race, folder: Path, names: Iterable[str]) -> Iterator[Row]:
@@ -105,7 +123,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--only", nargs="+", default=[""], help="only contenders whose name contains one of these")
     parser.add_argument("--quick", action="store_true", help=f"leave out the races at {TIMES} times the size")
-    parser.add_argument("--chart", type=Path, help="draw the four workloads' results into this picture")
+    parser.add_argument("--chart", type=Path, help="draw the workloads' results into this picture")
     arguments = parser.parse_args()
     results = {part: dict(run_part(part, arguments)) for part in arguments.parts}
     if arguments.chart:

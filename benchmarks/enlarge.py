@@ -17,7 +17,7 @@ def enlarged(folder: Path) -> Path:
     if not large.exists():
         partial = large.with_suffix(f".{os.getpid()}")
         partial.mkdir()
-        {"mnist": mnist, "weight": weight, "table": table, "ntu": ntu}[folder.name](folder, partial)
+        {"mnist": mnist, "photos": photos, "weight": weight, "table": table, "ntu": ntu}[folder.name](folder, partial)
         partial.rename(large)
     return large
 
@@ -39,6 +39,12 @@ def weight(source: Path, target: Path) -> None:
     rows = [line.rpartition(b",") for line in (source / "Train.csv").read_bytes().splitlines()]
     lines = [b"%s,%d-%s\n" % (start, copy, name) for copy in range(TIMES) for start, _, name in rows]
     (target / "Train.csv").write_bytes(b"".join(lines))
+
+
+def photos(source: Path, target: Path) -> None:
+    for folder in source.iterdir():
+        (target / folder.name).mkdir()
+        link_copies(folder, target / folder.name)
 
 
 def link_copies(source: Path, target: Path) -> None:

@@ -35,7 +35,7 @@ class Contender:
 
     name: str
     prepare: Callable[[Path], Epoch]
-    needs: Sequence[str] = ("paddle",)
+    needs: tuple[str, ...] = ("paddle",)
     ours: bool = False
     partial: bool = False  # A floor that does only part of the work, so that its data is not compared.
     once: bool = False  # Its first pass is the one to time, or it is too slow to repeat.
