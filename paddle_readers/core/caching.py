@@ -20,7 +20,7 @@ from paddle_readers.decoders.pixels import PixelDecoder
 from paddle_readers.errors import StrPath, warn
 from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe, Unwritable
 from paddle_readers.formats.columns import Column, Values
-from paddle_readers.formats.contents import StoredFile, is_file_value
+from paddle_readers.formats.contents import StoredFile, container_of, is_file_value
 from paddle_readers.formats.ragged import RaggedRows, pack_rows
 from paddle_readers.progress import progress_bar
 from paddle_readers.randomness import Indices
@@ -129,7 +129,8 @@ def _identify(column: Column, rows: Indices) -> tuple[list[str], str]:
             sources[raw.container] = None
             parts = [ascii(str(raw)).encode()]
         elif isinstance(raw, str | os.PathLike):
-            sources[path := os.path.abspath(raw)] = None
+            path = os.path.abspath(raw)
+            sources[container_of(path) or path] = None
             parts = [ascii(path).encode()]
         else:
             parts = _contents(raw)

@@ -67,3 +67,10 @@ def test_a_path_that_leads_nowhere_says_why(comp, monkeypatch, path, message):
     monkeypatch.chdir(packed(comp, "zip").parent)
     with pytest.raises(pr.DataError, match=message):
         read_contents(path)
+
+
+def test_a_cache_is_rebuilt_when_the_archive_is_replaced(comp, tmp_path):
+    dataset = declared(packed(comp, "zip") / "comp").select("image")
+    assert shade(dataset.cache(tmp_path / "cache")[1][0]) == 1
+    packed(paint(comp, {"1.png": 50, "0 new.png": 0}), "zip")
+    assert shade(dataset.cache(tmp_path / "cache")[1][0]) == 50
