@@ -32,12 +32,12 @@ class Photo:
         """Return ``(H, W, C)`` pixels of a window, and where in them lie the spans of it that are to be resized.
 
         A large photo that is to shrink much is decoded at a reduced size, which is several times faster.
+        Pixels that are to be resized may have a fourth channel, which ``resize_bytes`` drops.
         """
         may_reduce = spans and min(self.size) >= _LEAST_SIDE
         reduction = reduction_for(min(span.scale for span in spans) / _LEAST_SHRINKING) if may_reduce else 1
-        pixels, (rows, columns) = decode_reduced(
-            self._jpeg, self._grey, reduction, *(Span(*ends, 1) for ends in window)
-        )
+        ends = [Span(start, stop, 1) for start, stop in window]
+        pixels, (rows, columns) = decode_reduced(self._jpeg, self._grey, reduction, *ends, may_pad=bool(spans))
         cuts = [slice(math.floor(span.start), math.ceil(span.stop)) for span in (rows, columns)]
         shifts = [rows.start - cuts[0].start, columns.start - cuts[1].start]
         placed = [

@@ -53,13 +53,15 @@ def reduction_for(scale: float) -> int:
     return next((reduction for reduction in (8, 4, 2) if reduction <= scale), 1)
 
 
-def decode_reduced(jpeg: Jpeg, grey: bool, reduction: int, rows: Span, columns: Span) -> tuple[Pixels, list[Span]]:
+def decode_reduced(
+    jpeg: Jpeg, grey: bool, reduction: int, rows: Span, columns: Span, *, may_pad: bool = False
+) -> tuple[Pixels, list[Span]]:
     """Return the whole picture at a reduced size, and the spans as they lie in it."""
     spans = []
     for span, extent, step in zip((rows, columns), jpeg.shape, jpeg.turn[1:], strict=True):
         lead = -extent % reduction if step < 0 else 0  # A flip brings the partly filled edge to the front.
         spans.append(Span((span.start + lead) / reduction, (span.stop + lead) / reduction, span.length))
-    return jpeg.pixels(grey, reduction), spans
+    return jpeg.pixels(grey, reduction, may_pad=may_pad), spans
 
 
 def _detail(pixels: Pixels) -> float:

@@ -53,12 +53,16 @@ class Jpeg:
         self.turn = _TURNS.get(orientation, _UNTURNED)
         self.shape = (header.width, header.height) if self.turn[0] else (header.height, header.width)
 
-    def pixels(self, grey: bool, reduction: int = 1) -> Pixels:
-        """Return upright uint8 pixels. Reducing rounds the size up, so one edge may hold a part of a pixel."""
+    def pixels(self, grey: bool, reduction: int = 1, *, may_pad: bool = False) -> Pixels:
+        """Return upright uint8 pixels. Reducing rounds the size up, so one edge may hold a part of a pixel.
+
+        With ``may_pad``, colour may come with a fourth, unused channel, which is faster both to decode and to resize.
+        """
         height, width = -(-self._header.height // reduction), -(-self._header.width // reduction)
         least = {"min_height": height, "min_width": width} if reduction > 1 else {}
         try:
-            pixels = simplejpeg.decode_jpeg(self._data, "GRAY" if grey else "RGB", strict=True, **least)
+            colours = "GRAY" if grey else "RGBX" if may_pad else "RGB"
+            pixels = simplejpeg.decode_jpeg(self._data, colours, strict=True, **least)
         except ValueError:
             return _upright(self._irregular_pixels(grey, reduction), self._orientation)
         return _upright(pixels[..., 0] if grey else pixels, self._orientation)

@@ -94,7 +94,8 @@ class Normalize(Chained, cost=LIGHT):
         count = _PIECE_VALUES // stack[0].size + 1
         for start in range(0, len(stack), count):
             piece = result[start : start + count]
-            np.multiply(pixels[start : start + count], factor, out=piece, dtype=np.float32)
+            piece[:] = pixels[start : start + count]
+            piece *= factor
             piece -= shift
         return result
 
