@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +16,7 @@ from paddle_readers.cost import LIGHT
 from paddle_readers.datasets.files import encoding_of
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import as_dtype
-from paddle_readers.decoders.scalars import Label, Number, are_names
+from paddle_readers.decoders.scalars import Label, Number, are_names, warn_of_lookalikes
 from paddle_readers.errors import DataError
 from paddle_readers.formats.columns import ArrayColumn, Values
 from paddle_readers.formats.csv.header import name_key
@@ -149,7 +148,7 @@ def _read_labels(
     is_code = dtype is None and any(LEADING_ZERO.fullmatch(number or "") for number in numbers.values())
     if classes is None and (is_code or are_names(cells, lambda cell: numbers[cell] is not None)):
         classes = sorted({cell.strip() for cell in numbers})
-        _warn_of_lookalikes(classes)
+        warn_of_lookalikes(classes)
     namer = None if classes is None else Label(classes)
     if dtype is None:
         is_whole = namer or all(INTEGER.fullmatch(number) for number in numbers.values() if number)
@@ -161,17 +160,6 @@ def _read_labels(
         except DataError as error:
             raise table.error(cells.index(cell), str(error)) from None
     return np.fromiter(map(values.__getitem__, cells), dtype), None if namer is None else list(namer.classes or ())
-
-
-def _warn_of_lookalikes(classes: Sequence[str]) -> None:
-    first_spellings: dict[str, str] = {}
-    for name in classes:
-        if (other := first_spellings.setdefault(name_key(name), name)) != name:
-            warnings.warn(
-                f"The labels {other!r} and {name!r} are two classes. Spell them alike, or pass classes= if so meant.",
-                stacklevel=4,
-            )
-            return
 
 
 def _label(cell: str, number: str | None, namer: Label | None, dtype: np.dtype[Any]) -> Any:

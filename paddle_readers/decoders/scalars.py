@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 from paddle_readers.cost import LIGHT
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import as_dtype, cast, describe, to_array
-from paddle_readers.errors import DataError
+from paddle_readers.errors import DataError, warn
 from paddle_readers.formats.columns import Column, Values
+from paddle_readers.formats.csv.header import name_key
 from paddle_readers.schema import Spec
 
 _INT64 = np.dtype("int64")
@@ -161,6 +162,15 @@ def are_names(labels: Iterable[str], is_number: Callable[[str], object]) -> bool
     words = [count for label, count in counts.items() if not is_number(label)]
     rows, share = sum(words), sum(words) / (counts.total() or 1)
     return share > 0.5 or (rows > 1 and (share == 0.5 or (share >= 0.1 and 2 * len(words) > len(counts))))
+
+
+def warn_of_lookalikes(classes: Sequence[str]) -> None:
+    """Warn of two classes that differ only in case, spaces, underscores or a full stop; letters alone may."""
+    spellings: dict[str, str] = {}
+    for name in classes:
+        if len(name) > 1 and (other := spellings.setdefault(name_key(name).rstrip(".。"), name)) != name:
+            warn(f"The labels {other!r} and {name!r} are two classes. Spell them alike, or pass classes= if so meant.")
+            return
 
 
 def _plain(value: Any) -> Any:

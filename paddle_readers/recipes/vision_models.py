@@ -10,7 +10,7 @@ import numpy as np
 
 from paddle_readers._paddle import paddle
 from paddle_readers.errors import DataError, FormatError
-from paddle_readers.fluid._dygraph.checkpoint import load_dygraph
+from paddle_readers.formats.weights import NAME_TABLE, read_weights
 
 _LEAST_SIZES = {"inception_v3": 75}  # Below this it computes on empty arrays, and raises nothing.
 
@@ -41,7 +41,8 @@ def load_weights(model: Any, name: str, classes: int, path: Path) -> bool:
     """Load a file that fits all of a model but perhaps its head, and tell whether the head was loaded too."""
     if path.suffix != ".pdparams":
         raise FormatError("--weights needs a .pdparams file, as from paddle.save(model.state_dict(), path).", path)
-    given, _ = load_dygraph(path)
+    given = read_weights(path)
+    given.pop(NAME_TABLE, None)
     shapes = _shapes(model)
     with paddle.utils.unique_name.guard(), paddle.LazyGuard():  # Takes no memory, names or random numbers.
         head = {key for key, shape in _shapes(vision_model(name, classes + 1)).items() if shape != shapes[key]}

@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.decoders import Label
-from paddle_readers.decoders.scalars import are_names
-from paddle_readers.errors import DataError, FormatError, warn
-from paddle_readers.formats.csv.header import name_key
+from paddle_readers.decoders.scalars import are_names, warn_of_lookalikes
+from paddle_readers.errors import DataError, FormatError
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 NUMBERS = re.compile(rf"{NUMBER}(?:[\s,;]+{NUMBER})*")
@@ -49,15 +48,6 @@ def number_labels(
         warn_of_lookalikes(texts)
     names = given or label.classes or range(max(numbers.values()) + 1)
     return np.array([numbers[text] for text in labels], np.int64), list(names)
-
-
-def warn_of_lookalikes(classes: Sequence[str]) -> None:
-    """Warn of two classes that differ only in case, spaces, underscores or a full stop; letters alone may."""
-    spellings: dict[str, str] = {}
-    for name in classes:
-        if len(name) > 1 and (other := spellings.setdefault(name_key(name).rstrip(".。"), name)) != name:
-            warn(f"The labels {other!r} and {name!r} are two classes. Spell them alike, or pass classes= if so meant.")
-            return
 
 
 def _class_number(text: str, classes: Sequence[Any] | None) -> int:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from paddle_readers.datasets.images.labels import warn_of_lookalikes
+from paddle_readers.decoders.scalars import warn_of_lookalikes
 from paddle_readers.errors import FormatError, warn
 from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.roots import Root

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import pickle
-from collections import OrderedDict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,10 +11,10 @@ from typing import Any
 import numpy as np
 from paddle import Tensor
 
-from paddle_readers.errors import FormatError, StrPath
+from paddle_readers.errors import StrPath
 from paddle_readers.fluid._common import is_parameter
+from paddle_readers.formats.weights import NAME_TABLE, read_weights
 
-_NAME_TABLE = "StructuredToParameterName@@"
 _PARAMETERS, _OPTIMIZER = ".pdparams", ".pdopt"
 
 
@@ -27,7 +26,7 @@ def save_dygraph(state_dict: Mapping[str, Any], model_path: StrPath) -> None:
     path = Path(os.fspath(model_path) + (_PARAMETERS if is_model else _OPTIMIZER))
     tensors = {key: value for key, value in state_dict.items() if isinstance(value, Tensor)}
     content = {**state_dict, **{key: tensor.numpy() for key, tensor in tensors.items()}}
-    content[_NAME_TABLE] = {key: tensor.name for key, tensor in tensors.items()}
+    content[NAME_TABLE] = {key: tensor.name for key, tensor in tensors.items()}
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{path.name}.{os.getpid()}.tmp")  # A failed save must not cost the last checkpoint.
     try:
@@ -41,11 +40,11 @@ def save_dygraph(state_dict: Mapping[str, Any], model_path: StrPath) -> None:
 def load_dygraph(model_path: StrPath, keep_name_table: bool = False) -> tuple[dict[str, Any], dict[str, Any] | None]:
     """Read the model's state and the optimizer's, which is `None` if it was not saved."""
     stem = os.fspath(model_path).removesuffix(_PARAMETERS).removesuffix(_OPTIMIZER)
-    model = _read(stem + _PARAMETERS)
-    optimizer = _read(stem + _OPTIMIZER) if os.path.exists(stem + _OPTIMIZER) else None
+    model = read_weights(stem + _PARAMETERS)
+    optimizer = read_weights(stem + _OPTIMIZER) if os.path.exists(stem + _OPTIMIZER) else None
     if not keep_name_table:
         for state in model, optimizer or {}:
-            state.pop(_NAME_TABLE, None)
+            state.pop(NAME_TABLE, None)
     return model, optimizer
 
 
@@ -58,76 +57,3 @@ class _Writer(pickle.Pickler):
         if isinstance(value, np.generic):
             return type(value.item()), (value.item(),)
         return NotImplemented
-
-
-def _read(path: str) -> dict[str, Any]:
-    with open(path, "rb") as file:
-        try:
-            content = _with_arrays(_Reader(file, encoding="latin1").load())
-        except Exception as error:  # A damaged pickle can raise nearly anything.
-            raise FormatError(f"this is not a checkpoint of arrays and plain containers: {error}.", path) from error
-    if not isinstance(content, dict):
-        raise FormatError(f"a checkpoint holds a dict, but this holds a {type(content).__name__}.", path)
-    return content
-
-
-# numpy's own constructors can be made to treat a file's bytes as pointers, so these stand in for them.
-class _Dtype:
-    def __init__(self, code: str, *flags: Any) -> None:
-        self.dtype = np.dtype(code)
-        if self.dtype.kind not in "biufc":
-            raise pickle.UnpicklingError(f"it has an array of {self.dtype}, not of numbers")
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.dtype = self.dtype.newbyteorder(state[1])
-
-
-class _Array:
-    def __init__(self, *placeholders: Any) -> None:
-        pass
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        shape, dtype, is_fortran, data = state[-4:]
-        self.array = _from_buffer(data, dtype, shape, "F" if is_fortran else "C")
-
-
-def _from_buffer(data: bytes | str, dtype: _Dtype, shape: tuple[int, ...] = (), order: Any = "C") -> Any:
-    flat = np.frombuffer(_latin1(data) if isinstance(data, str) else data, dtype.dtype)  # Python 2 wrote str.
-    return flat.reshape(shape, order=order).astype(dtype.dtype.newbyteorder("="), order="C")
-
-
-def _latin1(text: str = "", encoding: str = "latin1") -> bytes:
-    return text.encode("latin1")
-
-
-_ADMITTED: dict[str, Any] = {
-    "numpy.dtype": _Dtype,
-    "numpy.ndarray": _Array,
-    "numpy.core.multiarray._reconstruct": _Array,
-    "numpy.core.multiarray.scalar": lambda dtype, data: _from_buffer(data, dtype)[()],
-    "numpy.core.numeric._frombuffer": _from_buffer,
-    "collections.OrderedDict": OrderedDict,
-    "_codecs.encode": _latin1,
-    "__builtin__.bytes": _latin1,
-    "__builtin__.bool": bool,
-    "__builtin__.float": float,
-    "__builtin__.long": int,
-}
-
-
-class _Reader(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        admitted = _ADMITTED.get(f"{module}.{name}".replace("numpy._core.", "numpy.core."))
-        if admitted is None:
-            raise pickle.UnpicklingError(f"it refers to {module}.{name}, which is not loaded because it could run code")
-        return lambda *args: admitted(*args)  # A pickle can set attributes of what it is given.
-
-
-def _with_arrays(value: Any) -> Any:
-    if isinstance(value, _Array):
-        return value.array
-    if isinstance(value, dict):
-        return {key: _with_arrays(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(map(_with_arrays, value))
-    return value
