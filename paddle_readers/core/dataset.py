@@ -28,7 +28,6 @@ from paddle_readers.core.rows.base import Rows
 from paddle_readers.core.rows.concat import concat_rows
 from paddle_readers.core.rows.reading import read_all, read_lazily
 from paddle_readers.core.rows.records import by_position, record_rows
-from paddle_readers.core.rows.selecting import select_fields
 from paddle_readers.core.rows.table import Table
 from paddle_readers.core.rows.users import UsersRows
 from paddle_readers.core.rows.view import View
@@ -108,7 +107,7 @@ class Dataset(paddle.io.Dataset):
     def select(self: Self, *names: str) -> Self:
         """Return these fields in this order; the others are not decoded."""
         require_selection(names, self._rows)
-        return with_view(self, select_fields(self._rows, names))
+        return with_view(self, self._rows.select(names))
 
     def subset(self: Self, indices: Any) -> Self:
         """Return a view of some samples, given as indices, a slice or a boolean mask."""
@@ -142,7 +141,7 @@ class Dataset(paddle.io.Dataset):
         dataset = as_indexable(self)
         view = view_of(dataset)
         judge = Judge.checked(fn, field, view)
-        pieces = read_all((view if field is None else select_fields(view, [field])).then(judge))
+        pieces = read_all((view if field is None else view.select([field])).then(judge))
         return dataset.subset(np.concatenate([np.zeros(0, bool), *(piece.columns[VERDICT] for piece in pieces)]))
 
     def as_dicts(self) -> Dataset:
@@ -285,7 +284,7 @@ def _fetched(view: View, rows: Indices) -> Batch:
 
 def _whole_field(view: View, name: str) -> Values:
     view.require_field(name)
-    pieces = list(read_all(select_fields(view, [name])))
+    pieces = list(read_all(view.select([name])))
     column = Batch.join(pieces) if pieces else Batch({name: []})
     try:
         values: Values = stack_field(column.columns[name], range(len(view)), name, None)

@@ -161,3 +161,9 @@ def test_blending_says_that_single_samples_are_not_blended():
     with pytest.warns(UserWarning, match="pr.DataLoader"):
         [(_, labels)] = paddle.io.DataLoader(levels().transform(T.Mixup()), batch_size=12)()
     assert np.array_equal(labels.numpy(), np.eye(12))
+
+
+def test_balancing_goes_by_the_labels_before_they_are_blended():
+    dataset = levels(400, pr.Field([0] * 380 + [1] * 20, Label())).transform(T.Mixup(), T.Normalize())
+    [(_, labels)] = pr.DataLoader(dataset, batch_size=400, balance="label", seed=0)
+    assert labels.numpy()[:, 1].mean() == pytest.approx(0.5, abs=0.08)

@@ -45,6 +45,10 @@ class Op(ABC):
         """Run on one sample, and return the schema that the result shows, and the result."""
         return self.after(schema), self.apply(batch, draws)
 
+    def unmixed(self) -> Op:
+        """Return the op without the part that blends a sample with others, so that its own label can be seen."""
+        return self
+
     # By the following, neighbours agree on less work for the same result.
 
     def joined(self, following: Op) -> Op | None:
@@ -136,6 +140,9 @@ class Pipeline(Loadable):
         if errors:
             raise errors[0]
         return replace(known, is_open=False)
+
+    def unmixed(self) -> Pipeline:
+        return Pipeline(tuple(op.unmixed() for op in self.ops))
 
     def only_for(self, names: Sequence[str]) -> Pipeline | None:
         """Return the ops that these fields depend on, or ``None`` if one of them needs the whole sample."""

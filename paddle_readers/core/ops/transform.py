@@ -12,7 +12,7 @@ from typing import Any
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.field import has_compact_form
 from paddle_readers.core.ops.base import Op
-from paddle_readers.cost import Cost, Work, cost_of
+from paddle_readers.cost import LIGHT, Cost, Work, cost_of
 from paddle_readers.decoders.casting import describe
 from paddle_readers.errors import DataError
 from paddle_readers.formats.columns import Values
@@ -76,7 +76,7 @@ class Augment(Op):
 
     @cached_property
     def cost(self) -> Cost:
-        return reduce(or_, (step.cost for step in self.steps))
+        return reduce(or_, (step.cost for step in self.steps), LIGHT)
 
     @property
     def touches(self) -> tuple[str, ...]:
@@ -89,6 +89,9 @@ class Augment(Op):
 
     def given_compact(self, name: str) -> Augment:
         return replace(self, compact=self.compact | {name})
+
+    def unmixed(self) -> Augment:
+        return replace(self, steps=tuple(step for step in self.steps if not step.cost.mixes_samples))
 
     def joined(self, following: Op) -> Op | None:
         return Augment((*self.steps, *following.steps)) if isinstance(following, Augment) else None

@@ -11,7 +11,6 @@ import numpy as np
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.merging import Conform, merged, uncast
 from paddle_readers.core.rows.base import Rows
-from paddle_readers.core.rows.selecting import select_fields
 from paddle_readers.core.rows.view import View
 from paddle_readers.errors import StrPath
 from paddle_readers.randomness import Draws, Indices
@@ -53,7 +52,7 @@ class Concatenated(Rows):
         return Batch.interleave(batches, owners)
 
     def select(self, names: Sequence[str]) -> Concatenated:
-        return Concatenated(tuple(select_fields(part, names) for part in self.parts), self.common.only(names))
+        return Concatenated(tuple(part.select(names) for part in self.parts), self.common.only(names))
 
     def leaving_compact(self, name: str) -> Concatenated | None:
         parts = tuple(compact for part in self.parts if (compact := part.leaving_compact(name)) is not None)

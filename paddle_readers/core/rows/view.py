@@ -12,7 +12,7 @@ from paddle_readers.core.batch import Batch
 from paddle_readers.core.node import MOST_TRIALS
 from paddle_readers.core.ops.arrange import Arrange
 from paddle_readers.core.ops.base import Op, Pipeline, left_compact, retry_plainly
-from paddle_readers.core.ops.select import Select
+from paddle_readers.core.ops.select import narrowed
 from paddle_readers.core.rows.base import Rows
 from paddle_readers.cost import Cost
 from paddle_readers.errors import SampleError, StrPath
@@ -94,7 +94,7 @@ class View(Rows):
     def select(self, names: Sequence[str]) -> View:
         pipeline, base = self.pipeline.only_for(names), None
         if pipeline is None or (base := self.base.select(names)) is None:
-            return self.then(Select(tuple(names)))
+            return replace(self, pipeline=narrowed(self.pipeline, names))
         return replace(self, base=base, pipeline=pipeline)
 
     def cached(self, rows: Indices, root: StrPath | None) -> View:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,6 @@ import numpy as np
 from paddle_readers.convert.stacking import for_each
 from paddle_readers.core.dataset import fields_of
 from paddle_readers.core.rows.base import Rows
-from paddle_readers.core.rows.selecting import select_fields
 from paddle_readers.cost import Work
 from paddle_readers.errors import DataError
 from paddle_readers.formats.columns import object_array
@@ -61,7 +60,7 @@ def _measured(dataset: Any, key: str | int, measure: Callable[[Any], Any], skips
     if not len(view):
         return []
     name = view.schema.name_of(key)
-    view = select_fields(view, [name])
+    view = replace(view, pipeline=view.pipeline.unmixed()).select([name])
     size = 1024 if view.cost.work is Work.LIGHT or view.cost.wants_batches else 64
     measures = np.full(len(view), None)
     if skips:
