@@ -15,6 +15,7 @@ __version__ = "0.2.0"
 # Each name is imported on first use, so that `--help` and `migrate` start without Paddle.
 _SUBPACKAGES = ("decoders", "fluid", "reader", "transforms")
 _HOMES = {
+    "COCO": "datasets.annotated.coco",
     "CSVDataset": "datasets.csv",
     "DataError": "errors",
     "DataLoader": "loader.dataloader",
@@ -29,22 +30,28 @@ _HOMES = {
     "ImageTable": "datasets.images",
     "Images": "datasets.images",
     "IterableDataset": "core.stream",
+    "LabelMe": "datasets.annotated.labelme",
     "MNIST": "datasets.mnist",
     "NTUDataLoaders": "loader.ntu",
     "NTUDataset": "datasets.ntu",
+    "OCRDetection": "datasets.annotated.ocr",
+    "OCRRecognition": "datasets.annotated.ocr",
     "SampleError": "errors",
     "SegmentationList": "datasets.images",
     "Source": "core.feeds.source",
     "TableDataset": "datasets.table",
     "TextLineDataset": "datasets.records",
+    "VOC": "datasets.annotated.voc",
     "WeightDataset": "datasets.weight",
     "WholeFileDataset": "datasets.records",
     "WorkerError": "errors",
+    "YOLO": "datasets.annotated.yolo",
     "as_dataset": "core.combining",
     "batch": "reader.decorators",
     "check": "diagnose.check",
     "concat": "core.combining",
     "decode_csv": "formats.decode_csv",
+    "export": "exporting.export",
     "from_reader": "reader.adapters",
     "get_worker_info": "core.worker_info",
     "mix": "core.combining",
@@ -73,6 +80,12 @@ if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from paddle_readers.core.field import Field as Field
     from paddle_readers.core.stream import IterableDataset as IterableDataset
     from paddle_readers.core.worker_info import get_worker_info as get_worker_info
+    from paddle_readers.datasets.annotated.coco import COCO as COCO
+    from paddle_readers.datasets.annotated.labelme import LabelMe as LabelMe
+    from paddle_readers.datasets.annotated.ocr import OCRDetection as OCRDetection
+    from paddle_readers.datasets.annotated.ocr import OCRRecognition as OCRRecognition
+    from paddle_readers.datasets.annotated.voc import VOC as VOC
+    from paddle_readers.datasets.annotated.yolo import YOLO as YOLO
     from paddle_readers.datasets.csv import CSVDataset as CSVDataset
     from paddle_readers.datasets.generator import GeneratorDataset as GeneratorDataset
     from paddle_readers.datasets.hdf5 import HDF5Dataset as HDF5Dataset
@@ -94,6 +107,7 @@ if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from paddle_readers.errors import FormatError as FormatError
     from paddle_readers.errors import SampleError as SampleError
     from paddle_readers.errors import WorkerError as WorkerError
+    from paddle_readers.exporting.export import export as export
     from paddle_readers.formats.decode_csv import decode_csv as decode_csv
     from paddle_readers.loader.dataloader import DataLoader as DataLoader
     from paddle_readers.loader.ntu import NTUDataLoaders as NTUDataLoaders

@@ -8,7 +8,10 @@ from typing import Any, Literal
 
 from paddle_readers.errors import DataError
 
-ROLES = ("image", "mask", "joints", "skeleton")
+PICTURE_ROLES = ("image", "mask", "joints")
+SHAPE_ROLES = ("boxes", "points", "polygons")
+OBJECT_ROLES = (*SHAPE_ROLES, "labels")
+ROLES = (*PICTURE_ROLES, "skeleton", *OBJECT_ROLES)
 
 Form = Literal["tuple", "dict", "bare", "whole"]
 """What holds the fields of a sample. A ``whole`` one is a user's own, in one column, and is stacked as Paddle does."""
@@ -29,7 +32,8 @@ class Spec:
 
     ``role`` is how transforms find the field, and ``layout`` is ``"CHW"`` or ``"HWC"``. ``shape`` is that of one
     sample, with ``None`` for an axis that varies. A field with a ``fill`` is ragged: a batch of it is padded with that
-    value. ``classes`` are the names that labels number, and ``one_hot`` counts the planes of a one-hot mask.
+    value. ``classes`` are the names that labels number, or those of an object's points. ``one_hot`` counts the planes
+    of a one-hot mask, and ``ignore_index`` is what a mask holds where it has no class.
 
     >>> Spec(shape=(None, 4), dtype="float32", fill=0).is_ragged
     True
@@ -43,11 +47,42 @@ class Spec:
     fill: float | None = None
     classes: tuple[Any, ...] | None = None
     one_hot: int | None = None
+    ignore_index: int | None = None
     history: History = field(default_factory=History, repr=False)
 
     @property
     def is_ragged(self) -> bool:
         return self.fill is not None
+
+
+OBJECT_SPECS = {
+    "boxes": Spec("boxes", shape=(None, 4), dtype="float32", fill=0),
+    "points": Spec("points", shape=(None, None, 3), dtype="float32", fill=0),
+    "polygons": Spec("polygons", shape=(None, None, 2), dtype="float32", fill=0),
+    "labels": Spec("labels", shape=(None,), dtype="int64", fill=-1),
+}
+"""The fields that have an entry for each object in a picture, by role."""
+
+
+def with_role(spec: Spec, role: str | None) -> Spec:
+    """Return a field's spec once it has a role. Those of objects make it ragged."""
+    is_filled = role in OBJECT_ROLES and spec.fill is None
+    return replace(spec, role=role, fill=OBJECT_SPECS[role or ""].fill if is_filled else spec.fill)
+
+
+def first_with_role(specs: Mapping[str, Spec], roles: Iterable[str]) -> str | None:
+    """Return the name of the first field that has the first of these roles that any has."""
+    return next((name for role in roles for name, spec in specs.items() if spec.role == role), None)
+
+
+def leading_field(specs: Mapping[str, Spec]) -> str | None:
+    """Return the name of the field that decides whether an object is still in its picture."""
+    return first_with_role(specs, ("boxes", "polygons"))
+
+
+def lacks_picture(specs: Mapping[str, Spec]) -> bool:
+    """Tell whether there are shapes, but not the picture that they lie in."""
+    return first_with_role(specs, SHAPE_ROLES) is not None and first_with_role(specs, PICTURE_ROLES) is None
 
 
 def mapped(spec: Spec) -> Spec:

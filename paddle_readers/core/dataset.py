@@ -125,6 +125,8 @@ class Dataset(paddle.io.Dataset):
 
     def transform(self: Self, *transforms: Transform) -> Self:
         """Return the dataset with whole-batch transforms from ``pr.transforms`` applied in turn."""
+        if (whole := self._rows.with_picture()) is not None:
+            return with_view(self, whole).transform(*transforms).select(*self.field_names)
         schema = (fields_of(self) if is_ours(self) else self._rows).schema
         return with_view(self, self._rows.then(*augment_ops(transforms, schema)))
 

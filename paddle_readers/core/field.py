@@ -18,7 +18,7 @@ from paddle_readers.decoders.pixels import PixelDecoder
 from paddle_readers.errors import DataError, blame, require_choice
 from paddle_readers.formats.columns import ArrayColumn, Column, Values, as_column
 from paddle_readers.randomness import Indices
-from paddle_readers.schema import ROLES, History, Spec
+from paddle_readers.schema import ROLES, History, Spec, with_role
 
 
 class Field:
@@ -69,7 +69,7 @@ def spec_of(decoder: Decoder, column: Column | None = None, role: str | None = N
     if isinstance(decoder, AsIs) and isinstance(column, ArrayColumn) and column.array.dtype.kind in NUMERIC_KINDS:
         spec = Spec(shape=column.array.shape[1:], dtype=paddle_safe(column.array[:0]).dtype.name)
     origin = None if isinstance(decoder, AsIs) else decoder
-    return replace(spec, role=role or spec.role or decoder.role, history=History(origin))
+    return replace(with_role(spec, role or spec.role or decoder.role), history=History(origin))
 
 
 def compacting(decoder: Any) -> Compacting | None:

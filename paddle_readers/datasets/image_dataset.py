@@ -8,6 +8,7 @@ from typing import ParamSpec, cast
 
 from paddle_readers.core.dataset import Dataset, declared_rows
 from paddle_readers.core.field import Field
+from paddle_readers.core.rows.view import View
 from paddle_readers.formats.roots import FileColumn
 
 Arguments = ParamSpec("Arguments")
@@ -23,9 +24,9 @@ class ImageDataset(Dataset):
 
     _given_paths: list[str] | None = None
 
-    def __init__(self, fields: Mapping[str, Field]) -> None:
+    def __init__(self, fields: Mapping[str, Field] | View, pictures: FileColumn | None = None) -> None:
         super().__init__(fields)
-        self._pictures = cast(FileColumn, fields["image"].column)
+        self._pictures = cast(FileColumn, pictures if isinstance(fields, View) else fields["image"].column)
 
     @property
     def paths(self) -> list[str]:

@@ -18,6 +18,7 @@ from paddle_readers.core.rows.base import Rows
 from paddle_readers.core.rows.concat import Concatenated
 from paddle_readers.core.rows.table import Table
 from paddle_readers.core.rows.view import View
+from paddle_readers.datasets.annotated.rows import Annotated
 from paddle_readers.diagnose.report import Problem, counted
 from paddle_readers.display.classes import class_field
 from paddle_readers.formats.contents import StoredFile, is_file_value, read_contents
@@ -154,6 +155,8 @@ def _stored(rows: Rows, row: int) -> tuple[str, Field, int] | None:
     """Return the name of the field in which a sample's picture was declared, that field, and its row there."""
     if isinstance(rows, View):
         return _stored(rows.base, int(rows.base_rows(np.array([row]))[0]))
+    if isinstance(rows, Annotated):
+        return _stored(rows.table, row)
     for part in rows.parts if isinstance(rows, Concatenated) else ():
         if row < len(part):
             return _stored(part, row)

@@ -28,8 +28,12 @@ Pixels = NDArray[Any]
 # Pillow knows more, but it would run Ghostscript on one of them.
 _FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "TIFF", "GIF", "PPM", "JPEG2000", "AVIF", "HEIF")
 _ORIENTATION_TAG = 0x0112
-# For each EXIF orientation: whether rows and columns trade places, then the step down the rows and along them.
-_TURNS = {
+_PNG_METADATA = (b"eXIf", b"Raw profile type", b"XML:com.adobe.xmp")  # Where Pillow looks for an orientation.
+
+Turn = tuple[bool, int, int]
+"""For an EXIF orientation: whether rows and columns trade places, then the step down the rows and along them."""
+
+_TURNS: dict[int, Turn] = {
     2: (False, 1, -1),
     3: (False, -1, -1),
     4: (False, -1, 1),
@@ -38,7 +42,7 @@ _TURNS = {
     7: (True, -1, -1),
     8: (True, -1, 1),
 }
-_UNTURNED = (False, 1, 1)
+UNTURNED = (False, 1, 1)
 _CUT_SHORT = "the image is cut short. Copy or download it again, or leave it out."
 _TOO_LARGE = f"the image has more than {MAX_PIXELS:,} pixels, which is the limit. Shrink it, or cut it into tiles."
 
@@ -50,7 +54,7 @@ class Jpeg:
         self._data, self._name, self._header, self._orientation = data, name, header, orientation
         self.is_grey = header.channels == 1
         self.bits_per_pixel = 8 * (header.end or 0) / max(header.height * header.width, 1)
-        self.turn = _TURNS.get(orientation, _UNTURNED)
+        self.turn = _TURNS.get(orientation, UNTURNED)
         self.shape = (header.width, header.height) if self.turn[0] else (header.height, header.width)
 
     def pixels(self, grey: bool, reduction: int = 1, *, may_pad: bool = False) -> Pixels:
@@ -101,9 +105,20 @@ def open_picture(data: bytes, name: str | None) -> Jpeg | PIL.Image.Image:
         return image if image.format == "TIFF" else upright_image(image)  # Pillow turns a TIFF as it loads it.
 
 
+def png_size_and_turn(data: bytes, name: str | None) -> tuple[tuple[int, int], Turn] | None:
+    """Return a PNG's upright height and width, and its turn; or ``None`` if the data is no PNG."""
+    if not data.startswith(b"\x89PNG"):
+        return None
+    with _naming_faults(data, name):
+        image = _open(data)
+        # Asking for the orientation decodes the pixels, since it may come after them.
+        turn = _TURNS.get(_orientation(image), UNTURNED) if any(mark in data for mark in _PNG_METADATA) else UNTURNED
+    return image.size if turn[0] else image.size[::-1], turn
+
+
 def upright_image(image: PIL.Image.Image) -> PIL.Image.Image:
     """Return a Pillow image turned as its EXIF data asks."""
-    swaps, down, along = _TURNS.get(_orientation(image), _UNTURNED)
+    swaps, down, along = _TURNS.get(_orientation(image), UNTURNED)
     turns = PIL.Image.Transpose
     for needed, turn in (
         (swaps, turns.TRANSPOSE),
@@ -155,7 +170,7 @@ def _orientation(image: PIL.Image.Image) -> int:
 
 
 def _upright(pixels: Pixels, orientation: int) -> Pixels:
-    swaps, down, along = _TURNS.get(orientation, _UNTURNED)
+    swaps, down, along = _TURNS.get(orientation, UNTURNED)
     if swaps:
         pixels = cv2.transpose(pixels)
     if down < 0 or along < 0:

@@ -9,13 +9,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from paddle_readers.errors import SampleError
+from paddle_readers.errors import DataError, SampleError
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws
-from paddle_readers.schema import Spec
+from paddle_readers.schema import OBJECT_ROLES, PICTURE_ROLES, Schema, Spec, lacks_picture, leading_field
 from paddle_readers.transforms.base import Operand, Transform
 from paddle_readers.transforms.moves import Move, Pairs
 from paddle_readers.transforms.pictures import Pictures
+from paddle_readers.transforms.shapes import Shapes
 from paddle_readers.transforms.tracks import Track
 
 Sides = tuple[int | None, ...]
@@ -26,9 +27,21 @@ class Chained(Transform):
     """A built-in transform of pictures. It acts on tracks, which may put the work off."""
 
     def apply(self, operands: Sequence[Operand], draws: Draws) -> list[Values]:
-        tracks = [Track(operand, draws.indices) for operand in operands]
+        tracks = [Track(operand, draws.indices) for operand in operands if operand.role not in OBJECT_ROLES]
+        results = self.carry(tracks, [operand for operand in operands if operand.role in OBJECT_ROLES], draws)
+        results.update({track.name: track.finish() for track in tracks})
+        return [results[operand.name] for operand in operands]
+
+    def carry(self, tracks: Sequence[Track], objects: Sequence[Operand], draws: Draws) -> dict[str, Values]:
+        """Advance the tracks, and return the fields of the objects in them, which follow the image."""
+        if not objects:
+            self.advance(tracks, draws)
+            return {}
+        followed = min(tracks, key=lambda track: PICTURE_ROLES.index(track.role))
+        followed.shapes = shapes = Shapes(objects, draws.indices)
         self.advance(tracks, draws)
-        return [track.finish() for track in tracks]
+        followed.shapes = None
+        return {operand.name: operand.values for operand in shapes.now()}
 
     @abstractmethod
     def advance(self, tracks: Sequence[Track], draws: Draws) -> None:
@@ -52,10 +65,25 @@ class Recolouring(Chained):
         """Return pictures of the same size. The old ones may be overwritten."""
 
 
-class Geometric(Chained):
-    """Moves image, mask and joints by one draw. ``needs_one_size`` says that it counts in pixels."""
+class Moving(Chained):
+    """Moves the pictures of a sample, and the objects in them, by one draw."""
 
-    roles = ("image", "mask", "joints")
+    roles = (*PICTURE_ROLES, *OBJECT_ROLES)
+
+    def choose_fields(self, schema: Schema) -> list[str]:
+        names = super().choose_fields(schema)
+        if lacks_picture(schema.specs):
+            raise DataError(
+                f"{type(self).__name__} moves shapes with their picture, but none of {schema.names} is one. Call "
+                'select after transform, or declare the picture with role="image".'
+            )
+        is_led = leading_field(schema.specs) is not None  # Otherwise no object can leave.
+        return [name for name in names if is_led or schema.specs[name].role != "labels"]
+
+
+class Geometric(Moving):
+    """Moves by ``moves``, which may be put off. ``needs_one_size`` says that it counts in pixels."""
+
     needs_one_size: ClassVar[bool] = True
 
     @abstractmethod
@@ -80,6 +108,9 @@ class Geometric(Chained):
             track.move(moves)
 
     def output_spec(self, spec: Spec) -> Spec:
+        if spec.role in OBJECT_ROLES:
+            dtype = spec.dtype if spec.role == "labels" else "float32"
+            return replace(spec, shape=spec.shape and (None, *spec.shape[1:]), dtype=dtype)
         if spec.shape is None or len(spec.shape) not in (2, 3):
             return spec
         first = int(len(spec.shape) == 3 and spec.layout != "HWC")  # The axis of the rows.
@@ -91,7 +122,9 @@ class Geometric(Chained):
             sizes = [tuple(track.sizes[position].tolist()) for track in (first, other)]
             pairs = zip((first, other), sizes, strict=True)
             if any(track.role == "joints" and size[1] in (2, 3) for track, size in pairs):
-                advice = "Joints are a map of joint numbers with the image's size, not a list of points."
+                advice = (
+                    'Joints are a map of joint numbers with the image\'s size. Give a list of points role="points".'
+                )
             elif self.needs_one_size:
                 advice = f"{type(self).__name__} needs them alike: put a Resize((height, width)) before it."
             else:

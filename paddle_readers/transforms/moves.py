@@ -18,6 +18,11 @@ from paddle_readers.transforms.warping import restore_joints, warp
 Pairs = NDArray[np.int64]
 """``(samples, 2)``: a height and a width, or a row and a column, for each sample."""
 
+Matrices = NDArray[np.float64]
+"""``(samples, 3, 3)``, each from an old ``(x, y, 1)`` to a new one."""
+
+Swaps = tuple[tuple[int, int], ...]
+
 Self = TypeVar("Self", bound="Move")
 
 
@@ -30,6 +35,10 @@ class Move(ABC):
     @abstractmethod
     def apply(self, pictures: Pictures) -> Pixels:
         """Return the new pixels of samples whose results have one size. The old ones may be overwritten."""
+
+    @abstractmethod
+    def placing(self, sizes: Pairs) -> Matrices:
+        """Say where the points of pictures of these sizes go, measured from the corner of the first pixel."""
 
     def __getitem__(self: Self, rows: slice) -> Self:
         own = ((field.name, getattr(self, field.name)) for field in fields(self))
@@ -65,6 +74,9 @@ class Cut(FillingMove):
             window[:, y : y + bottom - top, x : x + right - left] = source[:, top:bottom, left:right]
         return windows
 
+    def placing(self, sizes: Pairs) -> Matrices:
+        return _level(1, -self.corners)
+
 
 @dataclass(frozen=True, eq=False)
 class Extend(Move):
@@ -79,14 +91,21 @@ class Extend(Move):
         extended: Pixels = np.pad(pictures.pixels, ((0, 0), (0, 0), *margins, (0, 0)), cast(Any, mode))
         return extended
 
+    def placing(self, sizes: Pairs) -> Matrices:
+        return _level(1, self.before)
+
 
 @dataclass(frozen=True, eq=False)
 class Mirror(Move):
-    """Reverses the rows (``axis`` 0) or the columns (1) of the ``chosen`` samples, whose joints trade by ``swaps``."""
+    """Reverses the rows (``axis`` 0) or the columns (1) of the ``chosen`` samples.
+
+    Their joints trade numbers by ``swaps``, and their points trade places by ``point_swaps``, or else by their names.
+    """
 
     axis: int
     chosen: NDArray[np.bool_]
-    swaps: tuple[tuple[int, int], ...]
+    swaps: Swaps
+    point_swaps: Swaps | None
 
     def apply(self, pictures: Pictures) -> Pixels:
         import cv2
@@ -102,6 +121,10 @@ class Mirror(Move):
             if pictures.role == "joints" and self.swaps:
                 self._swap(pixels[position].reshape(-1))
         return pixels
+
+    def placing(self, sizes: Pairs) -> Matrices:
+        are_reversed = self.chosen[:, None] & (np.arange(2) == self.axis)
+        return _level(1 - 2 * are_reversed, sizes * are_reversed)
 
     def _swap(self, joints: Pixels) -> None:
         marked = np.flatnonzero(joints != 0)
@@ -130,12 +153,15 @@ class Scale(Move):
                 _interpolate(source, target, self.interpolation)
         return resized
 
+    def placing(self, sizes: Pairs) -> Matrices:
+        return _level(self.sizes / sizes, np.zeros_like(sizes))
+
 
 @dataclass(frozen=True, eq=False)
 class Warp(FillingMove):
     """Moves each pixel by a 3 × 3 matrix, from its old ``(x, y, 1)`` to its new one."""
 
-    matrices: NDArray[np.float64]
+    matrices: Matrices
     interpolation: str
 
     def apply(self, pictures: Pictures) -> Pixels:
@@ -151,6 +177,17 @@ class Warp(FillingMove):
             if pictures.role == "joints":
                 restore_joints(source[0, :, :, 0], target[0, :, :, 0], self.matrices[position])
         return warped
+
+    def placing(self, sizes: Pairs) -> Matrices:
+        half = np.full(sizes.shape, 0.5)  # The matrices count from the centre of the first pixel.
+        return _level(1, half) @ self.matrices @ _level(1, -half)
+
+
+def _level(factors: Any, shifts: NDArray[Any]) -> Matrices:
+    """Return the matrices that scale and then shift; both come as pairs for the rows and the columns."""
+    matrices = np.tile(np.eye(3), (len(shifts), 1, 1))
+    matrices[:, [1, 0], [1, 0]], matrices[:, [1, 0], 2] = factors, shifts
+    return matrices
 
 
 @lru_cache(maxsize=4096)

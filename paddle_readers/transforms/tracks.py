@@ -18,6 +18,7 @@ from paddle_readers.schema import Spec
 from paddle_readers.transforms.base import Operand, are_alike, by_stacks
 from paddle_readers.transforms.moves import FillingMove, Move, Pairs, Scale
 from paddle_readers.transforms.pictures import Pictures, size_of_picture
+from paddle_readers.transforms.shapes import Shapes
 
 T = TypeVar("T")
 
@@ -27,12 +28,14 @@ class Track:
 
     With ``is_compact``, the values are still in their decoder's compact form: uint8 pixels, class numbers in the place
     of a one-hot mask, or photos that have not been decoded. They stay so for as long as the transforms allow.
+    ``shapes`` are the boxes and the like that go along with each move.
     """
 
     def __init__(self, operand: Operand, ids: Indices, *, is_compact: bool = False) -> None:
         decoder: PixelDecoder | None = operand.spec.history.decoder if is_compact else None
         self.name, self.role = operand.name, operand.role
         self._final_spec, self._values, self._ids, self._decoder = operand.spec, operand.values, ids, decoder
+        self.shapes: Shapes | None = None
         self._moves: list[Move] = []
         self._is_unread = decoder is not None
 
@@ -54,6 +57,8 @@ class Track:
         return np.array(sizes, np.int64).reshape(-1, 2)
 
     def move(self, moves: Sequence[Move]) -> None:
+        if self.shapes is not None:
+            self.shapes.follow(moves, self.sizes)
         for move in moves:
             if isinstance(move, FillingMove) and any(move.fill) and self.is_bytes_for_floats:
                 levels = np.multiply(move.fill, 255)

@@ -49,6 +49,10 @@ class Op(ABC):
         """Return the op without the part that blends a sample with others, so that its own label can be seen."""
         return self
 
+    def only_for(self, names: Sequence[str]) -> tuple[Op | None, Sequence[str]]:
+        """Return the part of the op that these fields depend on, if any, and the other fields which that reads."""
+        return self if not self.touches or set(self.touches) & set(names) else None, ()
+
     # By the following, neighbours agree on less work for the same result.
 
     def joined(self, following: Op) -> Op | None:
@@ -144,11 +148,14 @@ class Pipeline(Loadable):
     def unmixed(self) -> Pipeline:
         return Pipeline(tuple(op.unmixed() for op in self.ops))
 
-    def only_for(self, names: Sequence[str]) -> Pipeline | None:
-        """Return the ops that these fields depend on, or ``None`` if one of them needs the whole sample."""
-        if any(op.touches is None for op in self.ops):
-            return None
-        return Pipeline(tuple(op for op in self.ops if not op.touches or set(op.touches) & set(names)))
+    def only_for(self, names: Sequence[str]) -> tuple[Pipeline, tuple[str, ...]]:
+        """Return the ops that these fields depend on, and all the fields that those ops need."""
+        ops, needed = [], tuple(names)
+        for op in reversed(self.ops):
+            part, others = op.only_for(needed)
+            needed = tuple(dict.fromkeys((*needed, *others)))
+            ops += [] if part is None else [part]
+        return Pipeline(tuple(reversed(ops))), needed
 
 
 def left_compact(base: Maker, ops: tuple[Op, ...], name: str) -> tuple[Maker, tuple[Op, ...]] | None:

@@ -10,9 +10,9 @@ import numpy as np
 from paddle_readers.convert.stacking import for_each
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.ops.base import Op
-from paddle_readers.decoders.casting import to_array
+from paddle_readers.decoders.casting import is_text, to_array
 from paddle_readers.randomness import Draws
-from paddle_readers.schema import Schema, Spec
+from paddle_readers.schema import Schema, Spec, with_role
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class DeclareRole(Op):
         return (self.field,)
 
     def after(self, schema: Schema) -> Schema:
-        return schema.with_specs({self.field: replace(schema.specs.get(self.field, Spec()), role=self.role)})
+        return schema.with_specs({self.field: with_role(schema.specs.get(self.field, Spec()), self.role)})
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         values = batch.columns[self.field]
-        if isinstance(values, np.ndarray):
+        if isinstance(values, np.ndarray) or (self.role == "labels" and any(map(is_text, values))):
             return batch
         return batch.replaced({self.field: for_each(_as_array, values, draws.indices, self.field)})
 

@@ -26,6 +26,9 @@ class Select(Op):
     def after(self, schema: Schema) -> Schema:
         return schema.only(self.names)
 
+    def only_for(self, names: Sequence[str]) -> tuple[None, Sequence[str]]:
+        return None, ()
+
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         try:
             return Batch({name: batch.columns[name] for name in self.names}, batch.form)
@@ -38,10 +41,17 @@ def narrowed(pipeline: Pipeline, names: Sequence[str]) -> Pipeline:
     """Return the ops that give just these fields. After the last op that needs whole samples, no other is worked on."""
     ops = [Arrange(op.form) if isinstance(op, Arrange) else op for op in pipeline.ops]
     cut = max((count for count, op in enumerate(ops, 1) if op.touches is None), default=0)
-    rest = [op for op in ops[cut:] if not isinstance(op, Select) and (not op.touches or set(op.touches) & set(names))]
+    rest, needed = Pipeline(tuple(ops[cut:])).only_for(names)
     # The others go before the first op that might see them, as a transform would an image that was not decoded.
-    first = next((place for place, op in enumerate(rest) if op.touches), len(rest))
-    return Pipeline((*pipeline.ops[:cut], *rest[:first], Select(tuple(names)), *rest[first:]))
+    first = next((place for place, op in enumerate(rest.ops) if op.touches), len(rest.ops))
+    return ending_with(
+        Pipeline((*pipeline.ops[:cut], *rest.ops[:first], Select(needed), *rest.ops[first:])), needed, names
+    )
+
+
+def ending_with(pipeline: Pipeline, given: Sequence[str], names: Sequence[str]) -> Pipeline:
+    """Return ops that give some fields such that only those in ``names`` are left."""
+    return pipeline if len(given) == len(names) else Pipeline((*pipeline.ops, Select(tuple(names))))
 
 
 def require_selection(names: Sequence[str], node: Node) -> None:

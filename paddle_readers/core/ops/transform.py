@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import or_
@@ -17,7 +17,7 @@ from paddle_readers.decoders.casting import describe
 from paddle_readers.errors import DataError
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws
-from paddle_readers.schema import Schema, Spec, mapped
+from paddle_readers.schema import OBJECT_ROLES, PICTURE_ROLES, Schema, Spec, first_with_role, leading_field, mapped
 from paddle_readers.transforms.base import Operand, Transform
 from paddle_readers.transforms.chain import Chained, is_chained
 from paddle_readers.transforms.tracks import Track
@@ -44,6 +44,16 @@ class _Step:
     def chained(self) -> Chained | None:
         return self.transform if isinstance(self.transform, Chained) and is_chained(self.transform) else None
 
+    @cached_property
+    def objects(self) -> list[str]:
+        """The fields that have an entry for each object in the picture."""
+        return [name for name, spec in self.specs.items() if spec.role in OBJECT_ROLES]
+
+    def needs(self, names: Iterable[str]) -> list[str]:
+        """Return the fields by which some of these are moved: the picture, and the shapes that may leave it."""
+        guides = first_with_role(self.specs, PICTURE_ROLES), leading_field(self.specs)
+        return [name for name in guides if name is not None] if set(self.objects) & set(names) else []
+
     def after(self, schema: Schema) -> Schema:
         names = [name for name in self.specs if name in schema.specs]
         return schema.with_specs({name: self._changed(schema.specs[name]) for name in names})
@@ -69,10 +79,14 @@ class _Step:
 
 @dataclass(frozen=True)
 class Augment(Op):
-    """Transforms that follow one another. The fields in ``compact`` arrive in their decoders' compact form."""
+    """Transforms that follow one another. The fields in ``compact`` arrive in their decoders' compact form.
+
+    The fields in ``guides`` only show others how to move, and are dropped afterwards, so their pixels are not made.
+    """
 
     steps: tuple[_Step, ...]
     compact: frozenset[str] = frozenset()
+    guides: frozenset[str] = frozenset()
 
     @cached_property
     def cost(self) -> Cost:
@@ -92,6 +106,17 @@ class Augment(Op):
 
     def unmixed(self) -> Augment:
         return replace(self, steps=tuple(step for step in self.steps if not step.cost.mixes_samples))
+
+    def only_for(self, names: Sequence[str]) -> tuple[Augment | None, Sequence[str]]:
+        guides = list(dict.fromkeys(name for step in self.steps for name in step.needs(names) if name not in names))
+        # Of our own transforms, only those that move objects change a picture's size.
+        steps = tuple(
+            step
+            for step in self.steps
+            if step.specs.keys() & {*names, *(() if step.chained else guides)} or step.objects
+        )
+        is_needed = any(step.specs.keys() & names for step in steps)
+        return (Augment(steps, guides=frozenset(guides)), guides) if is_needed else (None, ())
 
     def joined(self, following: Op) -> Op | None:
         return Augment((*self.steps, *following.steps)) if isinstance(following, Augment) else None
@@ -114,12 +139,13 @@ class Augment(Op):
                 columns.update({name: tracks.pop(name).finish() for name in names if name in tracks})
                 step.apply(columns, draws)
             elif names:
-                for name in (name for name in names if name not in tracks):
-                    operand = Operand(name, step.specs[name], columns[name])
-                    tracks[name] = Track(operand, draws.indices, is_compact=name in compact)
+                operands = {name: Operand(name, step.specs[name], columns[name]) for name in names}
+                objects = [operands.pop(name) for name in step.objects if name in operands]
+                for name in (name for name in operands if name not in tracks):
+                    tracks[name] = Track(operands[name], draws.indices, is_compact=name in compact)
                     compact.discard(name)
-                step.chained.advance([tracks[name] for name in names], draws.fork(step.label))
-        columns.update({name: track.finish() for name, track in tracks.items()})
+                columns.update(step.chained.carry([tracks[name] for name in operands], objects, draws.fork(step.label)))
+        columns.update({name: track.finish() for name, track in tracks.items() if name not in self.guides})
         return Batch(columns, batch.form)
 
 
@@ -129,7 +155,8 @@ def augment_ops(transforms: Iterable[Any], schema: Schema) -> list[Op]:
     for transform in (one for given in transforms for one in (given if isinstance(given, list | tuple) else [given])):
         if not isinstance(transform, Transform):
             raise DataError(f"transform takes those of pr.transforms, not {transform!r:.60}. Use map for others.")
-        kind, roles = type(transform).__name__, transform.roles
+        kind, roles = type(transform).__name__, [role for role in transform.roles if role not in OBJECT_ROLES]
+        roles = roles or list(transform.roles)
         specs = {name: schema.specs[name] for name in transform.choose_fields(schema)}
         if not specs:
             raise DataError(

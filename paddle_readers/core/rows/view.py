@@ -12,12 +12,12 @@ from paddle_readers.core.batch import Batch
 from paddle_readers.core.node import MOST_TRIALS
 from paddle_readers.core.ops.arrange import Arrange
 from paddle_readers.core.ops.base import Op, Pipeline, left_compact, retry_plainly
-from paddle_readers.core.ops.select import narrowed
+from paddle_readers.core.ops.select import ending_with, narrowed
 from paddle_readers.core.rows.base import Rows
 from paddle_readers.cost import Cost
 from paddle_readers.errors import SampleError, StrPath
 from paddle_readers.randomness import Draws, Indices
-from paddle_readers.schema import Schema
+from paddle_readers.schema import Schema, lacks_picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +25,14 @@ class View(Rows):
     """The rows of ``base`` that are in ``index`` (``None`` is all), after the ops of ``pipeline``.
 
     ``witness`` is the row that showed the fields before a subset was taken, so that the parts of a split agree on them.
+    ``unselected`` still has the picture that ``select`` took from some shapes, since moving them takes its size.
     """
 
     base: Rows
     index: Indices | None = None
     pipeline: Pipeline = field(default_factory=Pipeline)
     witness: int | None = None
+    unselected: View | None = None
 
     @property
     def parents(self) -> tuple[Rows]:
@@ -83,7 +85,10 @@ class View(Rows):
     def then(self, *ops: Op) -> View:
         """Return the view with more ops."""
         is_whole = any(op.touches is None for op in ops)  # It may suit only the rows that are left.
-        return replace(self, pipeline=self.pipeline.then(*ops), witness=None if is_whole else self.witness)
+        view = replace(self, pipeline=self.pipeline.then(*ops))
+        if is_whole:
+            return replace(view, witness=None, unselected=None)
+        return view if self.unselected is None else replace(view, unselected=self.unselected.then(*ops))
 
     def subset(self, rows: Indices) -> View:
         witness = self.witness
@@ -92,10 +97,17 @@ class View(Rows):
         return replace(self, index=self.base_rows(rows), witness=witness)
 
     def select(self, names: Sequence[str]) -> View:
-        pipeline, base = self.pipeline.only_for(names), None
-        if pipeline is None or (base := self.base.select(names)) is None:
-            return replace(self, pipeline=narrowed(self.pipeline, names))
-        return replace(self, base=base, pipeline=pipeline)
+        lost_picture = lacks_picture(self.declared.only(names).specs) and not lacks_picture(self.declared.specs)
+        view = replace(self, unselected=self if lost_picture else self.unselected)
+        if all(op.touches is not None for op in self.pipeline.ops):
+            pipeline, needed = self.pipeline.only_for(names)
+            if (base := self.base.select(needed)) is not None:
+                return replace(view, base=base, pipeline=ending_with(pipeline, needed, names))
+        return replace(view, pipeline=narrowed(self.pipeline, names))
+
+    def with_picture(self) -> View | None:
+        """Return the same rows with all their fields, if ``select`` has parted shapes from their picture."""
+        return None if self.unselected is None else replace(self.unselected, index=self.index)
 
     def cached(self, rows: Indices, root: StrPath | None) -> View:
         return replace(self, base=self.base.cached(self.base_rows(rows), root))

@@ -1,0 +1,1 @@
+"""Pictures with boxes, points, polygons or text."""

@@ -1,0 +1,1 @@
+"""Writing datasets in the layouts that Paddle's own suites read."""

@@ -1,0 +1,1 @@
+"""Files that mark objects in pictures."""
