@@ -9,7 +9,8 @@ from pathlib import Path
 from paddle_readers.core.dataset import Dataset
 from paddle_readers.datasets.images.folders import ImageFolder
 from paddle_readers.datasets.images.layouts import Tree
-from paddle_readers.datasets.images.lists import ImageList, SegmentationList
+from paddle_readers.datasets.images.lists import ImageList
+from paddle_readers.datasets.images.segmentation import SegmentationList
 from paddle_readers.datasets.images.tables import ImageTable
 from paddle_readers.datasets.images.unlabelled import Images
 from paddle_readers.datasets.weight import open_weight_folder
