@@ -17,7 +17,7 @@ from paddle_readers.cost import cost_of
 from paddle_readers.decoders.array import Array
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.pixels import PixelDecoder
-from paddle_readers.errors import StrPath, warn
+from paddle_readers.errors import DataError, StrPath, warn
 from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe, Unwritable
 from paddle_readers.formats.columns import Column, Values
 from paddle_readers.formats.contents import StoredFile, container_of, is_file_value
@@ -115,7 +115,7 @@ def _is_worth_caching(field: Field, rows: Indices) -> bool:
 def _raw(column: Column, row: int) -> Any:
     try:
         return column.take(np.array([row]))[0]
-    except FileNotFoundError:
+    except (FileNotFoundError, DataError):
         return None
 
 
