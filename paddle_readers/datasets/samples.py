@@ -14,14 +14,15 @@ from paddle_readers.errors import DataError
 from paddle_readers.formats.cache import cache_root
 
 _BUNDLED_MNIST = Path(__file__).with_name("data") / "mnist-5k.json.gz"
-_DRAWN = {"weight": "", "ntu": "NTU_CS.h5"}  # What to return, within the folder.
+_DRAWN = {"weight": "", "ntu": "NTU_CS.h5", "shapes": ""}  # What to return, within the folder.
 
 
 def sample_data(name: str) -> Path:
-    """Return the path of a small dataset: ``"mnist"``, ``"weight"`` or ``"ntu"``.
+    """Return the path of a small dataset: ``"mnist"``, ``"weight"``, ``"ntu"`` or ``"shapes"``.
 
-    ``"mnist"`` is 5,000 real digits (LeCun, Cortes and Burges; CC BY-SA 3.0) in the course's layout. The other two
+    ``"mnist"`` is 5,000 real digits (LeCun, Cortes and Burges; CC BY-SA 3.0) in the course's layout. The others
     have the real layouts but are drawn by this package on first use, into its cache: they show no real people.
+    ``"shapes"`` is a folder of 120 pictures of circles, rectangles and triangles, each with its LabelMe file.
 
     >>> sample_data("mnist").name
     'mnist-5k.json.gz'
@@ -29,7 +30,7 @@ def sample_data(name: str) -> Path:
     if name == "mnist":
         return _BUNDLED_MNIST
     if name not in _DRAWN:
-        raise DataError(f"There is no sample data called {name!r}. The names are 'mnist', 'weight' and 'ntu'.")
+        raise DataError(f"There is no sample data called {name!r}. The names are {['mnist', *_DRAWN]}.")
     print(f"The {name} sample is drawn by paddle_readers; it is not real data.", file=sys.stderr)
     try:
         folder = _drawn(name, cache_root())
