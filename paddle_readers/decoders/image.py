@@ -20,9 +20,10 @@ from paddle_readers.schema import Spec
 class Image(PixelDecoder, cost=THREADED):
     """The upright picture in a file (its path or its bytes), a Pillow image or an HWC array.
 
-    ``size`` is ``(height, width)``, reached by antialiased resizing; ``fit`` is ``"stretch"``, ``"crop"`` (the centre)
-    or ``"pad"`` (with black). ``mode`` is ``"RGB"`` or ``"L"``, one grey channel. float32 runs from 0 to 1 and uint8
-    from 0 to 255. Alpha is dropped, 16 bits become 8, and a file of over 150 million pixels is refused.
+    ``size`` is ``(height, width)``, reached by antialiased resizing; ``fit`` is ``"stretch"``, ``"crop"`` (the centre),
+    ``"pad"`` (with black) or ``"left"`` (the full height, padded on the right or else squeezed). ``mode`` is ``"RGB"``
+    or ``"L"``, one grey channel. float32 runs from 0 to 1 and uint8 from 0 to 255. Alpha is dropped, 16 bits become 8,
+    and a file of over 150 million pixels is refused.
 
     >>> white = np.full((40, 60, 3), 255, np.uint8)
     >>> image = Image(size=(8, 12))(white)

@@ -17,7 +17,7 @@ from paddle_readers.formats.contents import is_file_value, read_contents
 
 T = TypeVar("T")
 Size = tuple[int, int]
-FITS = ("stretch", "crop", "pad")
+FITS = ("stretch", "crop", "pad", "left")
 
 
 class PixelDecoder(Decoder):
@@ -94,6 +94,8 @@ class Span:
 
 def place(shape: tuple[int, ...], size: Size, fit: str) -> tuple[Span, Span]:
     """Return where the rows and columns of a picture go, the same for an image and its mask."""
+    if fit == "left":  # The width is rounded up, as in PaddleOCR.
+        return Span(0, shape[0], size[0]), Span(0, shape[1], min(-(-size[0] * shape[1] // shape[0]), size[1]))
     scales = shape[0] / size[0], shape[1] / size[1]
 
     def span(have: int, want: int) -> Span:

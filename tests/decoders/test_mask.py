@@ -51,7 +51,7 @@ def test_resizing_picks_the_pixels_that_pillow_does():
     np.testing.assert_array_equal(Mask((16, 64))(classes), expected)
 
 
-@pytest.mark.parametrize("fit", ["stretch", "crop", "pad"])
+@pytest.mark.parametrize("fit", ["stretch", "crop", "pad", "left"])
 def test_a_mask_stays_on_its_image(fit):
     data = encoded(PERSON * 255)
     grey, mask = Image((8, 16), "L", fit=fit)(data)[0], Mask((8, 16), 127, fit=fit)(data)
