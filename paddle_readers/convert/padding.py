@@ -180,7 +180,7 @@ def _is_numeric(value: Any) -> bool:
 
 
 def _are_sequences(values: Any) -> bool:
-    first = next((value for value in values if not isinstance(value, list | tuple) or len(value)), [0])
+    first = next((value for value in values if not isinstance(value, list | tuple) or value or is_text(value)), [0])
     if isinstance(first, list | tuple):
         return not is_text(first) and not isinstance(first[0], Mapping)
     return np.ndim(first) > 0

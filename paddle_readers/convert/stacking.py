@@ -73,10 +73,11 @@ def stack(
 
     ``convert`` makes the array, in the place of ``to_array`` and its rules for Python's numbers.
     """
-    if dtype is None and convert is None and len(values) and _is_kept(values[0]):
+    first = next((value for value in values if _is_kept(value) or not _is_empty(value)), None)
+    if dtype is None and convert is None and _is_kept(first):
         if not all(isinstance(value, str) for value in values):
             for_each(_require_value, values, ids, field)  # However many gaps there are, they are the bad ones.
-            kind = "a dict" if isinstance(values[0], Mapping) else "text"
+            kind = "a dict" if isinstance(first, Mapping) else "text"
             traits = [kind if _is_kept(value) or _is_empty(value) else describe(value) for value in values]
             require_alike(traits, ids, field, "Give every sample the same kind of value.")
         return list(values)

@@ -31,9 +31,13 @@ def as_dtype(dtype: Any) -> np.dtype[Any]:
     return found
 
 
+class NoTexts(list[str]):
+    """An empty list of texts. A plain empty list is taken for one of numbers, and becomes an array."""
+
+
 def is_text(value: Any) -> bool:
     """Tell whether a value is a string, bytes or a path, or a list of those."""
-    return type(value) is not np.ndarray and isinstance(_first_leaf(value), _TEXT)
+    return type(value) is not np.ndarray and isinstance(_first_leaf(value), (*_TEXT, NoTexts))
 
 
 def to_array(value: Any, shape: Shape | None = None, dtype: Any = None) -> NDArray[Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.decoders.casting import describe, is_text, to_array
+from paddle_readers.decoders.casting import NoTexts, describe, is_text, to_array
 from paddle_readers.errors import DataError, SampleError, blame
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Indices
@@ -210,4 +210,6 @@ def _only(entries: Any, kept: NDArray[np.bool_]) -> Any:
     if isinstance(entries, np.ndarray):
         return entries[kept]
     chosen = [entry for entry, is_kept in zip(entries, kept.tolist(), strict=True) if is_kept]
-    return chosen if is_text(entries) or not len(entries) else to_array(entries)[kept]
+    if is_text(entries):
+        return chosen or NoTexts()
+    return to_array(entries)[kept] if len(entries) else chosen

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from paddle_readers.decoders.casting import NoTexts
 from paddle_readers.formats.annotations.objects import Annotations, Objects
 from paddle_readers.formats.frames import Frame, read_frame
 from paddle_readers.randomness import Indices
@@ -64,7 +65,7 @@ class Marked:
     def targets(self, name: str) -> Any:
         """Return a copy of one field of the objects that the dataset gives."""
         values, places = getattr(self.objects, name), self.target_places
-        return values[places] if isinstance(values, np.ndarray) else [values[place] for place in places]
+        return values[places] if isinstance(values, np.ndarray) else [values[at] for at in places] or NoTexts()
 
 
 def _require_sound(objects: Objects) -> None:
