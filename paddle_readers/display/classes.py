@@ -14,15 +14,21 @@ from paddle_readers.schema import Spec
 
 
 def class_field(specs: Mapping[str, Spec]) -> str | None:
-    """Return the first field that has class names, or else the one called ``label``, or the second of a plain pair."""
-    named = [name for name, spec in specs.items() if spec.classes and spec.role != "mask"]
+    """Return the first field that has class names, or else the one called ``label``, or the second of a plain pair.
+
+    The names of a mask or of points are not those of labels.
+    """
+    named = [name for name, spec in specs.items() if spec.classes and spec.role not in ("mask", "points")]
+    of_objects = [name for name, spec in specs.items() if spec.role == "labels" and name not in ("texts", "ignored")]
     pair = ["field_1"] * (list(specs) == ["field_0", "field_1"])
-    return next((name for name in (*named, "label", "labels", *pair) if name in specs), None)
+    return next((name for name in (*named, "label", "labels", *of_objects, *pair) if name in specs), None)
 
 
-def first_of_each_class(labels: Values, name: str, per_class: int, most: int) -> Indices:
+def first_of_each_class(labels: Values, name: str, spec: Spec, per_class: int, most: int) -> Indices:
     """Return the first rows of each class, class after class. A sample that has several labels is of each class."""
     classes, owners = _flat(labels, name)
+    if spec.role == "labels" and classes.dtype.kind in "if":  # Padding is negative.
+        classes, owners = classes[classes >= 0], owners[classes >= 0]
     order = np.argsort(classes, kind="stable")
     starts = np.unique(classes[order], return_index=True)[1]
     groups = [np.unique(rows)[:per_class] for rows in np.split(owners[order], starts[1:])]

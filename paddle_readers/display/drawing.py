@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from paddle_readers.display.exhibits import Exhibit, shorten
+from paddle_readers.display.objects import object_fields
 from paddle_readers.display.overlays import draw_picture, is_picture
 from paddle_readers.display.sheet import Sheet, plain_text
 from paddle_readers.display.stick_figures import draw_clip, is_clip
@@ -22,8 +23,9 @@ Painter = Callable[[Axes, int], None]
 _CAPTION_LINES = 4
 _MOST_COLUMNS = 14
 _CELL_LETTERS = 60
+_MOST_ROOMY = 36  # Samples whose pictures are enlarged, so that the names of their objects fit.
 # In inches:
-_PICTURE, _STRIP = (2.0, 2.0), (5.0, 1.3)
+_PICTURE, _ROOMY, _STRIP = (2.0, 2.0), (2.8, 2.8), (5.0, 1.3)
 _GAP, _LINE, _LETTER = 0.15, 0.15, 0.075
 
 
@@ -31,12 +33,14 @@ def draw(exhibits: Sequence[Exhibit], group: int = 1) -> Figure:
     """Return the figure that suits these fields. A row of a grid holds whole groups of samples, where they fit."""
     pictures = [exhibit for exhibit in exhibits if is_picture(exhibit)]
     clips = [exhibit for exhibit in exhibits if is_clip(exhibit)]
-    drawn = {exhibit.name for exhibit in (*pictures, *clips)}
+    objects = object_fields(exhibits) if pictures else []
+    drawn = {exhibit.name for exhibit in (*pictures, *clips, *objects)}
     others = [exhibit for exhibit in exhibits if exhibit.name not in drawn]
-    painters: list[Painter] = [*_picture_painters(pictures), *(partial(draw_clip, clip) for clip in clips)]
+    painters: list[Painter] = [*_picture_painters(pictures, objects), *(partial(draw_clip, clip) for clip in clips)]
     if drawn:
-        files = _file_names(pictures, others)
-        sheet = _grid(painters, len(exhibits[0].values), group, others, files, _STRIP if clips else _PICTURE)
+        files, count = _file_names(pictures, others), len(exhibits[0].values)
+        panel = _STRIP if clips else _ROOMY if objects and count <= _MOST_ROOMY else _PICTURE
+        sheet = _grid(painters, count, group, others, files, panel)
     else:
         sheet = _table(others)
     sheet.present()
@@ -52,12 +56,14 @@ def _file_names(pictures: Sequence[Exhibit], captions: Sequence[Exhibit]) -> lis
     return names
 
 
-def _picture_painters(pictures: Sequence[Exhibit]) -> list[Painter]:
-    """Masks and joints lie over the first image; other images stand beside it."""
+def _picture_painters(pictures: Sequence[Exhibit], objects: Sequence[Exhibit]) -> list[Painter]:
+    """Masks, joints and objects lie over the first image; other images stand beside it."""
     overlays = [exhibit for exhibit in pictures if exhibit.role in ("mask", "joints")]
     images = [exhibit for exhibit in pictures if exhibit.role not in ("mask", "joints")]
-    panels = [images[:1] + overlays, *([image] for image in images[1:])]
-    return [partial(draw_picture, layers) for layers in panels if layers]
+    if not pictures:
+        return []
+    first = partial(draw_picture, images[:1] + overlays, objects)
+    return [first, *(partial(draw_picture, [image], ()) for image in images[1:])]
 
 
 def _grid(

@@ -41,6 +41,11 @@ class Exhibit:
         """The transforms to undo for a natural look."""
         return [transform for _, transform in self.spec.history.transforms if isinstance(transform, Normalize)]
 
+    def class_name(self, number: int) -> str:
+        """Return the name of the class that has this number, or else the number."""
+        classes = self.spec.classes or ()
+        return str(classes[number] if 0 <= number < len(classes) else number)
+
     def text(self, position: int) -> str:
         """Return one value in words."""
         value = self.values[position]
@@ -48,12 +53,12 @@ class Exhibit:
             return repr(value[:100])
         if not isinstance(value, np.ndarray | np.generic | numbers.Number) or isinstance(value, str):
             return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
-        array, classes = np.asarray(value), self.spec.classes or ()
-        if array.size == 1 and array.dtype.kind in "iu" and 0 <= array.item() < len(classes):
-            return str(classes[array.item()])
+        array = np.asarray(value)
         if array.ndim > 1 and array.size > 1:
             return f"{array.dtype} {array.shape}"
         words = [f"{x:.6g}" if isinstance(x, float) else str(x) for x in array.flat[:_NUMBERS_LISTED].tolist()]
+        if array.dtype.kind in "iu" and (array.size == 1 or self.role == "labels"):
+            words = list(map(self.class_name, array.flat[:_NUMBERS_LISTED].tolist()))
         return words[0] if array.size == 1 else f"[{', '.join(words + ['…'] * (array.size > len(words)))}]"
 
 

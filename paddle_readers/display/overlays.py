@@ -1,4 +1,4 @@
-"""Drawing an image, with its masks and joints laid over it."""
+"""Drawing an image, with its masks, joints and objects laid over it."""
 
 from __future__ import annotations
 
@@ -7,34 +7,34 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from paddle_readers.display.exhibits import Exhibit
+from paddle_readers.display.masks import Extent, draw_mask
+from paddle_readers.display.objects import draw_objects
+from paddle_readers.display.tags import COLOURS
+from paddle_readers.schema import OBJECT_ROLES
 from paddle_readers.transforms.pictures import layout_of
-
-Extent = tuple[float, float, float, float]
 
 _FLAT_IMAGES = {(784,): (1, 28, 28), (3072,): (3, 32, 32)}  # As fluid's readers gave MNIST and CIFAR.
 _LEAST_SIDE = 8  # Of an array that has no role; a smaller one is more likely a few numbers.
 _MOST_SIDE = 1024
 _MOST_MARKS = 2000
-_COLOURS = colormaps["tab20"](np.r_[6, 0:6:2, 8:20:2, 1:20:2])  # Red first, and the pale half last.
 
 
 def is_picture(exhibit: Exhibit) -> bool:
     """Tell whether every value of a field can be drawn as pixels."""
     for position in range(len(exhibit.values)):
-        if exhibit.role == "skeleton" or (planes := _planes(exhibit, position)) is None:
+        if exhibit.role in ("skeleton", *OBJECT_ROLES) or (planes := _planes(exhibit, position)) is None:
             return False
         if exhibit.role is None and (len(planes) not in (1, 3, 4) or min(planes.shape[1:]) < _LEAST_SIDE):
             return False
     return True
 
 
-def draw_picture(layers: Sequence[Exhibit], axes: Axes, position: int) -> None:
-    """Draw the layers of one sample, each stretched to the size of the first."""
+def draw_picture(layers: Sequence[Exhibit], objects: Sequence[Exhibit], axes: Axes, position: int) -> None:
+    """Draw the layers of one sample, each stretched to the size of the first, and then its objects."""
     extent = None
     for layer in layers:
         planes = _planes(layer, position)
@@ -48,9 +48,11 @@ def draw_picture(layers: Sequence[Exhibit], axes: Axes, position: int) -> None:
         if layer.role == "joints":
             _draw_joints(axes, planes, extent)
         elif layer.role == "mask":
-            _draw_mask(axes, thinned, extent)
+            draw_mask(axes, thinned, layer.spec, extent)
         else:
             axes.imshow(_natural(thinned, layer), extent=extent, origin="upper", aspect="equal")
+    if objects:
+        draw_objects(objects, axes, position)
 
 
 def _planes(exhibit: Exhibit, position: int) -> NDArray[Any] | None:
@@ -78,22 +80,13 @@ def _natural(planes: NDArray[Any], image: Exhibit) -> NDArray[np.uint8]:
     return colours
 
 
-def _draw_mask(axes: Axes, planes: NDArray[Any], extent: Extent) -> None:
-    classes = np.rint(np.nan_to_num(planes[0] * 1.0)).astype(np.int64) if len(planes) == 1 else planes.argmax(axis=0)
-    colours = (_COLOURS * (255, 255, 255, 115)).astype(np.uint8)[(classes - 1) % len(_COLOURS)]
-    colours[classes == 0] = 0
-    axes.imshow(colours, extent=extent, origin="upper", interpolation="nearest")
-    if classes.any() and not classes.all() and min(classes.shape) > 1:  # A tint alone is lost on some photos.
-        axes.contour(classes != 0, [0.5], extent=extent, origin="upper", colors="white", linewidths=0.7)
-
-
 def _draw_joints(axes: Axes, planes: NDArray[Any], extent: Extent) -> None:
     """As dots, since a joint of one pixel would not be seen."""
     joints = planes[0]
     rows, columns = (places[:: len(places) // _MOST_MARKS + 1] for places in np.nonzero(np.nan_to_num(joints)))
     x = (columns + 0.5) * (extent[1] + 0.5) / joints.shape[1] - 0.5
     y = (rows + 0.5) * (extent[2] + 0.5) / joints.shape[0] - 0.5
-    colours = _COLOURS[joints[rows, columns].astype(np.int64) % len(_COLOURS)]
+    colours = COLOURS[joints[rows, columns].astype(np.int64) % len(COLOURS)]
     axes.autoscale(False)
     axes.scatter(x, y, s=16, color="white", linewidths=0)
     axes.scatter(x, y, s=7, c=colours, linewidths=0)

@@ -11,7 +11,7 @@ from paddle_readers.display.exhibits import Exhibit, shorten
 from paddle_readers.errors import DataError, whole_number
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Indices
-from paddle_readers.schema import Spec
+from paddle_readers.schema import OBJECT_ROLES, Spec
 from paddle_readers.seeding import call_aside
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def show_classes(
         raise DataError(f"per_class is {count}, but a figure holds {MOST_SAMPLES} samples. Ask for fewer.")
     if (name := class_field(specs)) is None:
         raise DataError(f"per_class needs a field called 'label', but the fields are {tuple(specs)}. Leave it out.")
-    return draw(look_at(first_of_each_class(column(name), name, count, MOST_SAMPLES)), count)
+    return draw(look_at(first_of_each_class(column(name), name, specs[name], count, MOST_SAMPLES)), count)
 
 
 def fields_table(description: str, look: Look) -> str:
@@ -63,6 +63,9 @@ def fields_table(description: str, look: Look) -> str:
 def _describe(exhibit: Exhibit) -> tuple[Any, ...]:
     [value] = exhibit.values
     dtype, shape = getattr(value, "dtype", type(value).__name__), getattr(value, "shape", "")
+    if exhibit.role in OBJECT_ROLES and exhibit.spec.shape:  # The first sample may have any number of objects, or none.
+        sides = ["N", *(str(side or "any") for side in exhibit.spec.shape[1:])]
+        dtype, shape = exhibit.spec.dtype or dtype, f"({', '.join(sides)}{',' * (len(sides) == 1)})"
     decoder = "" if (origin := exhibit.spec.history.decoder) is None else shorten(repr(origin), 120)
     return exhibit.name, dtype, shape, decoder, exhibit.role or ""
 
