@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from array import array
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,15 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.core.batch import Batch
-from paddle_readers.core.field import Field
 from paddle_readers.core.rows.base import Rows
-from paddle_readers.core.rows.concat import Concatenated
-from paddle_readers.core.rows.table import Table
-from paddle_readers.core.rows.view import View
-from paddle_readers.datasets.annotated.rows import Annotated
-from paddle_readers.diagnose.report import Problem, counted
+from paddle_readers.diagnose.report import Problem, counted, listing
+from paddle_readers.diagnose.stored import stored, stored_path
 from paddle_readers.display.classes import class_field
-from paddle_readers.formats.contents import StoredFile, is_file_value, read_contents
+from paddle_readers.formats.contents import is_file_value, read_contents
 from paddle_readers.formats.jpeg import bare_jpeg
 from paddle_readers.schema import Spec
 
@@ -73,10 +68,11 @@ class PictureFiles:
     @classmethod
     def of(cls, rows: Rows, specs: Mapping[str, Spec]) -> PictureFiles | None:
         """Return ``None`` unless the rows have a field of pictures."""
-        if not len(rows) or (found := _stored(rows, 0)) is None:
+        if not len(rows) or (found := stored(rows, 0, "image")) is None:
             return None
-        label = class_field(specs)
-        return cls(rows, found[0], label, () if label is None else specs[label].classes or ())
+        if (label := class_field(specs)) is None or specs[label].role == "labels":  # Those are the objects' classes.
+            return cls(rows, found.name, None, ())
+        return cls(rows, found.name, label, specs[label].classes or ())
 
     def tally(self, batch: Batch, ids: NDArray[Any]) -> PictureTally:
         """Read the files of a loaded batch again, since transforms would hide that two are the same."""
@@ -109,13 +105,13 @@ class PictureFiles:
             problems += [self._in_two_classes(*classed[0], *other) for other in classed[1:]]
         if repeats:
             advice = "If a split separates copies, validation scores come out too high."
-            warnings.append(_listing(f"Found {counted(repeats, 'repeated picture')}. {advice}", examples, repeats))
+            warnings.append(listing(f"Found {counted(repeats, 'repeated picture')}. {advice}", examples, repeats))
         if doubtful := tally.doubtful:
             headline = (
                 f"Found {counted(len(doubtful), 'JPEG')} with unused bytes among the pixels. That is a camera's "
                 "padding, or damage: look at the pictures."
             )
-            warnings.append(_listing(headline, list(map(self._called, doubtful[:_DOUBTFUL_FILES])), len(doubtful)))
+            warnings.append(listing(headline, list(map(self._called, doubtful[:_DOUBTFUL_FILES])), len(doubtful)))
         return problems, warnings
 
     def _in_two_classes(self, first: int, first_class: int, second: int, second_class: int) -> Problem:
@@ -126,43 +122,19 @@ class PictureFiles:
         )
         return Problem(second, self.name, message, "one picture in two classes", self.path(second))
 
-    def _raw(self, index: int) -> Any:
-        found = _stored(self.rows, index)
-        return None if found is None else found[1].column.take(np.array([found[2]]))[0]
-
     def _contents(self, index: int) -> bytes | None:
+        found = stored(self.rows, index, "image")
         try:
-            return read_contents(raw)[0] if is_file_value(raw := self._raw(index)) else None
+            return read_contents(raw)[0] if found is not None and is_file_value(raw := found.raw) else None
         except (OSError, ValueError):  # The sample did load, so a user's decoder takes the name for something else.
             return None
 
     def path(self, index: int) -> str | None:
         """Return the path of a sample's picture, if it has one."""
-        raw = self._raw(index)
-        return (
-            os.fsdecode(raw)
-            if isinstance(raw, os.PathLike)
-            else str(raw)
-            if isinstance(raw, str | StoredFile)
-            else None
-        )
+        return stored_path(self.rows, index, "image")
 
     def _called(self, index: int) -> str:
         return self.path(index) or f"sample {index}"
-
-
-def _stored(rows: Rows, row: int) -> tuple[str, Field, int] | None:
-    """Return the name of the field in which a sample's picture was declared, that field, and its row there."""
-    if isinstance(rows, View):
-        return _stored(rows.base, int(rows.base_rows(np.array([row]))[0]))
-    if isinstance(rows, Annotated):
-        return _stored(rows.table, row)
-    for part in rows.parts if isinstance(rows, Concatenated) else ():
-        if row < len(part):
-            return _stored(part, row)
-        row -= len(part)
-    fields = rows.fields if isinstance(rows, Table) else {}
-    return next(((name, values, row) for name, values in fields.items() if values.role == "image"), None)
 
 
 def _class_number(label: Any) -> int:
@@ -170,8 +142,3 @@ def _class_number(label: Any) -> int:
     return (
         int(value.item()) if value.size == 1 and value.dtype.kind in "iub" and 0 <= value.item() < 2**31 else _NO_CLASS
     )
-
-
-def _listing(headline: str, examples: Sequence[str], count: int) -> str:
-    rest = [f"and {count - len(examples):,} more"] * (count > len(examples))
-    return "\n".join([headline, *examples, *rest])

@@ -36,7 +36,10 @@ class Problem:
 
 @dataclass(frozen=True)
 class FieldSummary:
-    """A field's commonest dtype and shape, the range of its finite values, and its class counts if it has any."""
+    """A field's commonest dtype and shape, the range of its finite values, and its class counts if it has any.
+
+    ``unit`` is what those count: ``"samples"``, ``"objects"`` or ``"pixels"``. ``ignored`` pixels are in no class.
+    """
 
     name: str | int | None
     dtype: str
@@ -44,6 +47,8 @@ class FieldSummary:
     min: float | None
     max: float | None
     classes: dict[Any, int] | None
+    unit: str = "samples"
+    ignored: int = 0
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,7 +108,7 @@ class Report:
             details += _likewise([problem for problem in rest if problem.index is not None])
             yield f"{cause}{'' if field is None else f' in field {field!r}'} ({len(problems):,}):", details
         if self.warnings:
-            yield "Warnings:", self.warnings
+            yield "Warnings:", list(map(_abridged, self.warnings))
 
 
 def _likewise(problems: Sequence[Problem]) -> list[str]:
@@ -121,6 +126,13 @@ def _likewise(problems: Sequence[Problem]) -> list[str]:
     return details + [f"and {more:,} more, which to_json() and --json list"] * (more > 0)
 
 
+def _abridged(warning: str) -> str:
+    headline, *lines = warning.split("\n")
+    if len(lines) <= _SHOWN_FILES + 1:
+        return warning
+    return "\n".join([headline, *lines[:_SHOWN_FILES], "and more, which to_json() and --json list"])
+
+
 def _html(text: str) -> str:
     return "<br>".join(escape(printable(line)) for line in text.split("\n"))
 
@@ -130,7 +142,14 @@ def _classes(field: FieldSummary) -> str:
     shown = [f"{name}: {count}" for name, count in islice(classes.items(), _SHOWN_CLASSES)]
     if len(classes) > _SHOWN_CLASSES:
         shown.append(f"... ({len(classes)} classes, with {min(classes.values())} to {max(classes.values())} each)")
-    return ", ".join(shown)
+    shown += [f"ignored: {field.ignored}"] * (field.ignored > 0)
+    return ", ".join(shown) + f" ({field.unit})" * bool(shown and field.unit != "samples")
+
+
+def listing(headline: str, examples: Sequence[str], count: int) -> str:
+    """Return a warning about ``count`` things, with a line for each example."""
+    rest = [f"and {count - len(examples):,} more"] * (count > len(examples))
+    return "\n".join([headline, *examples, *rest])
 
 
 def counted(number: int, noun: str) -> str:

@@ -61,11 +61,10 @@ def as_last_problem(error: DataError) -> Problem:
     return replace(problem, message=f"{problem.message}\nReading ended here.")
 
 
-def with_findings(problems: Sequence[Problem], findings: Sequence[Finding]) -> list[Problem]:
-    """Join both, giving the problems, which count only the samples that came, their places in the source."""
+def in_source(problems: Sequence[Problem], findings: Sequence[Finding]) -> list[Problem]:
+    """Give the problems, which count only the samples that came, their places in the source."""
     gaps = [finding.gap for finding in findings if finding.gap is not None]
-    placed = [
+    return [
         problem if problem.index is None else replace(problem, index=problem.index + bisect_right(gaps, problem.index))
         for problem in problems
     ]
-    return placed + [finding.problem for finding in findings]

@@ -17,11 +17,14 @@ from paddle_readers.convert.stacking import FieldName, SampleIds
 from paddle_readers.core.batch import Batch
 from paddle_readers.decoders.casting import NUMERIC_KINDS, advice_on_object, describe, is_text, to_array
 from paddle_readers.diagnose.batching import Batching
+from paddle_readers.diagnose.doubts import Doubts
+from paddle_readers.diagnose.masks import MaskChecks, pixel_counts
+from paddle_readers.diagnose.objects import ObjectChecks
 from paddle_readers.diagnose.picture_files import PictureFiles, PictureTally
 from paddle_readers.diagnose.report import Problem
 from paddle_readers.diagnose.runs import Runs
 from paddle_readers.loader.collators import Collator
-from paddle_readers.schema import Spec
+from paddle_readers.schema import SHAPE_ROLES, Spec
 
 MOST_CLASSES = 1000
 MOST_KINDS = 1000
@@ -71,6 +74,7 @@ class Tally:
     outlines: dict[tuple[FieldName, ...], Runs] = field(default_factory=lambda: defaultdict(Runs))
     pictures: PictureTally = field(default_factory=PictureTally)
     problems: list[Problem] = field(default_factory=list)
+    doubts: Doubts = field(default_factory=Doubts)
 
     def merge(self, other: Tally) -> None:
         self.samples += other.samples
@@ -80,11 +84,13 @@ class Tally:
         for outline, ids in other.outlines.items():
             self.outlines[outline].extend(ids)
         self.pictures.merge(other.pictures)
+        self.doubts.merge(other.doubts)
 
-    def add_stacked(self, name: FieldName, values: NDArray[Any], ids: NDArray[Any], are_labels: bool) -> None:
-        """``are_labels`` says that each sample has any number of classes, which are all counted."""
+    def add_stacked(self, name: FieldName, values: NDArray[Any], ids: NDArray[Any], spec: Spec) -> None:
+        """Tally samples of one shape. A list of labels has any number of classes, which are all counted."""
         tally = FieldTally.of((values.dtype.name, values.shape[1:]), ids)
-        tally.counts = Counter() if are_labels else None
+        are_labels = has_label_lists(spec)
+        tally.counts = Counter() if are_labels else pixel_counts(values, spec) if spec.role == "mask" else None
         numbers = values.reshape(len(values), values[0].size)
         if values.dtype.kind in "fc" and not (is_finite := np.isfinite(numbers)).all():
             for row in np.flatnonzero(~is_finite.all(1)):
@@ -92,34 +98,41 @@ class Tally:
                 message = f"it holds {what}. Fill the gap, or leave the sample out."
                 self.problems.append(Problem(ids[row].item(), name, message, what))
             numbers = numbers[is_finite]
+        if spec.role == "labels" and values.dtype.kind in "if":  # Padding is negative.
+            numbers = numbers[numbers >= 0]
         if numbers.size and values.dtype.kind != "c":
             tally.extremes = [numbers.min().item(), numbers.max().item()]
-            if (are_labels or values[0].size == 1) and (values.dtype.kind != "f" or not (numbers % 1).any()):
+            is_one_label = values[0].size == 1 and spec.role != "mask"
+            if (are_labels or is_one_label) and (values.dtype.kind != "f" or not (numbers % 1).any()):
                 classes, counts = np.unique(numbers, return_counts=True)
                 tally.counts = Counter(dict(zip(classes.tolist(), counts.tolist(), strict=True)))
         self.fields[name].merge(tally)
 
 
+def has_label_lists(spec: Spec) -> bool:
+    """Tell whether each sample of a field is a list of classes. The names of points are not classes."""
+    return spec.role == "labels" or (spec.is_ragged and bool(spec.classes) and spec.role not in SHAPE_ROLES)
+
+
 @dataclass(frozen=True)
 class Inspector(Collator):
-    """Makes a tally in place of a batch. ``label_lists`` are the ragged fields that have classes."""
+    """Makes a tally in place of a batch. ``checks`` compare the fields of a sample with one another."""
 
+    specs: Mapping[Any, Spec]
     batching: Batching
-    label_lists: frozenset[FieldName]
-    files: PictureFiles | None
-
-    @classmethod
-    def of(cls, specs: Mapping[Any, Spec], batching: Batching, files: PictureFiles | None = None) -> Inspector:
-        return cls(batching, frozenset(name for name, spec in specs.items() if spec.is_ragged and spec.classes), files)
+    files: PictureFiles | None = None
+    checks: tuple[ObjectChecks | MaskChecks, ...] = ()
 
     def __call__(self, batch: Batch, ids: SampleIds) -> Tally:
         tally, indices = Tally(len(ids)), np.asarray(ids)
         if self.files is not None:
             tally.pictures = self.files.tally(batch, indices)
         if batch.form != "whole":
+            for check in self.checks:
+                tally.problems += check.run(batch, indices, tally.doubts)
             for name, values in batch.columns.items():
                 if isinstance(values, np.ndarray) and values.dtype.kind in NUMERIC_KINDS:
-                    tally.add_stacked(name, values, indices, name in self.label_lists)
+                    tally.add_stacked(name, values, indices, self.specs.get(name, Spec()))
                 else:
                     self._add_values(tally, name, list(zip(indices.tolist(), values, strict=True)), False)
             return tally
@@ -147,7 +160,7 @@ class Inspector(Collator):
                 kind = "text" if is_text(values[0]) else "dict"
                 tally.fields[name].merge(FieldTally.of((kind, ()), ids))
             elif (stacked := self._stacked(values, is_stock)) is not None:
-                tally.add_stacked(name, stacked, ids, name in self.label_lists)
+                tally.add_stacked(name, stacked, ids, self.specs.get(name, Spec()))
                 tally.fields[name].has_lists |= is_stock and isinstance(values[0], list | tuple)
             elif self.batching.collation == "users" and values[0] is not None:
                 tally.fields[name].merge(FieldTally.of(("object", ()), ids))

@@ -9,6 +9,7 @@ from typing import Any
 from paddle_readers.convert.stacking import is_ragged
 from paddle_readers.decoders.pixels import PixelDecoder
 from paddle_readers.diagnose.batching import Batching
+from paddle_readers.diagnose.masks import IGNORED
 from paddle_readers.diagnose.report import FieldSummary, Problem
 from paddle_readers.diagnose.tally import ANY_LENGTH, FieldTally, Kind, Tally
 from paddle_readers.schema import Spec
@@ -31,7 +32,10 @@ def judge_fields(
         problems += _odd_kinds(name, field, first_axis, may_vary, spec)
         summaries.append(summary := _summary(name, field, spec))
         if is_all and spec.classes and field.counts and (empty := _empty_classes(spec, field.counts)):
-            warnings.append(f"Field {name!r} has no good sample of {empty}.")
+            noun = "good sample" if summary.unit == "samples" else summary.unit.removesuffix("s")
+            warnings.append(f"Field {name!r} has no {noun} of {empty}.")
+        if spec.role == "mask" and field.counts and (warning := _on_stray_values(name, spec, field.counts)):
+            warnings.append(warning)
         if batching.collation != "users":
             has_lists = field.has_lists and batching.collation == "stock"
             warnings += _likely_mistakes(summary, place == len(tally.fields) - 1, has_lists)
@@ -125,18 +129,38 @@ def _empty_classes(spec: Spec, counts: Counter[Any]) -> str:
     return f"the class{'es' * (len(empty) > 1)} {', '.join(empty[:_FEW_CLASSES])}{more}" if empty else ""
 
 
+def _on_stray_values(name: Any, spec: Spec, counts: Counter[Any]) -> str | None:
+    """Return a warning if a mask holds numbers that are unlikely to be classes."""
+    numbers = sorted(counts.keys() - {IGNORED})
+    if spec.classes:
+        strays = [number for number in numbers if not 0 <= number < len(spec.classes)]
+        reason = f"but its classes are 0 to {len(spec.classes) - 1}"
+    else:
+        strays, reason = [255] * (255 in counts and 254 not in counts), "far above its other classes"
+    if not strays:
+        return None
+    return (
+        f"Field {name!r} holds {', '.join(map(str, strays[:_FEW_CLASSES]))}, {reason}. Pass ignore_index= for pixels "
+        "that have no class, or threshold= for a black and white mask."
+    )
+
+
 def _summary(name: Any, field: FieldTally, spec: Spec) -> FieldSummary:
     names = spec.classes or ()
     counts = sorted((field.counts or {}).items())
+    unit = "pixels" if spec.role == "mask" else "objects" if spec.role == "labels" else "samples"
+    ignored = counts.pop(0)[1] if unit == "pixels" and counts and counts[0][0] == IGNORED else 0
     are_ids = not names and len(counts) == sum(count for _, count in counts) > _FEW_CLASSES
     classes = {names[int(value)] if 0 <= value < len(names) else value: count for value, count in counts}
+    shown = classes if classes and not are_ids else None
     low, high = field.extremes or (None, None)
-    return FieldSummary(name, *_usual_kind(field), low, high, classes if classes and not are_ids else None)
+    return FieldSummary(name, *_usual_kind(field), low, high, shown, unit, ignored)
 
 
 def _likely_mistakes(field: FieldSummary, is_last: bool, has_lists: bool) -> Iterator[str]:
     named = f"Field {field.name!r}"
     is_label = is_last or str(field.name).lower() in ("label", "labels", "target", "class", "y")
+    is_label &= field.unit != "pixels"
     if field.dtype.startswith("float") and is_label and field.classes and len(field.classes) <= 100:
         yield f"{named} looks like class labels, but is {field.dtype}. Cross entropy needs int64."
     elif field.dtype == "float64":
