@@ -46,7 +46,8 @@ def _names(classes: NDArray[Any], names: tuple[Any, ...], extent: Extent) -> Ite
     numbers, areas = np.unique(classes[classes >= 0], return_counts=True)
     for number in numbers[np.argsort(-areas)[:_MOST_NAMES]].tolist():
         depth = cv2.distanceTransform(np.pad(classes == number, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-        row, column = divmod(int(depth.argmax()), depth.shape[1])
+        deepest = np.argwhere(depth == depth.max())
+        row, column = deepest[len(deepest) // 2].tolist()
         x = (column + 0.5) * (extent[1] + 0.5) / classes.shape[1] - 0.5
         y = (row + 0.5) * (extent[2] + 0.5) / classes.shape[0] - 0.5
         yield Tag(str(names[number] if number < len(names) else number), x, y, COLOURS[(number - 1) % len(COLOURS)])
