@@ -158,7 +158,7 @@ class _Placed:
             raise blame(cause, index, self.name)  # noqa: B904 (blame sets the cause)
         return array
 
-    def _refuse(self, are_bad: NDArray[np.bool_], reason: str) -> None:
+    def _refuse(self, are_bad: Any, reason: str) -> None:
         for place in np.flatnonzero(are_bad)[:1].tolist():
             row = self.owners[place]
             entry = f"entry {place - sum(self.counts[:row])}, {self._all[place].ravel().tolist()!s:.80},"

@@ -155,7 +155,7 @@ def test_a_mask_of_another_size_is_refused_until_it_is_resized():
 
 def test_a_list_of_points_is_not_taken_for_a_joint_map():
     fields = {"x": pr.Field(noise(2, 3, 9, 9), role="image"), "y": pr.Field(noise(2, 17, 2), role="joints")}
-    with pytest.raises(pr.SampleError, match="not a list of points"):
+    with pytest.raises(pr.SampleError, match='a list of points role="points"'):
         pr.Dataset(fields).transform(T.RandomHorizontalFlip())[0]
 
 

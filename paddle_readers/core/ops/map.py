@@ -15,6 +15,7 @@ from paddle_readers.core.batch import Batch
 from paddle_readers.core.node import Node
 from paddle_readers.core.ops.base import Op
 from paddle_readers.core.ops.calling import Call
+from paddle_readers.core.ops.left_behind import picture_beside_shapes, warn_if_resized
 from paddle_readers.core.ops.tracing import Sample, opened, traced
 from paddle_readers.core.vision import refuse_hwc_transform
 from paddle_readers.cost import USERS_CODE
@@ -33,12 +34,18 @@ def map_op(function: Any, field: str | None, batched: bool, node: Node) -> Op:
     for name, spec in node.declared.specs.items():
         if field in (None, name) and spec.layout == "CHW" and not spec.history.is_mapped:
             refuse_hwc_transform(function, name)
-    return MapColumns(call) if batched else MapSamples(call, None if node.declared.keeps_dicts else {})
+    is_alone = picture_beside_shapes(node.declared, [field]) is not None
+    return (
+        MapColumns(call, is_alone) if batched else MapSamples(call, is_alone, None if node.declared.keeps_dicts else {})
+    )
 
 
 @dataclass(frozen=True)
 class _Map(Op):
+    """``is_alone`` says that the function gets a picture without the shapes that lie in it."""
+
     call: Call
+    is_alone: bool
 
     @property
     def touches(self) -> tuple[str, ...] | None:
@@ -53,6 +60,11 @@ class _Map(Op):
             return super().observe(schema, batch, draws)
         given, made, result = self._watch(batch, draws)
         return traced(schema, given, dict(zip(result.columns, made, strict=True)), result.form), result
+
+    def _with_field(self, batch: Batch, field: str, values: Values) -> Batch:
+        if self.is_alone:
+            warn_if_resized(field, batch.columns[field], values)
+        return batch.replaced({field: values})
 
     @abstractmethod
     def _watch(self, batch: Batch, draws: Draws) -> tuple[Sample, list[Any], Batch]:
@@ -70,7 +82,7 @@ class MapSamples(_Map):
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         results = self.call.on_each(batch, draws.indices)
         if self.call.field is not None:
-            return batch.replaced({self.call.field: results})
+            return self._with_field(batch, self.call.field, results)
         names = batch.tuple_names
         if batch.form == "dict" and self.orders is not None:
             names = self.orders.setdefault(frozenset(batch.columns), list(batch.columns))
@@ -89,7 +101,7 @@ class MapColumns(_Map):
         if (field := self.call.field) is None:
             return self._watch(batch, draws)[2]
         result = _call_or_blame(self._call, batch, draws.indices, field)
-        return batch.replaced({field: _column(result, batch, field)})
+        return self._with_field(batch, field, _column(result, batch, field))
 
     def _watch(self, batch: Batch, draws: Draws) -> tuple[Sample, list[Any], Batch]:
         result = _call_or_blame(self._call, batch, draws.indices, None)

@@ -12,6 +12,12 @@ from typing import Any
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.field import has_compact_form
 from paddle_readers.core.ops.base import Op
+from paddle_readers.core.ops.left_behind import (
+    picture_beside_shapes,
+    undeclared_fields,
+    warn_if_resized,
+    warn_of_undeclared,
+)
 from paddle_readers.cost import LIGHT, Cost, Work, cost_of
 from paddle_readers.decoders.casting import describe
 from paddle_readers.errors import DataError
@@ -19,7 +25,7 @@ from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws
 from paddle_readers.schema import OBJECT_ROLES, PICTURE_ROLES, Schema, Spec, first_with_role, leading_field, mapped
 from paddle_readers.transforms.base import Operand, Transform
-from paddle_readers.transforms.chain import Chained, is_chained
+from paddle_readers.transforms.chain import Chained, Moving, is_chained
 from paddle_readers.transforms.tracks import Track
 
 _FEW_PIXELS = 4096  # On pictures as small as MNIST's, threads mostly wait for the GIL.
@@ -27,11 +33,16 @@ _FEW_PIXELS = 4096  # On pictures as small as MNIST's, threads mostly wait for t
 
 @dataclass(frozen=True)
 class _Step:
-    """One transform, for the fields in ``specs``; ``label`` keys its draws."""
+    """One transform, for the fields in ``specs``; ``label`` keys its draws.
+
+    It moves the picture but not the fields in ``undeclared``, or changes the picture ``alone`` but not its shapes.
+    """
 
     transform: Transform
     specs: Mapping[str, Spec]
     label: str
+    undeclared: tuple[str, ...]
+    alone: str | None
 
     @cached_property
     def cost(self) -> Cost:
@@ -68,6 +79,10 @@ class _Step:
             results = self.transform.apply(operands, draws.fork(self.label) if cost.draws_keyed else draws)
             if cost.draws_globally:
                 _require_results(self.transform, results, len(operands), len(draws.indices))
+                if self.alone in columns:
+                    warn_if_resized(
+                        self.alone, columns[self.alone], results[[o.name for o in operands].index(self.alone)]
+                    )
             for place, operand in enumerate(operands):
                 columns[operand.name] = results[place]
 
@@ -109,14 +124,8 @@ class Augment(Op):
 
     def only_for(self, names: Sequence[str]) -> tuple[Augment | None, Sequence[str]]:
         guides = list(dict.fromkeys(name for step in self.steps for name in step.needs(names) if name not in names))
-        # Of our own transforms, only those that move objects change a picture's size.
-        steps = tuple(
-            step
-            for step in self.steps
-            if step.specs.keys() & {*names, *(() if step.chained else guides)} or step.objects
-        )
-        is_needed = any(step.specs.keys() & names for step in steps)
-        return (Augment(steps, guides=frozenset(guides)), guides) if is_needed else (None, ())
+        is_needed = not set(self.touches).isdisjoint(names)
+        return (replace(self, guides=frozenset(guides)), guides) if is_needed else (None, ())
 
     def joined(self, following: Op) -> Op | None:
         return Augment((*self.steps, *following.steps)) if isinstance(following, Augment) else None
@@ -128,6 +137,8 @@ class Augment(Op):
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         columns = batch.columns.copy()
+        for name, transform in self._undeclared.items():
+            warn_of_undeclared(name, columns.get(name, []), transform)
         if len(self.steps) == 1 and not self.compact:
             self.steps[0].apply(columns, draws)
             return Batch(columns, batch.form)
@@ -138,7 +149,7 @@ class Augment(Op):
             if step.chained is None:
                 columns.update({name: tracks.pop(name).finish() for name in names if name in tracks})
                 step.apply(columns, draws)
-            elif names:
+            elif names and (step.objects or not self.guides.issuperset(names)):  # Colours do not matter to a guide.
                 operands = {name: Operand(name, step.specs[name], columns[name]) for name in names}
                 objects = [operands.pop(name) for name in step.objects if name in operands]
                 for name in (name for name in operands if name not in tracks):
@@ -147,6 +158,10 @@ class Augment(Op):
                 columns.update(step.chained.carry([tracks[name] for name in operands], objects, draws.fork(step.label)))
         columns.update({name: track.finish() for name, track in tracks.items() if name not in self.guides})
         return Batch(columns, batch.form)
+
+    @cached_property
+    def _undeclared(self) -> dict[str, str]:
+        return {name: type(step.transform).__name__ for step in reversed(self.steps) for name in step.undeclared}
 
 
 def augment_ops(transforms: Iterable[Any], schema: Schema) -> list[Op]:
@@ -166,7 +181,9 @@ def augment_ops(transforms: Iterable[Any], schema: Schema) -> list[Op]:
         # Keyed by kind, not by position, so that adding another transform leaves these draws alone.
         earlier = [pair for spec in schema.specs.values() for pair in spec.history.transforms]
         repeat = len({label for label, other in earlier if type(other) is type(transform)})
-        ops.append(Augment((_Step(transform, specs, f"{kind} {repeat}"),)))
+        undeclared = undeclared_fields(schema) if isinstance(transform, Moving) else ()
+        step = _Step(transform, specs, f"{kind} {repeat}", undeclared, picture_beside_shapes(schema, specs))
+        ops.append(Augment((step,)))
         schema = ops[-1].after(schema)
     return ops
 
