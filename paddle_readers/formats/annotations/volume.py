@@ -1,0 +1,121 @@
+"""The disk or archive that holds a dataset, whose annotations may lie above or beside the folder that was named."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Sequence
+from pathlib import Path
+
+from paddle_readers.errors import FormatError, StrPath
+from paddle_readers.formats.contents import read_contents
+from paddle_readers.formats.ids import portable
+from paddle_readers.formats.roots import (
+    ArchiveFolder,
+    FileColumn,
+    Folder,
+    Listing,
+    Root,
+    is_plain_file,
+    locate,
+    open_root,
+)
+
+MAX_FILE_BYTES = 16 << 20
+
+
+def joined(folder: str, *names: str) -> str:
+    """Return the name in a volume to which some written paths lead from a folder."""
+    return posixpath.normpath(posixpath.join(folder, *map(portable, names)))
+
+
+class Volume:
+    """Files by their whole names, such as ``/data/1.jpg``; in an archive, ``/`` is its top.
+
+    ``start`` is the name of the root that it was made from. Each folder is listed once.
+    """
+
+    def __init__(self, root: Root) -> None:
+        self._files: dict[str, list[str]] = {}
+        self._folders: dict[str, list[str]] = {}
+        self._archive = None
+        if isinstance(root, ArchiveFolder):
+            self._archive = ArchiveFolder(locate(root.path)[1] or root.path, root.index)
+            self.start = joined("/", root.prefix)
+            self._index(self._archive.files())
+        else:
+            self.start = root.path.as_posix()
+        self._top: Root = self._archive or Folder(Path(root.path.anchor))
+
+    @classmethod
+    def holding(cls, path: StrPath) -> tuple[Volume, str | None]:
+        """Return the volume that starts at a root or at a file's folder, and the file's name if it is one."""
+        full = locate(path)[0]
+        if not is_plain_file(full):
+            return cls(open_root(full)), None
+        volume = cls(open_root(full.parent))
+        return volume, posixpath.join(volume.start, full.name)
+
+    @property
+    def is_archive(self) -> bool:
+        return self._archive is not None
+
+    def path(self, name: str) -> str:
+        """Return the path by which the user knows a file or folder."""
+        return self._top.path_of(name.lstrip("/"))
+
+    def has(self, name: str) -> bool:
+        return self._top.has(name)
+
+    def files(self, folder: str) -> list[str]:
+        """Return the last part of the name of each file directly in a folder; none if there is no such folder."""
+        if folder not in self._files and not self.is_archive:
+            self._files[folder] = self._top.files_in(folder)
+        return self._files.get(folder, [])
+
+    def folders(self, folder: str) -> list[str]:
+        """Return the same for its folders."""
+        if folder not in self._folders and not self.is_archive:
+            try:
+                self._folders[folder] = Folder(Path(folder)).folders()
+            except (OSError, ValueError):  # The name may come from any text.
+                self._folders[folder] = []
+        return self._folders.get(folder, [])
+
+    def below(self, folder: str) -> list[str]:
+        """Return the whole name of each file at any depth in a folder."""
+        return [posixpath.join(folder, name) for name in self._root(folder).files()]
+
+    def column(self, names: Sequence[str], listing: Listing | None = None) -> FileColumn:
+        """Return some files as a column, whose root is the folder that they share."""
+        shared = posixpath.dirname(posixpath.commonprefix([min(names), max(names)]))
+        return FileColumn(self._root(shared), [name[len(shared) :].lstrip("/") for name in names], listing)
+
+    def read(self, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
+        """Return a small file's bytes, or raise a ``FormatError``."""
+        try:
+            file = self._top.file(name)
+            if (os.path.getsize(file) if isinstance(file, str) else file.size) <= limit:
+                return read_contents(file)[0]
+            reason = f"it is larger than the limit of {limit >> 10:,} KiB for such a file. Is it the right one?"
+        except FileNotFoundError:
+            reason = "it does not exist. Restore it, or mend its name."
+        except OSError as error:
+            reason = f"it cannot be read: {error.strerror}."
+        raise FormatError(reason, self.path(name))
+
+    def _root(self, folder: str) -> Root:
+        if self._archive is None:
+            return Folder(Path(folder))
+        return self._archive.child(folder.strip("/")) if folder.strip("/") else self._archive
+
+    def _index(self, names: Sequence[str]) -> None:
+        for name in names:
+            folder, file = posixpath.split(f"/{name}")
+            self._files.setdefault(folder, []).append(file)
+        children: dict[str, set[str]] = {}
+        for folder in self._files:
+            while folder != "/":
+                folder, child = posixpath.split(folder)
+                children.setdefault(folder, set()).add(child)
+        self._folders = {folder: sorted(found) for folder, found in children.items()}

@@ -1,0 +1,94 @@
+"""Small XML files in any encoding, parsed without entities and within limits."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from xml.etree import ElementTree
+from xml.parsers.expat import ErrorString
+
+import defusedxml.ElementTree
+
+from paddle_readers.errors import FormatError
+from paddle_readers.formats.annotations.volume import Volume
+from paddle_readers.formats.encodings import guess_encoding, marked_encoding
+
+MAX_DEPTH = 32
+
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,80}encoding\s*=\s*["']([\w.-]{1,40})["']""")
+_FOREIGN = re.compile(rb"[A-Za-z]?[\x80-\xff][^<>\r\n]*")
+_WIDE = re.compile("[^\0-\u07ff]")
+_MOST_EVIDENCE = 2000
+
+
+def read_texts(
+    volume: Volume, names: Iterable[str], encoding: str | None, expected: Collection[str]
+) -> Iterator[tuple[str, str | FormatError]]:
+    """Yield each file's name with its text or its error, in any order. ``expected`` are words that they may hold.
+
+    One file has too few letters to show its encoding: 猫 in GBK is è in UTF-8. So those in doubt share one guess.
+    """
+    in_doubt = {}
+    for name in names:
+        try:
+            data = volume.read(name)
+        except FormatError as error:
+            yield name, error
+            continue
+        if (certain := _certain_encoding(data, encoding)) is None:
+            in_doubt[name] = data
+        else:
+            yield name, data.decode(certain, "replace")
+    if in_doubt:
+        words = list(dict.fromkeys(word for data in in_doubt.values() for word in _FOREIGN.findall(data)))
+        evidence = b"\n".join(word for word in words[:_MOST_EVIDENCE] if len(word) < 1000)
+        path = volume.path(next(iter(in_doubt)))
+        guess = guess_encoding(evidence, path, lambda text: sum(word in text for word in expected))
+        yield from ((name, data.decode(guess, "replace")) for name, data in in_doubt.items())
+
+
+def parse_xml(text: str) -> ElementTree.Element:
+    """Return the outermost element. Tags are given in lower case, without their namespace."""
+    start = text.lstrip("\ufeff \t\r\n")  # The parser wants the declaration at the very start.
+    if not start or "\0" in start:
+        raise FormatError(f"it is {'not text' if start else 'empty'}. Save the annotation again, or delete the file.")
+    try:
+        top = _with_doctype(start) if "<!DOCTYPE" in start else ElementTree.fromstring(start.rstrip("\x1a"))
+    except ElementTree.ParseError as error:
+        line = error.position[0] + text.count("\n", 0, len(text) - len(start))
+        raise FormatError(f"this is not well-formed XML ({ErrorString(error.code)}). Mend it.", line=line) from None
+    level = [top]
+    for _ in range(MAX_DEPTH):
+        for element in level:
+            if not element.tag.islower() or "}" in element.tag:
+                element.tag = element.tag.rpartition("}")[2].lower()
+        if not (level := [child for element in level for child in element]):
+            return top
+    raise FormatError(f"its tags are nested deeper than the limit of {MAX_DEPTH}. Is it the right file?")
+
+
+def _with_doctype(text: str) -> ElementTree.Element:
+    """Only a DOCTYPE can declare entities, so other files are spared defusedxml, which is several times slower."""
+    if "<!ATTLIST" not in text:  # A default value is copied to every element, and so expands like an entity.
+        with suppress(defusedxml.DefusedXmlException):
+            return defusedxml.ElementTree.fromstring(text)
+    raise FormatError("it declares entities or attributes, which are never expanded. Remove its <!DOCTYPE>.")
+
+
+def _certain_encoding(data: bytes, given: str | None) -> str | None:
+    if marked := marked_encoding(data[:256]):
+        return marked
+    with suppress(UnicodeDecodeError):  # Editors save as UTF-8, and leave the declaration as it was.
+        if data.isascii() or _WIDE.search(data.decode()):
+            return "utf-8"
+    if given is not None or (declared := _DECLARED.match(data)) is None:
+        return given
+    with suppress(LookupError, UnicodeError):
+        # Scripts declare UTF-8 and then write in the system's encoding, and GB2312 is said for all of GBK.
+        if not (name := codecs.lookup(declared[1].decode()).name).startswith("utf") and b"<\xa4".decode(
+            name, "replace"
+        ):
+            return "gb18030" if name in ("gb2312", "gbk") else name
+    return None
