@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.core.field import Field
+from paddle_readers.core.field import Field, is_measured
 from paddle_readers.cost import cost_of
 from paddle_readers.decoders.array import Array
 from paddle_readers.decoders.base import Decoder
-from paddle_readers.decoders.pixels import PixelDecoder
+from paddle_readers.decoders.pixels import Extent, PixelDecoder
 from paddle_readers.errors import DataError, StrPath, warn
 from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe, Unwritable
 from paddle_readers.formats.columns import Column, Values
@@ -56,7 +56,8 @@ class FieldCache:
         sources, contents = _identify(field.column, rows)
         decoding = _Decoding(field.column, field.decoder, rows, name)
         recipe = Recipe("decoded", sources, (field.decoder, contents), decoding.pieces, fits_in_memory=False)
-        self._decoder, self._rows, self._compacts = field.decoder, rows, RaggedRows(CacheEntry(recipe, root))
+        self._decoder, self._rows, self._entry = field.decoder, rows, CacheEntry(recipe, root)
+        self._compacts = RaggedRows(self._entry)
 
     @property
     def bad_rows(self) -> Indices:
@@ -69,6 +70,10 @@ class FieldCache:
             return compacts
         return self._decoder.expand_batch(compacts)
 
+    def extents(self, rows: Indices) -> list[Extent]:
+        """Return the extents of the pictures' sources, for a decoder that ``is_measured``."""
+        return list(map(tuple, self._entry.arrays["extents"][np.searchsorted(self._rows, rows)].tolist()))
+
 
 @dataclass(frozen=True, eq=False)
 class _Decoding:
@@ -78,9 +83,11 @@ class _Decoding:
     name: str
 
     def pieces(self) -> Iterator[Arrays]:
-        return pack_rows(self._runs())
+        extents = np.zeros((len(self.rows), 3), np.int32)
+        yield from pack_rows(self._runs(extents))
+        yield {"extents": extents}
 
-    def _runs(self) -> Iterator[list[NDArray[Any] | None]]:
+    def _runs(self, extents: NDArray[np.int32]) -> Iterator[list[NDArray[Any] | None]]:
         threads = thread_count()
         with (
             progress_bar(f"Caching {self.name}", len(self.rows), "sample") as progress,
@@ -88,17 +95,21 @@ class _Decoding:
         ):
             start, size = 0, threads
             while start < len(self.rows):
-                run = list(pool.map(self._compact, self.rows[start : start + size].tolist()))
+                run = list(pool.map(self._compact, self.rows[start : start + size].tolist(), extents[start:]))
                 yield run
                 progress.update(len(run))
                 start += size
                 largest = max((compact.nbytes for compact in run if compact is not None), default=0)
                 size = min(max(_RUN_BYTES // (largest + 1), threads), 4 * size, 256)
 
-    def _compact(self, row: int) -> NDArray[Any] | None:
+    def _compact(self, row: int, extent: NDArray[np.int32]) -> NDArray[Any] | None:
+        """Return a row's values, and fill in ``extent``."""
         decode = self.decoder.compact if isinstance(self.decoder, PixelDecoder) else self.decoder
         try:
-            return decode(self.column.take(np.array([row]))[0])
+            raw = self.column.take(np.array([row]))[0]
+            compact: NDArray[Any]
+            compact, extent[:] = self.decoder.measured(raw) if is_measured(self.decoder) else (decode(raw), 0)
+            return compact
         except Exception:  # Raised when the sample is loaded, where the loader can name or skip it.
             return None
 

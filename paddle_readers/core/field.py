@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from paddle_readers.cost import LIGHT, THREADED, USERS_CODE, Cost, cost_of
 from paddle_readers.decoders.array import Array
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import NUMERIC_KINDS, describe, is_text, paddle_safe, to_array
-from paddle_readers.decoders.pixels import PixelDecoder
+from paddle_readers.decoders.image import Image
+from paddle_readers.decoders.mask import Joints, Mask
+from paddle_readers.decoders.pixels import Extent, PixelDecoder
 from paddle_readers.errors import DataError, blame, require_choice
 from paddle_readers.formats.columns import ArrayColumn, Column, Values, as_column
 from paddle_readers.randomness import Indices
@@ -75,6 +77,11 @@ def spec_of(decoder: Decoder, column: Column | None = None, role: str | None = N
 def compacting(decoder: Any) -> Compacting | None:
     """Return a decoder that leaves pictures compact, for one of ours; a user's may have its own idea of decoding."""
     return Compacting(decoder) if isinstance(decoder, PixelDecoder) and not cost_of(decoder).draws_globally else None
+
+
+def is_measured(decoder: Decoder) -> TypeGuard[PixelDecoder]:
+    """Tell whether a decoder gives the extent of its source. A subclass may have its own idea of decoding."""
+    return type(decoder) in (Image, Mask, Joints)
 
 
 def has_compact_form(spec: Spec) -> bool:
@@ -149,9 +156,28 @@ class Compacting(Decoder, cost=THREADED):
         return self.decoder.compact_later(raw)
 
     def decode_batch(self, raws: Values) -> Values:
-        compacts = [self(raw) for raw in raws]
-        is_sized = all(type(compact) is np.ndarray and compact.flags.c_contiguous for compact in compacts)
-        return np.stack(compacts) if is_sized and len({compact.shape for compact in compacts}) == 1 else compacts
+        return _stacked([self(raw) for raw in raws])
+
+
+@dataclass(frozen=True)
+class Measuring(Decoder, cost=THREADED):
+    """Gives each compact picture together with the extent of its source, and ``parted`` makes the field of those."""
+
+    decoder: PixelDecoder
+    leaves_compact: bool
+
+    def __call__(self, raw: Any) -> Any:
+        return self.decoder.measured(raw, later=self.leaves_compact)
+
+    def parted(self, pairs: Values) -> tuple[Values, list[Extent]]:
+        compacts = [compact for compact, _ in pairs]
+        values = _stacked(compacts) if self.leaves_compact else self.decoder.expand_batch(compacts)
+        return values, [extent for _, extent in pairs]
+
+
+def _stacked(compacts: list[Any]) -> Values:
+    is_sized = all(type(compact) is np.ndarray and compact.flags.c_contiguous for compact in compacts)
+    return np.stack(compacts) if is_sized and len({compact.shape for compact in compacts}) == 1 else compacts
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from paddle_readers.core.node import Node
 from paddle_readers.core.ops.arrange import Arrange
 from paddle_readers.core.ops.base import Op
 from paddle_readers.decoders.casting import cast, describe
+from paddle_readers.decoders.mask import Mask
 from paddle_readers.errors import DataError
 from paddle_readers.randomness import Draws
 from paddle_readers.schema import Schema, Spec
@@ -23,6 +24,7 @@ _CURES = {
     "dtype": "Give all of them the same decoder.",
     "one_hot": "Give all of them the same decoder.",
     "fill": "Give all of them the same decoder.",
+    "ignore_index": "A pixel would count in one and not in the other: make all of them with the same ignore_index=.",
     "classes": "A number would mean two things: make all of them with the same classes=.",
 }
 
@@ -81,6 +83,7 @@ def _merged(name: str, specs: dict[int, Spec]) -> Spec:
         first,
         role=role,
         fill=_agreed(name, "fill", specs),
+        ignore_index=_agreed(name, "ignore_index", specs),
         shape=_unanimous([spec.shape for spec in specs.values()]),
         dtype=np.result_type(*dtypes).name if len(dtypes) == len(specs) else None,
         history=replace(first.history, transforms=tuple(transforms.items()), is_mapped=len(certain) < len(specs)),
@@ -90,7 +93,7 @@ def _merged(name: str, specs: dict[int, Spec]) -> Spec:
 
 def _agreed(name: str, setting: str, specs: dict[int, Spec]) -> Any:
     """Return the value that all the specs which know one have."""
-    known = [(number, value) for number, spec in specs.items() if (value := getattr(spec, setting)) is not None]
+    known = [(number, getattr(spec, setting)) for number, spec in specs.items() if _knows(spec, setting)]
     for number, value in known:
         if value != known[0][1]:
             raise DataError(
@@ -98,6 +101,12 @@ def _agreed(name: str, setting: str, specs: dict[int, Spec]) -> Any:
                 f"in dataset {known[0][0]}. {_CURES[setting]}"
             )
     return known[0][1] if known else None
+
+
+def _knows(spec: Spec, setting: str) -> bool:
+    """A mask decoder without an ``ignore_index`` takes every value for a class."""
+    is_decoded = isinstance(spec.history.decoder, Mask) and not spec.history.is_mapped
+    return getattr(spec, setting) is not None or (setting == "ignore_index" and is_decoded)
 
 
 def _unanimous(values: list[Any]) -> Any:

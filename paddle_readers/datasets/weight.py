@@ -17,6 +17,9 @@ from numpy.typing import NDArray
 
 from paddle_readers.core.dataset import declared_rows
 from paddle_readers.core.field import Field
+from paddle_readers.core.rows.pairing import Pairing
+from paddle_readers.core.rows.table import Table as FieldTable
+from paddle_readers.core.rows.view import View
 from paddle_readers.datasets.image_dataset import ImageDataset, explains_transform
 from paddle_readers.decoders import Image, Joints, Label, Mask, Number, Text
 from paddle_readers.decoders.pixels import Size
@@ -72,9 +75,10 @@ class WeightDataset(ImageDataset):
             self._kg: NDArray[np.float64] = _weights(table, weight_column)
         self.encoding = table.encoding
         listing = Listing(shown.name, np.array(table.lines, np.int64))
+        pictures = FileColumn(images, names, listing)
         fields = {
             "name": Field(_Paths(images, names, listing), Text()),
-            "image": Field(FileColumn(images, names, listing), Image(size)),
+            "image": Field(pictures, Image(size)),
         }
         if mask_dir is not None:
             masks = _Masks(open_root(mask_dir), _renamed(names, mask_suffix), listing)
@@ -83,7 +87,8 @@ class WeightDataset(ImageDataset):
             joints = FileColumn(open_root(joint_dir), _renamed(names, ".npy"), listing)
             fields["joints"] = Field(joints, Joints(size))
         fields["weight"] = Field(_classes(self._kg), Label()) if classify else Field(self._kg / normalize, Number())
-        super().__init__(fields)
+        # The data's own masks and joint maps were stretched to 128×128.
+        super().__init__(View(FieldTable(fields, pairing=Pairing(may_stretch=True))), pictures)
 
     @property
     def mean(self) -> float:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.cost import THREADED
 from paddle_readers.decoders.casting import as_dtype
-from paddle_readers.decoders.pixels import PixelDecoder, Size, checked_size, naming_the_file
+from paddle_readers.decoders.pixels import Extent, PixelDecoder, Size, checked_size, naming_the_file
 from paddle_readers.errors import require_choice
 from paddle_readers.schema import Spec
 
@@ -59,13 +59,20 @@ class Image(PixelDecoder, cost=THREADED):
         return scaled
 
     def compact_later(self, raw: Any) -> Any:
-        from paddle_readers.decoders.photos import open_photo
+        return self.measured(raw, later=True)[0] if self.size is None else self.compact(raw)
 
-        if self.size is not None:
-            return self.compact(raw)
-        return naming_the_file(partial(open_photo, grey=self.mode == "L", layout=self.layout), raw)
+    def measured(self, raw: Any, *, later: bool = False) -> tuple[Any, Extent]:
+        return naming_the_file(partial(self._measured, later=later), raw)
 
     def _compact(self, source: Any, name: str | None) -> NDArray[Any]:
-        from paddle_readers.decoders.photos import read_photo  # Brings OpenCV and Pillow.
+        pixels: NDArray[Any] = self._measured(source, name, later=False)[0]
+        return pixels
 
-        return read_photo(source, name, self.mode == "L", self.size, self.fit, self.layout)
+    def _measured(self, source: Any, name: str | None, *, later: bool) -> tuple[Any, Extent]:
+        from paddle_readers.decoders.photos import open_photo, picture_in, read_photo  # Brings OpenCV and Pillow.
+        from paddle_readers.formats.pictures import extent_of
+
+        picture, grey = picture_in(source, name), self.mode == "L"
+        if later and self.size is None:
+            return open_photo(picture, grey, self.layout), extent_of(picture)
+        return read_photo(picture, grey, self.size, self.fit, self.layout), extent_of(picture)

@@ -10,7 +10,7 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from paddle_readers.errors import DataError
-from paddle_readers.formats.pictures import Jpeg, Pixels, open_picture, upright_image
+from paddle_readers.formats.pictures import Jpeg, Pixels, extent_of, open_picture, upright_image
 
 Levels = tuple[NDArray[Any], float | None]
 """A number for each pixel, and the threshold that suits those numbers."""
@@ -18,9 +18,27 @@ Levels = tuple[NDArray[Any], float | None]
 _JPEG_RIPPLE = 2  # The most that compression makes of a mask of 0 and 1.
 
 
-def read_painted(source: bytes | PIL.Image.Image, name: str | None, threshold: float | None) -> Levels:
-    """Return the palette indices or grey levels of a picture."""
+def open_painted(source: bytes | PIL.Image.Image, name: str | None) -> tuple[Jpeg | PIL.Image.Image, int]:
+    """Return the upright picture, and the EXIF orientation by which it was made so."""
     picture = open_picture(source, name) if isinstance(source, bytes) else upright_image(source)
+    return picture, extent_of(picture)[2]
+
+
+def painted_keys(picture: Jpeg | PIL.Image.Image, is_rgb: bool) -> Pixels:
+    """Return what a table of colours is to look up in a picture, or one of plain values."""
+    if isinstance(picture, Jpeg):
+        return picture.pixels(not is_rgb)
+    if picture.mode == "1" or (not is_rgb and _has_grey_palette(picture)):
+        return np.asarray(picture.convert("RGBA").getchannel(0))
+    if not is_rgb or picture.mode.startswith(("I", "F")):
+        return read_painted(picture, None)[0]
+    channels = np.asarray(picture.convert("RGBA"))
+    colours, alpha = channels[..., :3], channels[..., 3:]
+    return colours * (alpha > 0) if _is_painted_in_alpha(colours, alpha) else colours
+
+
+def read_painted(picture: Jpeg | PIL.Image.Image, threshold: float | None) -> Levels:
+    """Return the palette indices or grey levels of a picture."""
     if isinstance(picture, Jpeg):
         return _jpeg_levels(picture, threshold), threshold
     if picture.mode in ("P", "PA"):
@@ -33,9 +51,21 @@ def read_painted(source: bytes | PIL.Image.Image, name: str | None, threshold: f
         return (values >> 8 if is_deep else values), threshold
     channels = np.asarray(picture.convert("RGBA"))
     colours, alpha = channels[..., :3], channels[..., 3]
-    if alpha.min() < alpha.max() and (colours == colours[0, 0]).all():  # Painted in the alpha channel alone.
+    if _is_painted_in_alpha(colours, alpha):
         return alpha, threshold
     return _grey_levels(colours, threshold), threshold
+
+
+def _is_painted_in_alpha(colours: Pixels, alpha: Pixels) -> bool:
+    return bool(alpha.min() < alpha.max() and (colours == colours[0, 0]).all())
+
+
+def _has_grey_palette(picture: PIL.Image.Image) -> bool:
+    """An optimiser saves a grey picture so, with other indices in each file."""
+    entries = picture.getpalette() or []
+    used = np.flatnonzero(picture.histogram()[: len(entries) // 3])
+    is_grey = bool(entries) and entries[::3] == entries[1::3] == entries[2::3]
+    return is_grey and len({entries[3 * index] for index in used}) == len(used)
 
 
 def _jpeg_levels(jpeg: Jpeg, threshold: float | None) -> Pixels:
@@ -73,8 +103,8 @@ def _grey_levels(colours: Pixels, threshold: float | None) -> Pixels:
         return np.ascontiguousarray(red)
     if threshold is None:
         raise DataError(
-            "the mask is in colour, so its pixels are not class numbers. Save it as a palette or grey PNG, "
-            "or pass threshold= to tell foreground from black."
+            "the mask is in colour, so its pixels are not class numbers. Give Mask(colors=...) the class of each "
+            "colour as RGB, or pass threshold= to tell foreground from black."
         )
     grey = np.asarray(PIL.Image.fromarray(colours).convert("L"))
     return grey if grey.max() > threshold else np.maximum(np.maximum(red, green), blue)  # Pure red is a dark grey.

@@ -47,18 +47,17 @@ class Photo:
         return np.atleast_3d(pixels[cuts[0], cuts[1]]), placed
 
 
-def open_photo(source: Any, name: str | None, grey: bool, layout: str) -> Photo | Pixels:
+def open_photo(picture: Jpeg | PIL.Image.Image, grey: bool, layout: str) -> Photo | Pixels:
     """Return a JPEG undecoded, and any other picture as a view of its pixels in the layout."""
-    picture = _picture(source, name)
     if isinstance(picture, Jpeg):
         return Photo(picture, grey, layout)
     pixels = np.atleast_3d(eight_bit_pixels(picture, grey))
     return pixels.transpose(2, 0, 1) if layout == "CHW" else pixels
 
 
-def read_photo(source: Any, name: str | None, grey: bool, size: Size | None, fit: str, layout: str) -> Pixels:
+def read_photo(picture: Jpeg | PIL.Image.Image, grey: bool, size: Size | None, fit: str, layout: str) -> Pixels:
     """Return uint8 pixels with a channel axis."""
-    pixels = _sized(_picture(source, name), grey, size, fit)
+    pixels = _sized(picture, grey, size, fit)
     if grey:
         return pixels[None] if layout == "CHW" else pixels[..., None]
     if layout == "HWC":
@@ -78,7 +77,8 @@ def _sized(picture: Jpeg | PIL.Image.Image, grey: bool, size: Size | None, fit: 
     return pad(resize_exactly(eight_bit_pixels(picture, grey), *spans), *spans, size)
 
 
-def _picture(source: Any, name: str | None) -> Jpeg | PIL.Image.Image:
+def picture_in(source: Any, name: str | None) -> Jpeg | PIL.Image.Image:
+    """Return the upright picture in a file's bytes or in a value that was in memory."""
     if isinstance(source, bytes):
         return open_picture(source, name)
     if isinstance(source, PIL.Image.Image):

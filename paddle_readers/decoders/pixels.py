@@ -17,6 +17,9 @@ from paddle_readers.formats.contents import is_file_value, read_contents
 
 T = TypeVar("T")
 Size = tuple[int, int]
+Extent = tuple[int, int, int]
+"""The upright height and width of a source, and its EXIF orientation: 1 is none, and 5 to 8 swap the sides."""
+
 FITS = ("stretch", "crop", "pad", "left")
 
 
@@ -45,6 +48,10 @@ class PixelDecoder(Decoder):
     def compact_later(self, raw: Any) -> Any:
         """Return the compact sample, or something with its ``shape`` that decodes as little of it as is needed."""
         return self.compact(raw)
+
+    def measured(self, raw: Any, *, later: bool = False) -> tuple[Any, Extent]:
+        """Return what ``compact`` or ``compact_later`` does, and the extent of its source, where ``is_measured``."""
+        raise NotImplementedError
 
     @abstractmethod
     def expand(self, compacts: NDArray[Any]) -> NDArray[Any]:
@@ -108,10 +115,10 @@ def place(shape: tuple[int, ...], size: Size, fit: str) -> tuple[Span, Span]:
     return span(shape[0], size[0]), span(shape[1], size[1])
 
 
-def pad(pixels: NDArray[Any], rows: Span, columns: Span, size: Size) -> NDArray[Any]:
-    """Surround resized pixels with zeros, up to ``size``."""
+def pad(pixels: NDArray[Any], rows: Span, columns: Span, size: Size, fill: int = 0) -> NDArray[Any]:
+    """Surround resized pixels with ``fill``, up to ``size``."""
     if pixels.shape[:2] == size:
         return pixels
-    padded = np.zeros((*size, *pixels.shape[2:]), pixels.dtype)
+    padded = np.full((*size, *pixels.shape[2:]), fill, pixels.dtype)
     padded[rows.margin : rows.margin + rows.length, columns.margin : columns.margin + columns.length] = pixels
     return padded

@@ -23,7 +23,7 @@ from platformdirs import user_cache_path
 from paddle_readers.errors import StrPath
 from paddle_readers.formats.columns import ArrayColumn
 
-FORMAT_VERSION = 1  # Raise it too when a parser or decoder starts to give other values.
+FORMAT_VERSION = 2  # Raise it too when a parser or decoder starts to give other values.
 _MANIFEST = "manifest.json"
 
 Arrays = Mapping[str, NDArray[Any]]

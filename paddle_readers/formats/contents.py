@@ -36,6 +36,11 @@ def is_file_value(raw: Any) -> bool:
     return isinstance(raw, str | bytes | bytearray | memoryview | os.PathLike | StoredFile)
 
 
+def path_of_value(raw: Any) -> str | None:
+    """Return the path of a raw value, if it has one."""
+    return os.fsdecode(raw) if isinstance(raw, os.PathLike) else str(raw) if isinstance(raw, str | StoredFile) else None
+
+
 def read_contents(raw: Any) -> tuple[bytes, str | None]:
     """Return a file's bytes, and its name if it has one. A path may lead into an archive."""
     if isinstance(raw, bytes | bytearray | memoryview):

@@ -51,7 +51,7 @@ class Jpeg:
     """A common JPEG, which can be decoded at a half, a quarter or an eighth of its upright ``shape``."""
 
     def __init__(self, data: bytes, name: str | None, header: JpegHeader, orientation: int) -> None:
-        self._data, self._name, self._header, self._orientation = data, name, header, orientation
+        self._data, self._name, self._header, self.orientation = data, name, header, orientation
         self.is_grey = header.channels == 1
         self.bits_per_pixel = 8 * (header.end or 0) / max(header.height * header.width, 1)
         self.turn = _TURNS.get(orientation, UNTURNED)
@@ -68,8 +68,8 @@ class Jpeg:
             colours = "GRAY" if grey else "RGBX" if may_pad else "RGB"
             pixels = simplejpeg.decode_jpeg(self._data, colours, strict=True, **least)
         except ValueError:
-            return _upright(self._irregular_pixels(grey, reduction), self._orientation)
-        return _upright(pixels[..., 0] if grey else pixels, self._orientation)
+            return _upright(self._irregular_pixels(grey, reduction), self.orientation)
+        return _upright(pixels[..., 0] if grey else pixels, self.orientation)
 
     def _irregular_pixels(self, grey: bool, reduction: int) -> Pixels:
         """Many cameras bend the standard in ways that lose nothing."""
@@ -114,6 +114,14 @@ def png_size_and_turn(data: bytes, name: str | None) -> tuple[tuple[int, int], T
         # Asking for the orientation decodes the pixels, since it may come after them.
         turn = _TURNS.get(_orientation(image), UNTURNED) if any(mark in data for mark in _PNG_METADATA) else UNTURNED
     return image.size if turn[0] else image.size[::-1], turn
+
+
+def extent_of(picture: Jpeg | PIL.Image.Image) -> tuple[int, int, int]:
+    """Return the height and width of an upright picture, and the EXIF orientation by which it was made so."""
+    if isinstance(picture, Jpeg):
+        return (*picture.shape, picture.orientation if picture.orientation in _TURNS else 1)
+    orientation = _orientation(picture)
+    return picture.height, picture.width, orientation if orientation in _TURNS else 1
 
 
 def upright_image(image: PIL.Image.Image) -> PIL.Image.Image:

@@ -108,12 +108,14 @@ class Pictures:
         return np.broadcast_to(values, self.channels).reshape(1, self.pixels.shape[1], 1, 1, -1)
 
     def background(self, fill: Sequence[float]) -> Pixels:
-        """Return the pixel to pad each sample with: ``fill`` for an image, class 0 for a mask, and no joint."""
+        """Return the pixel to pad each sample with: ``fill``, a mask's ``ignore_index`` or class 0, or no joint."""
         pixel = np.zeros_like(self.blank((1, 1)))
         if self.role == "image" and any(fill):
             pixel[:] = cast(self.per_channel("fill", fill), pixel.dtype)
             if max(fill) > 2 and runs_to_one(self.pixels):
                 warnings.warn(f"fill is {max(fill):g}, but the images run from 0 to 1. Divide it by 255.", stacklevel=2)
+        elif self.role == "mask" and self.spec.ignore_index is not None:
+            pixel[:] = ignored_value(self.spec, self.channels, pixel.dtype)
         elif self.role == "mask" and self.channels > 1:
             pixel[:, 0, 0, 0, 0] = self._are_one_hot()
         return pixel
@@ -122,6 +124,17 @@ class Pictures:
         if self.spec.one_hot == self.channels:
             return True
         return (abs(self.pixels.sum(axis=(1, 4), dtype=np.float32) - 1) < 0.01).all(axis=(1, 2))
+
+
+def ignored_value(spec: Spec, channels: int, dtype: np.dtype[Any]) -> int:
+    """Return what a mask with an ``ignore_index`` holds where it has no class. Planes, such as one-hot ones, hold 0."""
+    if spec.ignore_index is None or channels > 1 or (spec.one_hot and dtype.kind == "f"):
+        return 0
+    if np.array(spec.ignore_index).astype(dtype) != spec.ignore_index:
+        raise DataError(
+            f"it is {dtype}, which cannot hold ignore_index={spec.ignore_index}. Convert it after transform."
+        )
+    return spec.ignore_index
 
 
 def runs_to_one(pixels: NDArray[Any]) -> bool:

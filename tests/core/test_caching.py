@@ -11,7 +11,6 @@ import pytest
 
 import paddle_readers as pr
 from paddle_readers.decoders import Array, Image, Joints, Mask
-from paddle_readers.decoders.pixels import PixelDecoder
 
 pytestmark = pytest.mark.usefixtures("cache_dir")
 
@@ -20,13 +19,13 @@ BUILDER = """
 import pathlib, sys, time
 import paddle_readers as pr
 
-folder, compact = pathlib.Path(sys.argv[1]), pr.decoders.Image.compact
+folder, measured = pathlib.Path(sys.argv[1]), pr.decoders.Image.measured
 def noted(self, raw):
     with open(folder / "decoded.log", "a") as log:
         log.write(raw.name + "\\n")
     time.sleep(600 if raw.name == sys.argv[2] else 0.1)
-    return compact(self, raw)
-pr.decoders.Image.compact = noted
+    return measured(self, raw)
+pr.decoders.Image.measured = noted
 dataset = pr.Dataset({"image": pr.Field(sorted(folder.glob("*.png")), pr.decoders.Image((6, 6)))})
 print(dataset.cache().fetch(slice(None))[0].sum())
 """
@@ -43,8 +42,10 @@ def paths(tmp_path):
 @pytest.fixture
 def decoded(monkeypatch):
     """The raw values that have been decoded so far."""
-    raws, compact = [], PixelDecoder.compact
-    monkeypatch.setattr(PixelDecoder, "compact", lambda self, raw: raws.append(raw) or compact(self, raw))
+    raws = []
+    for name in ("compact", "measured"):
+        decode = getattr(Image, name)
+        monkeypatch.setattr(Image, name, lambda self, raw, decode=decode: raws.append(raw) or decode(self, raw))
     return raws
 
 

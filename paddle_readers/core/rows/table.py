@@ -12,8 +12,9 @@ import numpy as np
 from paddle_readers.convert.stacking import stack
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.caching import FieldCache, build_caches
-from paddle_readers.core.field import Field, compacting, load_field
+from paddle_readers.core.field import Field, Measuring, compacting, load_field
 from paddle_readers.core.rows.base import Rows
+from paddle_readers.core.rows.pairing import Pairing, paired_fields
 from paddle_readers.cost import LIGHT, Cost, cost_of
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.errors import DataError, SampleError, StrPath
@@ -31,6 +32,7 @@ class Table(Rows):
     fields: Mapping[str, Field]
     caches: Mapping[str, FieldCache] = field(default_factory=dict)
     compact: frozenset[str] = frozenset()
+    pairing: Pairing = field(default_factory=Pairing)
 
     @classmethod
     def of(cls, fields: Any) -> Table:
@@ -69,16 +71,25 @@ class Table(Rows):
         return Schema({name: values.spec for name, values in self.fields.items()})
 
     def load(self, items: Indices, draws: Draws) -> Batch:
-        columns = {}
+        columns, extents = {}, {}
         for name, column, decoder, cache in self._loading:
             values = cache and cache.take(items, leaves_compact=name in self.compact)
-            columns[name] = load_field(column, decoder, items, draws.indices, name) if values is None else values
+            if values is None:
+                values = load_field(column, decoder, items, draws.indices, name)
+                if type(decoder) is Measuring:
+                    values, extents[name] = decoder.parted(values)
+            elif type(decoder) is Measuring:
+                extents[name] = cache.extents(items)
+            columns[name] = values
+        if extents:
+            self.pairing.compare(self.fields, extents, items, draws.indices)
         return Batch(columns)
 
     @cached_property
     def _loading(self) -> list[tuple[str, Column, Decoder, Any]]:
         decoders: dict[str, Any] = {name: values.decoder for name, values in self.fields.items()}
-        decoders.update({name: compacting(decoders[name]) for name in self.compact})
+        paired = {name: Measuring(decoders[name], name in self.compact) for name in paired_fields(self.fields)}
+        decoders.update({name: compacting(decoders[name]) for name in self.compact} | paired)
         return [(name, values.column, decoders[name], self.caches.get(name)) for name, values in self.fields.items()]
 
     def leaving_compact(self, name: str) -> Table | None:

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from paddle_readers.core.field import Field
 from paddle_readers.datasets.image_dataset import ImageDataset, explains_transform
@@ -11,28 +16,35 @@ from paddle_readers.datasets.images.arguments import sized
 from paddle_readers.datasets.images.labels import NUMBERS
 from paddle_readers.decoders import Image, Mask
 from paddle_readers.decoders.pixels import Size
-from paddle_readers.errors import StrPath
+from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.ids import portable
-from paddle_readers.formats.lists import read_list
-from paddle_readers.formats.roots import FileColumn
+from paddle_readers.formats.lists import ListFile, read_list
+from paddle_readers.formats.pairs import match_by_stem
+from paddle_readers.formats.roots import FileColumn, is_plain_file, local_file, locate, open_root
+from paddle_readers.formats.text import read_lines
 
 _THIRD_ENTRY = re.compile(rf"(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))})\"?[\s,;]+\S", re.IGNORECASE)
+_NAME_FILES = ("labels.txt", "class_names.txt")  # PaddleSeg's and LabelMe's.
 
 
 class SegmentationList(ImageDataset):
-    """The ``image`` and ``mask`` of each line of a text file that lists two paths a line.
+    """The ``image`` and ``mask`` of each line of a text file that lists two paths a line, or of two folders.
 
-    The arguments are those of ``ImageList``. The mask is int64 ``(H, W)``, sized like the image, unless
-    ``mask_decoder`` is a ``Mask`` with other settings.
+    With a list, ``root`` is as for ``ImageList``. ``SegmentationList(images_folder, masks_folder)`` matches files by
+    their stems, apart from words such as ``_mask`` or from ``mask_suffix``, and warns of those that it leaves out.
 
-    >>> import paddle_readers as pr, pathlib, tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     listed = pathlib.Path(folder, "train.txt")
-    ...     _ = listed.write_text("images/p000.jpg joints/p000.npy")
-    ...     image, mask = SegmentationList(listed, pr.sample_data("weight"), size=(32, 24))[0]
-    >>> image.shape, mask.shape
-    ((3, 32, 24), (32, 24))
+    The mask is int64 ``(H, W)``, sized like the image, unless ``mask_decoder`` is a ``Mask`` with other settings.
+    ``classes``, ``ignore_index`` and ``colors`` are those of ``Mask``, and ``classes`` may be a file with a name on
+    each line. Without any, ``.classes`` are those of a ``labels.txt`` beside the list or the masks, or ``None``.
+
+    >>> import paddle_readers as pr
+    >>> folder = pr.sample_data("weight")
+    >>> people = SegmentationList(
+    ...     folder / "images", folder / "masks", 128, classes=["background", "person"], mask_decoder=Mask(threshold=127)
+    ... )
+    >>> [value.shape for value in people[0]], people.classes
+    ([(3, 128, 128), (128, 128)], ['background', 'person'])
     """
 
     @explains_transform
@@ -42,6 +54,10 @@ class SegmentationList(ImageDataset):
         root: StrPath | None = None,
         size: Size | None = None,
         *,
+        classes: Sequence[Any] | StrPath | None = None,
+        ignore_index: int | None = None,
+        colors: Any = None,
+        mask_suffix: str | None = None,
         encoding: str | None = None,
         decoder: Image | None = None,
         mask_decoder: Mask | None = None,
@@ -50,12 +66,74 @@ class SegmentationList(ImageDataset):
         mask = sized(mask_decoder, Mask, size)
         if mask.size is None or size is not None:
             mask = replace(mask, size=image.size, fit=image.fit)
-        listed = read_list(list_file, root, encoding, "images/1.jpg masks/1.png")
-        self.encoding = listed.encoding
-        for row, target in enumerate(listed.targets):
-            if NUMBERS.fullmatch(target) or _THIRD_ENTRY.search(target):
-                advice = "Use pr.ImageList for labels." if NUMBERS.fullmatch(target) else "List two paths a line."
-                raise listed.error(row, f"expected the path of a mask after the image, found {target!r:.80}. {advice}")
-        images = FileColumn(listed.root, listed.images, listed.listing)
-        masks = FileColumn(listed.root, list(map(portable, listed.targets)), listed.listing)
-        super().__init__({"image": Field(images, image), "mask": Field(masks, mask)})
+        names = _read_names(classes) if isinstance(classes, str | os.PathLike) else classes
+        given = {"classes": names, "ignore_index": ignore_index, "colors": colors}
+        mask = _with_settings(mask, {name: value for name, value in given.items() if value is not None})
+        if _is_list(list_file):
+            if mask_suffix is not None:
+                raise DataError(f"mask_suffix= is for two folders, but {list_file} is a list. Leave it out.")
+            listed = _read_pairs(list_file, root, encoding)
+            self.encoding: str | None = listed.encoding
+            images = FileColumn(listed.root, listed.images, listed.listing)
+            masks = FileColumn(listed.root, list(map(portable, listed.targets)), listed.listing)
+            beside = listed.path
+        else:
+            self.encoding = encoding
+            images, masks = _in_folders(list_file, root, mask_suffix, encoding)
+            beside = masks.root.path
+        fields = {"image": Field(images, image), "mask": Field(masks, mask)}
+        spec = fields["mask"].spec
+        if mask.classes is None and mask.colors is None and mask.threshold is None:
+            # Not given to the decoder, which would hold the masks to a file that the user has not named.
+            spec = fields["mask"].spec = replace(spec, classes=_names_beside(beside))
+        self.classes = None if spec.classes is None else list(spec.classes)
+        super().__init__(fields)
+
+
+def _with_settings(mask: Mask, settings: dict[str, Any]) -> Mask:
+    for name in settings:
+        own = getattr(mask, name)
+        if own is not None and own != getattr(replace(mask, **settings), name):
+            raise DataError(f"{name}= differs from that of mask_decoder. Give it in one place.")
+    return replace(mask, **settings) if settings else mask
+
+
+def _is_list(path: StrPath) -> bool:
+    full = locate(path)[0]
+    return is_plain_file(full) or (full.suffix.lower() in (".txt", ".csv", ".list") and not full.is_dir())
+
+
+def _read_pairs(list_file: StrPath, root: StrPath | None, encoding: str | None) -> ListFile:
+    listed = read_list(list_file, root, encoding, "images/1.jpg masks/1.png")
+    for row, target in enumerate(listed.targets):
+        if NUMBERS.fullmatch(target) or _THIRD_ENTRY.search(target):
+            advice = "Use pr.ImageList for labels." if NUMBERS.fullmatch(target) else "List two paths a line."
+            raise listed.error(row, f"expected the path of a mask after the image, found {target!r:.80}. {advice}")
+    return listed
+
+
+def _in_folders(
+    images: StrPath, masks: StrPath | None, suffix: str | None, encoding: str | None
+) -> tuple[FileColumn, FileColumn]:
+    pictures = open_root(images, encoding)
+    if not isinstance(masks, str | os.PathLike):
+        reason = "this is a folder. Pass the folder of masks after it, or the text file that lists images and masks."
+        raise FormatError(reason, pictures.path)
+    maps = open_root(masks, encoding)
+    picture_names, mask_names = match_by_stem(pictures, maps, suffix)
+    return FileColumn(pictures, picture_names), FileColumn(maps, mask_names)
+
+
+def _read_names(path: StrPath) -> tuple[str, ...]:
+    with local_file(path) as (readable, shown, _):
+        names = [name for line in read_lines(readable).lines if (name := line.strip()) not in ("", "__ignore__")]
+    if not names or len(set(names)) < len(names) or any(suffix in names[0].lower() for suffix in IMAGE_SUFFIXES):
+        raise FormatError(f"expected another class's name on each line, found {names!r:.80}. Mend it.", shown)
+    return tuple(names)
+
+
+def _names_beside(path: Path) -> tuple[str, ...] | None:
+    for name in _NAME_FILES:
+        with suppress(OSError, DataError):  # It is missing, or it is something else of that name.
+            return _read_names(path.parent / name)
+    return None
