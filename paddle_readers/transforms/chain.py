@@ -109,8 +109,7 @@ class Geometric(Moving):
 
     def output_spec(self, spec: Spec) -> Spec:
         if spec.role in OBJECT_ROLES:
-            dtype = spec.dtype if spec.role == "labels" else "float32"
-            return replace(spec, shape=spec.shape and (None, *spec.shape[1:]), dtype=dtype)
+            return moved_objects(spec)
         if spec.shape is None or len(spec.shape) not in (2, 3):
             return spec
         first = int(len(spec.shape) == 3 and spec.layout != "HWC")  # The axis of the rows.
@@ -131,6 +130,12 @@ class Geometric(Moving):
                 continue
             reason = f"its size is {sizes[1]}, but that of {first.name!r} is {sizes[0]}. {advice}"
             raise SampleError(reason, int(draws.indices[position]), other.name)
+
+
+def moved_objects(spec: Spec) -> Spec:
+    """Return the spec of a field of objects after a move, in which some may leave."""
+    dtype = spec.dtype if spec.role == "labels" else "float32"
+    return replace(spec, shape=spec.shape and (None, *spec.shape[1:]), dtype=dtype)
 
 
 def is_chained(transform: Transform) -> bool:
