@@ -222,6 +222,7 @@ def test_a_batched_map_must_give_one_value_for_each_sample(function, message):
         lambda image, boxes: (-boxes, image),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Field .image. seems to hold boxes")
 def test_a_role_follows_its_value_through_a_map_that_swaps(kind, batched, swap):
     boxes, image = next(iter(kind(pictures()).map(swap, batched=batched).transform(Resize(8))))
     assert (boxes.shape, image.shape) == ((5, 4), (3, 8, 8))
