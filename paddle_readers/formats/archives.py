@@ -76,15 +76,19 @@ class Member(StoredFile):
     def read_bytes(self) -> bytes:
         if self.size > MAX_MEMBER_BYTES:
             raise FormatError("it is larger than 1 GiB, the limit for a member. Unpack the archive.", str(self))
+        return self.read_start(self.size)
+
+    def read_start(self, count: int) -> bytes:
+        """Return up to ``count`` bytes, without unpacking the rest."""
         with open(self.archive.path, "rb") as file:
             status = os.fstat(file.fileno())
             if (status.st_size, status.st_mtime_ns) != (self.archive.size, self.archive.modified):
                 raise FormatError("the archive was changed after the dataset was made. Make it again.", str(self))
             file.seek(self.offset)
-            return self._read(file)
+            return self._read(file, min(count, self.size))
 
-    def _read(self, file: BinaryIO) -> bytes:
-        return file.read(self.size)
+    def _read(self, file: BinaryIO, count: int) -> bytes:
+        return file.read(count)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,13 +99,13 @@ class ZipMember(Member):
     packed_size: int
     checksum: int
 
-    def _read(self, file: BinaryIO) -> bytes:
+    def _read(self, file: BinaryIO, count: int) -> bytes:
         info = zipfile.ZipInfo()
         info.filename, info.compress_type, info.CRC = self.name, self.method, self.checksum
         info.file_size, info.compress_size = self.size, self.packed_size
         try:
             file.seek(sum(struct.unpack("<26xHH", file.read(30))), os.SEEK_CUR)
-            return zipfile.ZipExtFile(file, "r", info).read(self.size)
+            return zipfile.ZipExtFile(file, "r", info).read(count)
         except NotImplementedError as error:
             raise FormatError("its compression method is not supported. Zip it with Deflate.", str(self)) from error
         except Exception as error:  # Each compression method has errors of its own.
