@@ -108,6 +108,13 @@ def _show(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _export(arguments: argparse.Namespace) -> int:
+    from paddle_readers.exporting.export import export
+
+    export(arguments.source, arguments.to, arguments.out, arguments.split, arguments.seed)
+    return 0
+
+
 def _migrate(arguments: argparse.Namespace) -> int:
     from paddle_readers.migrate.command import run
 
@@ -147,6 +154,8 @@ def _parser() -> argparse.ArgumentParser:
     which.add_argument("-n", type=_at_least(1), default=16, help="how many samples (default: 16)")
     which.add_argument("--per-class", type=_at_least(1), metavar="N", help="draw the first N of every class instead")
     show.add_argument("--out", type=Path, default=Path("grid.png"), help="the picture to write (default: grid.png)")
+
+    _add_export_options(_command(commands, "export", "write a dataset for one of Paddle's suites", _export))
 
     migrate = _command(commands, "migrate", "rewrite fluid-era scripts and notebooks; prints a diff", _migrate)
     migrate.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=".py files, notebooks or folders")
@@ -192,6 +201,15 @@ def _add_image_options(parser: argparse.ArgumentParser) -> None:
     add("--weights", type=Path, metavar="FILE", help="a .pdparams file of that model, to fine-tune")
     add("--size", type=_at_least(32), default=224, metavar="N", help="the side of the model's input (default: 224)")
     add("--batch-size", type=_at_least(2), default=32, metavar="N", help="on each rank (default: 32)")
+
+
+def _add_export_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="SOURCE", help="annotated pictures or class folders, or file.py:name for a dataset")
+    add("--to", choices=["coco", "list"], required=True, help="coco: PaddleDetection; list: PaddleClas and PaddleSeg")
+    add("--out", type=Path, required=True, metavar="DIR", help="a folder that is new or empty")
+    add("--split", type=float, nargs="+", metavar="SHARE", help="of train, val and perhaps test, such as 0.8 0.2")
+    add("--seed", type=_at_least(0), default=0, metavar="N", help="of the split (default: 0)")
 
 
 def _add_device(parser: argparse.ArgumentParser) -> None:

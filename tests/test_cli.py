@@ -34,7 +34,19 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "command",
-    ["", "train", "train images", "train mnist", "train weight", "train ntu", "predict", "check", "show", "migrate"],
+    [
+        "",
+        "train",
+        "train images",
+        "train mnist",
+        "train weight",
+        "train ntu",
+        "predict",
+        "check",
+        "show",
+        "export",
+        "migrate",
+    ],
 )
 @pytest.mark.parametrize(("flag", "text"), [("--help", "usage: paddle-readers"), ("--version", pr.__version__)])
 def test_every_command_has_help_and_version(capsys, command, flag, text):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import inspect
 import os
 import runpy
@@ -15,40 +14,27 @@ from paddle_readers._paddle import paddle
 from paddle_readers.core.combining import as_dataset
 from paddle_readers.core.dataset import Dataset, view_of
 from paddle_readers.core.foreign import defines, is_reader, is_stream
-from paddle_readers.datasets.csv import open_text_target
-from paddle_readers.datasets.hdf5 import HDF5Dataset
-from paddle_readers.datasets.images import ImageFolder, Images, open_image_target
-from paddle_readers.datasets.mnist import MNIST
-from paddle_readers.datasets.ntu import NTUDataset
+from paddle_readers.datasets.images import ImageFolder, Images
+from paddle_readers.datasets.recognition import open_path
 from paddle_readers.diagnose.picture_files import PictureFiles
 from paddle_readers.display.exhibits import printable
 from paddle_readers.errors import DataError
-from paddle_readers.formats.archives import is_archive
 from paddle_readers.formats.paths import existing
+from paddle_readers.formats.roots import is_plain_file, locate
 from paddle_readers.reader.adapters import from_reader
 
 
-def open_target(target: str) -> Any:
-    """Return the dataset or reader for a data path, a glob or ``file.py:name``."""
+def open_target(target: str, *, masks: bool = False) -> Any:
+    """Return the dataset or reader for a data path, a glob or ``file.py:name``; ``masks`` prefers those to boxes."""
     script, _, name = target.rpartition(":")
     if script.endswith(".py"):
         return _from_script(existing(script), name)
     if target.endswith(".py"):
         raise DataError(f"Name the dataset in the script, as in {target}:train_set.")
-    if glob.has_magic(target) and not os.path.exists(target):
-        return open_text_target(target)
-    path = existing(target)
-    names = [file.name.lower() for file in path.iterdir()] if path.is_dir() else [path.name.lower()]
-    if any("ubyte" in name or ("mnist" in name and ".json" in name) for name in names) or _holds_json(path):
-        return MNIST(path)
-    if any(name in ("ntu_cs.h5", "ntu_cv.h5") for name in names):
-        return NTUDataset(path, aug=False)
-    if path.suffix.lower() in (".h5", ".hdf5"):
-        return _from_hdf5(path)
-    images = open_image_target(path)
-    if isinstance(images, ImageFolder | Images):
-        _say_which_part(images, Path(os.path.abspath(path)))
-    return open_text_target(path) if images is None else images
+    found = open_path(target, masks=masks, say=lambda line: print(printable(line)))
+    if isinstance(found, ImageFolder | Images):
+        _say_which_part(found, locate(target)[0])
+    return found
 
 
 def draw_target(target: str, n: int, per_class: int | None) -> Any:
@@ -68,23 +54,11 @@ def draw_target(target: str, n: int, per_class: int | None) -> Any:
 
 def _say_which_part(images: Dataset, target: Path) -> None:
     """A root with ``train`` and ``test`` stands for ``train``, so a report on it says nothing of ``test``."""
-    if (target.is_dir() or is_archive(target)) and (files := PictureFiles.of(view_of(images), {})):
+    if not is_plain_file(target) and (files := PictureFiles.of(view_of(images), {})):
         # The names are sorted, so the first and the last bound them all.
         part = Path(os.path.commonpath([os.path.dirname(files.path(row) or target) for row in (0, len(images) - 1)]))
         if target in part.parents:
             print(f"Reading only the pictures in {printable(os.fspath(part))}.")
-
-
-def _holds_json(path: Path) -> bool:
-    return path.is_file() and path.name.lower().endswith((".json", ".json.gz"))
-
-
-def _from_hdf5(path: Path) -> Any:
-    import h5py
-
-    with h5py.File(path, "r") as file:
-        keys = [key for key, value in file.items() if getattr(value, "shape", ())]
-    return NTUDataset(path, aug=False) if {"x", "y", "test_x"} <= set(keys) else HDF5Dataset(path, keys)
 
 
 def _from_script(script: Path, name: str) -> Any:

@@ -23,7 +23,7 @@ def tree(root, names):
         ("训练集/1.jpg 测试集/2.jpg", r"训练集'\)"),
         ("train/cat/1.jpg train/dog/1.jpg val/cat/2.jpg meta/train.txt", "Pass .*train, or"),
         ("images/cat/1.jpg images/dog/1.jpg meta/train.txt", "Pass .*images, or"),
-        ("JPEGImages/1.jpg Annotations/1.xml ImageSets/Main/a.txt SegmentationClass/1.png", r"JPEGImages'\)"),
+        ("JPEGImages/1.jpg Annotations/1.xml ImageSets/Main/a.txt SegmentationClass/1.png", "JPEGImages'"),
         ("images/train/1.jpg images/val/2.jpg labels/train/1.txt", r"pr\.Images\("),
         ("train/images/1.jpg train/labels/1.txt valid/images/1.jpg", r"pr\.Images\("),
         ("images/1.jpg masks/1.png", r"pr\.SegmentationList"),

@@ -46,7 +46,7 @@ class ImageFolder(ImageDataset):
         decoder = sized(decoder, Image, size)
         given = Label(classes).classes
         tree = Tree.unwrapped(open_root(root, encoding), given or ())
-        top, names = tree.root, _in_folders(tree.root, tree.names)
+        top, names = tree.root, _in_folders(tree)
         if given is None:
             tree.check_classes()
         self.classes = list(top.folders() if given is None else given)
@@ -54,12 +54,14 @@ class ImageFolder(ImageDataset):
         super().__init__({"image": Field(FileColumn(top, names), decoder), "label": Field(labels, Label())})
 
 
-def _in_folders(root: Root, names: Sequence[str]) -> list[str]:
+def _in_folders(tree: Tree) -> list[str]:
+    root, names = tree.root, tree.names
     inside, loose = [name for name in names if "/" in name], [name for name in names if "/" not in name]
     if not inside:
         found = "its images are not in folders" if loose else "it holds no images"
         others = " Use pr.ImageTable or pr.ImageList if a file has the labels, and pr.Images without labels."
-        reason = f"{found}. Expected one folder for each class, such as cat/1.jpg and dog/1.jpg.{others * bool(loose)}"
+        advice = f" {reader}" if (reader := tree.reader()) else others * bool(loose)
+        reason = f"{found}. Expected one folder for each class, such as cat/1.jpg and dog/1.jpg.{advice}"
         raise FormatError(reason, root.path)
     if loose:
         warn(f"{len(loose)} images in {root.path}, such as {loose[0]}, are in no class's folder and are left out.")

@@ -10,6 +10,7 @@ from typing import Any
 
 from paddle_readers.decoders.scalars import warn_of_lookalikes
 from paddle_readers.errors import FormatError, warn
+from paddle_readers.formats.annotations.folder_signs import signs_in
 from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.roots import Root
 
@@ -54,7 +55,8 @@ class Tree:
         """Refuse folders that are not classes, and warn of those that may be numbered otherwise than meant."""
         root, folders = self.root, self.root.folders()
         if part := self.main_part():
-            reason = f"its folders {folders!r:.200} are parts of the data, not classes. {self._advice(part)}"
+            advice = self.reader() or self._advice(part)
+            reason = f"its folders {folders!r:.200} are parts of the data, not classes. {advice}"
             if len(folders) > 1:
                 raise FormatError(reason, root.path)
             warn(f"{root.path}: {reason}")  # One folder for all is a known way to load pictures without labels.
@@ -64,10 +66,17 @@ class Tree:
         elif others := [name for name in folders if name not in self.filled and root.child(name).files()]:
             warn(
                 f"{root.path}: the folders {others!r:.200} hold other files than images, but count as classes. "
-                "Move them away, or pass the real ones as classes=."
+                + (self.reader() or "Move them away, or pass the real ones as classes=.")
             )
+        elif len(folders) == 1 and (reader := self.reader()):  # Zipping a folder wraps it in its name.
+            warn(f"{root.path}: its only folder, {folders[0]!r}, is taken for a class. {reader}")
         _warn_of_numbers(root, folders)
         warn_of_lookalikes(folders)
+
+    def reader(self) -> str | None:
+        """Return a sentence that names the dataset for the annotations here, if there are any."""
+        sign = next(signs_in(self.root), None)
+        return None if sign is None else f"It holds annotations, which {sign} reads."
 
     def _advice(self, part: str) -> str:
         path, inner = self.root.path_of(part), Tree.unwrapped(self.root.child(part))

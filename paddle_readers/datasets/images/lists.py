@@ -6,17 +6,27 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from paddle_readers.core.field import Field
 from paddle_readers.datasets.image_dataset import ImageDataset, explains_transform
 from paddle_readers.datasets.images.arguments import sized
 from paddle_readers.datasets.images.labels import NUMBER, number_labels
 from paddle_readers.decoders import Image, Label
 from paddle_readers.decoders.pixels import Size
-from paddle_readers.errors import DataError, StrPath
+from paddle_readers.errors import DataError, StrPath, warn
+from paddle_readers.formats.annotations.signs import are_regions
 from paddle_readers.formats.ids import is_image_name
-from paddle_readers.formats.lists import read_list
+from paddle_readers.formats.lists import ListFile, read_list
 from paddle_readers.formats.roots import FileColumn
 
+_SIDECARS = {
+    ".xml": "Use pr.VOC for such a list.",
+    ".json": "Use pr.LabelMe with the folder of those files.",
+    ".txt": "Use pr.YOLO if it holds boxes.",
+    ".npy": "Use pr.SegmentationList for masks.",
+}
 _SEVERAL_CELLS = re.compile(rf"\t|[,;|]\S|^{NUMBER},? | {NUMBER}$")
 
 
@@ -50,9 +60,33 @@ class ImageList(ImageDataset):
         decoder = sized(decoder, Image, size)
         listed = read_list(list_file, root, encoding, "cat/1.jpg 0")
         self.encoding = listed.encoding
+        _refuse_annotations(listed)
         labels, self.classes = number_labels(listed.targets, classes, listed.error, _require_one_label)
+        if classes is None:
+            _warn_of_texts(listed, labels)
         images = FileColumn(listed.root, listed.images, listed.listing)
         super().__init__({"image": Field(images, decoder), "label": Field(labels, Label())})
+
+
+def _refuse_annotations(listed: ListFile) -> None:
+    for row, target in enumerate(listed.targets):
+        if target.startswith(("[", '"[')) and are_regions(target):
+            raise listed.error(row, "expected a label, found PaddleOCR's regions of text. Use pr.OCRDetection.")
+        if advice := _SIDECARS.get(target[target.rfind(".") :].lower()):
+            raise listed.error(row, f"expected a label, found the path {target!r:.80}. {advice}")
+
+
+def _warn_of_texts(listed: ListFile, labels: NDArray[np.int64]) -> None:
+    """Class numbers may have leading zeros, but then each is spelled one way."""
+    spellings: dict[int, str] = {}
+    for row, (text, label) in enumerate(zip(listed.targets, labels.tolist(), strict=True)):
+        if text.isdigit() and (other := spellings.setdefault(label, text)) != text:
+            reason = (
+                f"the labels {other!r:.40} and {text!r:.40} are both class {label}. If they are texts to be read, use "
+                "pr.OCRRecognition. If they are one class, spell them alike, or pass classes=."
+            )
+            warn(str(listed.error(row, reason)))
+            return
 
 
 def _require_one_label(text: str, is_guessed: bool) -> None:

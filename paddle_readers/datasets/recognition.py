@@ -1,0 +1,132 @@
+"""Which dataset a path stands for. Every command that takes any kind of data asks here."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
+from paddle_readers.core.combining import as_dataset
+from paddle_readers.core.dataset import Dataset, view_of
+from paddle_readers.datasets.annotated.coco import COCO
+from paddle_readers.datasets.annotated.labelme import LabelMe
+from paddle_readers.datasets.annotated.ocr import OCRDetection, OCRRecognition
+from paddle_readers.datasets.annotated.rows import Annotated
+from paddle_readers.datasets.annotated.voc import VOC
+from paddle_readers.datasets.annotated.yolo import YOLO
+from paddle_readers.datasets.csv import open_text_target
+from paddle_readers.datasets.hdf5 import HDF5Dataset
+from paddle_readers.datasets.images import SegmentationList, open_image_target
+from paddle_readers.datasets.mnist import MNIST
+from paddle_readers.datasets.ntu import NTUDataset
+from paddle_readers.errors import FormatError, StrPath
+from paddle_readers.formats.annotations.folder_signs import signs_in
+from paddle_readers.formats.annotations.signs import Sign, kind_of_file
+from paddle_readers.formats.archives import is_archive
+from paddle_readers.formats.json_records import read_records
+from paddle_readers.formats.paths import existing, plain_suffix
+from paddle_readers.formats.roots import is_plain_file, locate, open_root
+
+OTHER_JSON = ("records", "arrays", "object")
+"""The kinds of ``Sign`` that are no annotations."""
+
+_WEIGHT_TABLES = ("Train.csv", "train.csv")
+_PLAIN: dict[str, Callable[..., Dataset]] = {
+    kind.__name__: kind for kind in (VOC, YOLO, OCRDetection, OCRRecognition, SegmentationList)
+}
+
+
+def recognise(path: StrPath, *, masks: bool = False) -> Sign | None:
+    """Return the sign of annotations or of other JSON. With ``masks``, those go before boxes where there are both."""
+    full, container = locate(path)
+    if container is None and not full.is_dir():
+        return None
+    if container is not None and (container == full or is_archive(container)) and is_plain_file(full):
+        kind = kind_of_file(open_root(full.parent), full.name)
+        return None if kind is None else Sign(kind, (full,))
+    if container is not None and not is_archive(container):
+        return None
+    for sign in sorted(signs_in(open_root(full)), key=_lacks_masks) if masks else signs_in(open_root(full)):
+        # The body-weight data has both folders too, but its table says more.
+        if sign.kind != "SegmentationList" or not any(map(open_root(sign.paths[0].parent).has, _WEIGHT_TABLES)):
+            return sign
+    return None
+
+
+def open_path(path: StrPath, *, masks: bool = False, say: Callable[[str], None] = print) -> Any:
+    """Return the dataset in a file, a folder, an archive or a glob, and ``say`` how annotations are read."""
+    if glob.has_magic(os.fspath(path)) and locate(path)[1] is None and not os.path.exists(path):
+        return open_text_target(path)
+    full, container = locate(path)
+    if container is None or not is_archive(container):
+        existing(full)
+    sign = recognise(full, masks=masks)
+    if sign is not None and sign.kind not in OTHER_JSON:
+        return _open_annotated(sign, masks, say)
+    if sign is not None and sign.kind == "records":
+        return as_dataset(read_records(full))
+    if sign is not None and sign.kind == "object":
+        raise FormatError(
+            'this JSON is neither COCO, which has "images" and "annotations", nor LabelMe, which has "shapes". '
+            "For other data, make a dataset in a script and pass file.py:name.",
+            full,
+        )
+    names = [file.name.lower() for file in full.iterdir()] if full.is_dir() else [full.name.lower()]
+    is_json = full.is_file() and plain_suffix(full) == ".json"
+    if is_json or any("ubyte" in name or ("mnist" in name and ".json" in name) for name in names):
+        return MNIST(full)
+    if any(name in ("ntu_cs.h5", "ntu_cv.h5") for name in names):
+        return NTUDataset(full, aug=False)
+    if full.suffix.lower() in (".h5", ".hdf5"):
+        return _open_hdf5(existing(full))
+    images = open_image_target(full)
+    return open_text_target(full) if images is None else images
+
+
+def _lacks_masks(sign: Sign) -> bool:
+    return sign.kind not in ("LabelMe", "SegmentationList")
+
+
+def _open_annotated(sign: Sign, masks: bool, say: Callable[[str], None]) -> Dataset:
+    path = sign.paths[0]
+    if path.suffix.lower() == ".xml" and is_plain_file(path):
+        return VOC(path)  # It says what to pass instead.
+    if sign.kind == "LabelMe" and is_plain_file(path):
+        return _open_one_drawing(path, masks)
+    say(f"Reading it as {sign}.")
+    if sign.kind == "COCO":
+        return _open_coco(path)
+    return LabelMe(path, mask=masks) if sign.kind == "LabelMe" else _PLAIN[sign.kind](*sign.paths)
+
+
+def _open_one_drawing(path: Path, masks: bool) -> Dataset:
+    """Return one sample of a folder, so that it has the classes and the picture that it has there."""
+    dataset = LabelMe(path.parent, mask=masks)
+    annotations = cast(Annotated, view_of(dataset).base).annotations
+
+    def file_of(row: int) -> str | None:
+        try:
+            return annotations.objects(row).path
+        except FormatError as error:
+            return error.path
+
+    if not (rows := [row for row in range(len(dataset)) if file_of(row) == os.fspath(path)]):
+        raise FormatError("it is not valid JSON, and has no picture. Mend it, or label the picture again.", path)
+    return dataset.subset(rows)
+
+
+def _open_coco(path: Path) -> Dataset:
+    try:
+        return COCO(path, keypoints=True)
+    except FormatError:
+        return COCO(path)
+
+
+def _open_hdf5(path: Path) -> Any:
+    import h5py
+
+    with h5py.File(path, "r") as file:
+        keys = [key for key, value in file.items() if getattr(value, "shape", ())]
+    return NTUDataset(path, aug=False) if {"x", "y", "test_x"} <= set(keys) else HDF5Dataset(path, keys)

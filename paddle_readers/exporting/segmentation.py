@@ -1,0 +1,122 @@
+"""Lists of pictures and their masks, for PaddleSeg."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+
+from paddle_readers.core.field import Field
+from paddle_readers.decoders import Mask
+from paddle_readers.errors import DataError, FormatError
+from paddle_readers.exporting.originals import Original, Originals
+from paddle_readers.exporting.pictures import Copy, encoded, write_new
+from paddle_readers.exporting.placed import Placed, Remarks
+from paddle_readers.exporting.suite import Suite, Written, quoted, write_lines
+from paddle_readers.formats.annotations.masks import draw_mask
+
+IGNORED = 255
+
+Line = tuple[str, list[int]]
+"""A line of a list, and the values in its mask."""
+
+# Pascal VOC's colours, in which a number's bits go in turn to red, green and blue, from their highest bit down.
+_PALETTE = [
+    sum((number >> 3 * bit + channel & 1) << 7 - bit for bit in range(3))
+    for number in range(256)
+    for channel in range(3)
+]
+
+
+class MaskLists(Suite[Line]):
+    """``image mask`` lines, and palette PNGs in ``masks/``: the dataset's own masks, or drawn from its outlines."""
+
+    def __init__(self, originals: Originals) -> None:
+        self._samples, self._remarks, self._has_own = originals.samples, Remarks(), originals.has_role("mask")
+        spec = originals.spec("mask" if self._has_own else "labels")
+        self._classes: Sequence[Any] = spec.classes or range(spec.one_hot or 0)
+        if not self._has_own:
+            self._classes = ["_background_", *self._classes]
+        if len(self._classes) > IGNORED:
+            raise DataError(f"PaddleSeg's masks hold up to {IGNORED} classes, but there are {len(self._classes)}.")
+        self._ignores = spec.ignore_index is not None or any(home.annotations for home in originals.homes)
+
+    def entry(self, row: int, picture: Copy, folder: Path) -> Line:
+        sample = self._samples[row]
+        field = sample.home.with_role("mask") if self._has_own else None
+        mask = self._drawn(sample) if field is None else self._read(sample, field, picture)
+        image = PIL.Image.fromarray(mask.astype(np.uint8))
+        image.putpalette(_PALETTE)
+        write_new(folder / "masks" / f"{picture.stem}.png", encoded(image, "PNG"))
+        return f"images/{picture.name} masks/{picture.stem}.png", np.flatnonzero(image.histogram()).tolist()
+
+    def finish(self, parts: Mapping[str, Sequence[Line]], folder: Path) -> Written:
+        found = {part: {value for _, values in lines for value in values} for part, lines in parts.items()}
+        values = set().union(*found.values())
+        if values in ({0, IGNORED}, {IGNORED}) and not self._ignores:
+            raise DataError(
+                "The masks hold only 0 and 255, and PaddleSeg would ignore every pixel of 255. If that is the "
+                "foreground, export pr.SegmentationList(..., mask_decoder=pr.decoders.Mask(threshold=127)) in Python. "
+                "If it is meant, pass ignore_index=255. Nothing was written."
+            )
+        written, numbers = Written(notes=self._remarks.notes()), values - {IGNORED}
+        if not self._classes:
+            self._classes = range(max(numbers, default=0) + 1)
+            if 2 * len(numbers) < len(self._classes):
+                written.notes.append(
+                    f"The masks hold only {sorted(numbers)!s:.200}, and every number up to the last counts as a class. "
+                    "If those are shades of grey, pass colors= to pr.SegmentationList."
+                )
+        for part, lines in parts.items():
+            write_lines(folder / f"{part}.txt", (line for line, _ in lines))
+            written.files[f"{part}.txt"] = f"{len(lines):,} pictures and their masks"
+        write_lines(folder / "labels.txt", map(str, self._classes))
+        written.files["labels.txt"] = f"{len(self._classes):,} classes"
+        written.note_untrained(self._classes, found["train"], numbers)
+        return written
+
+    def config(self, folder: Path, evaluated: str) -> list[str]:
+        lines = ["# For PaddleSeg; keep the transforms of each dataset"]
+        for mode, part in (("train", "train"), ("val", evaluated)):
+            lines += [
+                f"{mode}_dataset:",
+                "  type: Dataset",
+                f"  mode: {mode}",
+                f"  num_classes: {len(self._classes)}",
+                f"  dataset_root: {quoted(folder)}",
+                f"  {mode}_path: {quoted(folder / f'{part}.txt')}",
+            ]
+        return lines
+
+    def _drawn(self, sample: Original) -> NDArray[Any]:
+        placed = Placed.read(sample, self._remarks)
+        places = placed.kept(self._remarks)
+        for place in places:
+            if not placed.outlines[place] and not placed.left_out[place]:
+                raise placed.objects.error(place, 'it is a box, with no outline to draw in a mask. Export to "coco".')
+        places.sort(key=lambda place: not placed.left_out[place])  # An object in front of a crowd keeps its class.
+        values = np.where(placed.left_out, IGNORED, placed.labels + 1)[places].tolist()
+        return draw_mask([placed.outlines[place] for place in places], values, placed.size)
+
+    def _read(self, sample: Original, field: Field, picture: Copy) -> NDArray[Any]:
+        if not isinstance(field.decoder, Mask):
+            raise DataError(f"its mask is read by {field.decoder!r:.60}, but an export needs pr.decoders.Mask.")
+        raw, ignored = sample.raw(field), field.spec.ignore_index
+        name = sample.path if isinstance(raw, np.ndarray | bytes) else str(raw)
+        mask = replace(field.decoder, size=None, one_hot=None)(raw)
+        if mask.shape != picture.size:
+            sizes = (
+                f"it is {mask.shape[1]}×{mask.shape[0]} pixels, but its picture is {picture.size[1]}×{picture.size[0]}"
+            )
+            raise FormatError(f"{sizes}. Give both one size.", name)
+        are_ignored = mask == (IGNORED if ignored is None else ignored)
+        most = (len(self._classes) or IGNORED) - 1
+        if (strays := mask[((mask < 0) | (mask > most)) & ~are_ignored]).size:
+            advice = "Mend it, or pass classes=, colors= or ignore_index= to pr.SegmentationList."
+            raise FormatError(f"it holds {strays[0]}, but the classes run from 0 to {most}. {advice}", name)
+        return np.where(are_ignored, IGNORED, mask)

@@ -1,0 +1,133 @@
+"""Telling the format of one annotation file from its start."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from paddle_readers.errors import DataError
+from paddle_readers.formats.archives import Member
+from paddle_readers.formats.encodings import marked_encoding
+from paddle_readers.formats.ids import is_image_name
+from paddle_readers.formats.inflating import open_bytes
+from paddle_readers.formats.lists import split_entry
+from paddle_readers.formats.paths import plain_suffix
+from paddle_readers.formats.roots import Root
+from paddle_readers.formats.text import split_lines
+
+START_BYTES = 64 << 10
+
+_JSON_TOKEN = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"?\s*(:?)|[][{}]')
+_XML_ROOT = re.compile(r"<annotation[\s/>]|<bndbox>", re.IGNORECASE)
+_YOLO_ROW = re.compile(r"\s*\d+(?:\.0*)?(?:[\s,]+-?(?:[01](?:\.\d*)?|\.\d+|\d(?:\.\d+)?e-\d+)(?![\d.])){4}", re.I)
+_YAML_NAMES = re.compile(r"""^[ {]*["']?(?:names|nc)["']? *:""", re.MULTILINE)
+_REGIONS = re.compile(r'\s"?\[\s*\{.{0,400}?["\'](?:transcription|points)["\']')
+_FEWEST_TEXTS = 8
+
+
+@dataclass(frozen=True)
+class Sign:
+    """The name of the dataset that reads some data, and the paths to give it."""
+
+    kind: str
+    paths: tuple[Path, ...]
+
+    def __str__(self) -> str:
+        return f"pr.{self.kind}({', '.join(repr(str(path)) for path in self.paths)})"
+
+
+def kind_of_file(root: Root, name: str) -> str | None:
+    """Return the dataset that takes a file, or ``"records"``, ``"arrays"`` or ``"object"`` for other JSON."""
+    suffix = plain_suffix(Path(name))
+    if is_image_name(name) or suffix in (".csv", ".jsonl"):
+        return None
+    text = start_of(root, name)
+    if suffix == ".json" and (kind := _kind_of_json(text)):
+        return kind
+    if suffix == ".xml":
+        return "VOC" if _XML_ROOT.search(text) else None
+    if suffix in (".yaml", ".yml"):
+        return "YOLO" if _YAML_NAMES.search(text) else None
+    lines = [line.strip() for line in split_lines(text) if line.strip()]
+    if lines and "imagesets" in (part.lower() for part in Path(root.path_of(name)).parts[-3:-1]):
+        return "VOC"
+    return _kind_of_list(lines[:-1] if len(lines) > _FEWEST_TEXTS else lines, name)  # The last may be cut short.
+
+
+def has_yolo_rows(text: str) -> bool:
+    """Tell whether a text starts with a class number and shares of a picture's sides.
+
+    >>> has_yolo_rows("3 0.5 0.5 1 1e-05"), has_yolo_rows("3 120 40 160 90")
+    (True, False)
+    """
+    return _YOLO_ROW.match(text) is not None
+
+
+def are_regions(text: str) -> bool:
+    """Tell whether a line, or what follows its path, is PaddleOCR's list of regions."""
+    return _REGIONS.search(f" {text}") is not None
+
+
+def start_of(root: Root, name: str) -> str:
+    """Return the first of a file's text, in which only ASCII is sure to be right; or nothing, if it cannot be read."""
+    try:
+        if isinstance(file := root.file(name), Member):
+            data = file.read_start(START_BYTES)
+        else:
+            with open_bytes(Path(file)) as content:
+                data = content.read(START_BYTES)
+    except (OSError, DataError):  # Whichever dataset opens it will say why.
+        return ""
+    encoding = marked_encoding(data[:4096]) or "utf-8"
+    text = data.decode(encoding, "replace")
+    # The second byte of a GBK character may look like a backslash.
+    is_chinese = encoding == "utf-8" and "\ufffd" in text[:-1]
+    return (data.decode("gb18030", "replace") if is_chinese else text).lstrip("\ufeff")
+
+
+def _kind_of_json(text: str) -> str | None:
+    text = text.lstrip()
+    if text.startswith("["):
+        return "records" if text[1:].lstrip().startswith("{") else "arrays"
+    if not text.startswith("{"):
+        return None
+    keys, depth = set(), 0
+    for token in _JSON_TOKEN.finditer(text):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if depth == 1 and token[2]:
+            keys.add(token[1])
+        if depth == 0:
+            if text[token.end() :].lstrip().startswith("{"):
+                return "records"
+            break
+    if keys & {"shapes", "imagePath", "imageData"}:
+        return "LabelMe"
+    # Any one of COCO's lists may be longer than what is read.
+    lists = keys & {"images", "annotations", "categories"}
+    return "COCO" if len(lists) > 1 or (depth and (lists or "licenses" in keys)) else "object"
+
+
+def _kind_of_list(lines: Sequence[str], name: str) -> str | None:
+    if any(is_image_name(line.split("\t")[0].strip(' "')) and are_regions(line) for line in lines):
+        return "OCRDetection"
+    entries = [entry for entry in map(split_entry, lines[:200]) if entry and is_image_name(entry[0])]
+    if 2 * sum(target.lower().endswith(".xml") for _, target in entries) > len(lines[:200]):
+        return "VOC"
+    cells = [line.split("\t") for line in lines]
+    texts = [row[1] for row in cells if len(row) == 2 and is_image_name(row[0].strip()) and not is_image_name(row[1])]
+    return "OCRRecognition" if 2 * len(texts) > len(lines) and _are_texts(texts, name) else None
+
+
+def _are_texts(labels: Sequence[str], name: str) -> bool:
+    """Tell transcriptions from classes, which come again and again, or are numbers that are all spelled one way."""
+    different = set(labels)
+    if Path(name).name.lower().startswith("rec_gt"):
+        return True
+    if any(label.endswith((".npy", ".npz")) for label in different):
+        return False
+    if all(re.fullmatch(r"[-\d.,; ]+", label) for label in different):
+        digits = {label for label in different if label.isdigit()}
+        return len({label.lstrip("0") for label in digits}) < len(digits) or any(len(label) > 6 for label in digits)
+    return len(labels) >= _FEWEST_TEXTS and len(different) > 0.8 * len(labels)

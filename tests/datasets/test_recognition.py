@@ -1,0 +1,163 @@
+"""A path is read as what it holds, and a dataset that is given another's files names the right one."""
+
+import gzip
+import json
+import zipfile
+
+import pytest
+
+import paddle_readers as pr
+from paddle_readers.cli import main
+from paddle_readers.datasets.recognition import open_path, recognise
+from tests.datasets.pictures import listed, packed, paint, pairs
+from tests.exporting import sources
+from tests.exporting.sources import REGIONS, put
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+FORMATS = [
+    (sources.coco, "COCO"),
+    (sources.voc, "VOC"),
+    (sources.yolo, "YOLO"),
+    (sources.labelme, "LabelMe"),
+    (sources.masks, "SegmentationList"),
+    (sources.ocr_regions, "OCRDetection"),
+    (sources.ocr_texts, "OCRRecognition"),
+]
+
+
+@pytest.mark.parametrize(("write", "kind"), FORMATS)
+def test_a_root_and_its_main_file_are_recognised_also_in_a_zip(tmp_path, write, kind):
+    file = write(root := tmp_path / "data")
+    archive = packed(root, "zip")
+    for target in (root, archive, archive / "data", file, archive / file.relative_to(tmp_path)):
+        dataset = open_path(target)
+        assert type(dataset).__name__ == kind, target
+        assert [path[-5:] for path in dataset.paths] == ["a.png", "b.png"][target.name == "b.json" :], target
+        assert len(list(dataset)) == len(dataset)
+
+
+@pytest.mark.parametrize(("write", "kind"), FORMATS)
+def test_check_and_show_say_how_they_read_a_root(tmp_path, capsys, write, kind):
+    write(root := tmp_path / "data")
+    assert main(["check", str(root), "--json"]) == 0
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)["samples"] == 2 and f"Reading it as pr.{kind}(" in printed.err
+    assert main(["show", str(root), "--out", str(tmp_path / "grid.png")]) == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+@pytest.mark.parametrize(("write", "kind"), [FORMATS[n] for n in (0, 1, 2, 3, 5, 6)])
+def test_a_file_is_recognised_as_windows_saves_it(tmp_path, write, kind, encoding):
+    file = write(tmp_path)
+    file.write_bytes(file.read_text(encoding="utf-8").replace("\n", "\r\n").encode(encoding))
+    assert recognise(file).kind == kind
+
+
+def test_voc_ids_and_yolo_without_a_yaml_are_recognised(tmp_path):
+    sources.voc(tmp_path / "voc"), sources.yolo(tmp_path / "yolo").unlink()
+    assert type(open_path(tmp_path / "voc/ImageSets/Main/train.txt")) is pr.VOC
+    assert type(open_path(tmp_path / "yolo")) is pr.YOLO
+
+
+def test_a_root_with_boxes_and_masks_gives_what_is_asked_for(tmp_path):
+    sources.voc(tmp_path)
+    paint(tmp_path, {f"Segmentation{kind}/a.png": 1 for kind in ("Class", "Object")})
+    assert recognise(tmp_path).kind == "VOC"
+    assert recognise(tmp_path, masks=True).paths == (tmp_path / "JPEGImages", tmp_path / "SegmentationClass")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("cat/1.xml", "<annotation/>"),
+        ("cat/1.json", '{"shapes": []}'),
+        ("cat/1.txt", "0 .5 .5 .1 .1"),
+        ("about.json", '{"images": [], "categories": []}'),
+        ("settings.yaml", "names: [cat, dog]"),
+        ("train.txt", "cat/1.png\tcat\ndog/2.png\tdog"),
+    ],
+)
+def test_a_stray_file_does_not_turn_class_folders_into_annotations(tmp_path, name, text):
+    put(paint(tmp_path, {"cat/1.png": 1, "dog/2.png": 2, "dog/3.png": 3}) / name, text)
+    assert type(open_path(tmp_path)) is pr.ImageFolder
+
+
+@pytest.mark.parametrize(
+    ("labels", "kind"),
+    [
+        ([f"word {n}" for n in "abcdefghijkl"], pr.OCRRecognition),
+        (["cat", "dog"] * 6, pr.ImageList),
+        ([f"{n:03}" for n in range(12)], pr.ImageList),
+        (["13800138000", "7"], pr.OCRRecognition),
+    ],
+)
+def test_texts_are_told_from_classes(tmp_path, labels, kind):
+    path = listed(paint(tmp_path, {"a.png": 1}), "".join(f"a.png\t{label}\n" for label in labels))
+    assert type(open_path(path)) is kind
+
+
+def test_only_the_start_of_a_large_file_is_read(tmp_path):
+    text = json.dumps({"info": {"shapes": "}"}, "annotations": [{"id": n} for n in range(50_000)]}).encode()
+    (tmp_path / "cut.json.gz").write_bytes(gzip.compress(text)[:-100])
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.json", text)
+    (tmp_path / "a.zip").write_bytes((tmp_path / "a.zip").read_bytes().replace(b"49999", b"spoil"))
+    assert recognise(tmp_path / "cut.json.gz").kind == recognise(tmp_path / "a.zip/a.json").kind == "COCO"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+@pytest.mark.parametrize("form", ["[\r\n%s,\r\n%s\r\n]", "%s\r\n%s\r\n"])
+def test_json_records_are_read_as_records(tmp_path, form, encoding):
+    text = form % ('{"images": 1, "annotations": "这个很好"}', '{"images": 2, "annotations": "质量不行"}')
+    path = listed(tmp_path, text, encoding, "mnist_notes.json")
+    assert open_path(path)["annotations"] == ["这个很好", "质量不行"]
+    assert main(["check", str(path)]) == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"a": 1}', "neither COCO"),
+        ('[{"a": 1},\n{"a" 2}]', "line 2: this is not valid JSON"),
+        ('[{"a":' * 9999, "nesting"),
+    ],
+    ids=["object", "broken", "deep"],
+)
+def test_other_json_is_not_taken_for_damaged_mnist(tmp_path, text, message):
+    with pytest.raises(pr.FormatError, match=message):
+        open_path(put(tmp_path / "a.json", text))
+
+
+@pytest.mark.parametrize(("write", "kind"), FORMATS[:6])
+def test_image_folder_and_train_images_name_the_dataset_to_use(tmp_path, capsys, write, kind):
+    file = write(root := tmp_path / "data")
+    for target in (root, packed(root, "zip")):
+        with pytest.raises((pr.FormatError, UserWarning), match=rf"pr\.{kind}\('.*data"):
+            pr.ImageFolder(target)
+    for target in (root, file):
+        assert main(["train", "images", "--data", str(target)]) == 2
+        assert f"pr.{kind}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("target", "kind"),
+    [
+        (" notes/a.xml", "VOC"),
+        (" a.json", "LabelMe"),
+        (" labels/a.txt", "YOLO"),
+        (f"\t{REGIONS % 'a.png b'}", "OCRDetection"),
+    ],
+)
+def test_annotations_are_no_labels_of_an_image_list(tmp_path, target, kind):
+    with pytest.raises(pr.FormatError, match=rf"line 1: expected a label.*pr\.{kind}"):
+        pr.ImageList(listed(paint(tmp_path, {"a.png": 1}), f"a.png{target}"))
+
+
+def test_texts_of_digits_do_not_merge_in_silence_and_padded_class_numbers_work(tmp_path):
+    paint(tmp_path, {"a.png": 1, "b.png": 2, "c.png": 3})
+    path = listed(tmp_path, "a.png\t0012\nb.png\t012\nc.png\t12")
+    with pytest.warns(UserWarning, match=r"line 2: .*'0012' and '012'.*pr\.OCRRecognition"):
+        pr.ImageList(path)
+    assert open_path(path)["text"] == ["0012", "012", "12"]
+    assert pairs(pr.ImageList(listed(tmp_path, "a.png 007\nb.png 012\nc.png 007"))) == [(1, 7), (2, 12), (3, 7)]
