@@ -95,7 +95,7 @@ def _open_annotated(sign: Sign, masks: bool, say: Callable[[str], None]) -> Data
         return VOC(path)  # It says what to pass instead.
     if sign.kind == "LabelMe" and is_plain_file(path):
         return _open_one_drawing(path, masks)
-    say(f"Reading it as {sign}.")
+    say(f"Reading it as {sign}{', which takes only train if there are splits' * (sign.kind == 'YOLO')}.")
     if sign.kind == "COCO":
         return _open_coco(path)
     return LabelMe(path, mask=masks) if sign.kind == "LabelMe" else _PLAIN[sign.kind](*sign.paths)

@@ -20,6 +20,8 @@ Line = tuple[str, list[int]]
 class ClassLists(Suite[Line]):
     """``path number`` lines, or for several columns of 0 and 1, ``path<TAB>0,1,1`` lines."""
 
+    fields = ("label",)
+
     def __init__(self, originals: Originals) -> None:
         self._labels = labels = np.asarray(originals.dataset["label"]).reshape(len(originals), -1)
         self._has_several = labels.shape[1] > 1

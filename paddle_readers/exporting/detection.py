@@ -37,6 +37,7 @@ class CocoFiles(Suite[Picture]):
     def __init__(self, originals: Originals) -> None:
         self._samples, self._classes = originals.samples, originals.spec("labels").classes or ()
         self._point_names = originals.spec("points").classes if originals.has_role("points") else None
+        self.fields = originals.named("boxes", "labels", "points")
         self._remarks, self._has_masks = Remarks(), False
 
     def entry(self, row: int, picture: Copy, folder: Path) -> Picture:

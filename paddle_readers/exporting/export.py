@@ -53,7 +53,7 @@ def export(source: Any, to: str, out: StrPath, split: Sequence[float] | None = N
     lines = [
         f"Wrote {len(originals):,} pictures to {folder}",
         *(f"  {name}: {contents}" for name, contents in written.files.items()),
-        *(f"Note: {note}" for note in (*originals.notes(), *notes, *written.notes)),
+        *(f"Note: {note}" for note in (*originals.notes(suite.fields), *notes, *written.notes)),
         *([] if "val" in parts else ["Note: There is no split, so the config evaluates on the training pictures."]),
         "",
         *suite.config(folder, "val" if "val" in parts else "train"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,6 +99,10 @@ class Originals:
     def has_role(self, role: str) -> bool:
         return first_with_role(self.specs, [role]) is not None
 
+    def named(self, *roles: str) -> list[str]:
+        """Return the first field of each role that any has."""
+        return [name for role in roles if (name := first_with_role(self.specs, [role]))]
+
     def spec(self, role: str) -> Spec:
         return self.specs[first_with_role(self.specs, [role]) or role]
 
@@ -106,10 +110,12 @@ class Originals:
         """Return the folders in which new files would get mixed up with the source's."""
         return {Path(folder) for home in self.homes for folder in _folders(home)}
 
-    def notes(self) -> list[str]:
-        """Say which of the dataset's settings an export does not apply."""
+    def notes(self, written: Collection[str]) -> list[str]:
+        """Say which of the dataset's settings and fields an export passes over."""
         decoders: list[Any] = [home.pictures.decoder for home in self.homes]
+        others = [name for name in self.specs if name not in (*written, *self.named("image"))]
         notes = {
+            f"The fields {others} are not written.": bool(others),
             "size= is not applied. Pictures and annotations keep their own size, and the suite resizes them.": any(
                 decoder.size for decoder in decoders
             ),

@@ -12,9 +12,9 @@ import numpy as np
 import PIL.ExifTags
 import PIL.Image
 
-from paddle_readers.decoders.pixels import Size, naming_the_file
+from paddle_readers.decoders.pixels import Extent, Size, naming_the_file
 from paddle_readers.formats.ids import is_image_name
-from paddle_readers.formats.pictures import UNTURNED, Jpeg, Pixels, eight_bit_pixels, open_picture
+from paddle_readers.formats.pictures import UNTURNED, Jpeg, Pixels, eight_bit_pixels, extent_of, open_picture
 from paddle_readers.formats.tiff import tiff_tags
 
 # What every build of OpenCV decodes. A picture that Pillow has turned has no format.
@@ -22,12 +22,16 @@ _SUFFIXES = {"JPEG": ".jpg", "PNG": ".png", "BMP": ".bmp", "WEBP": ".webp", "TIF
 
 
 class Copy(NamedTuple):
-    """A picture in ``images/``, with its upright height and width. ``is_encoded`` says that its bytes are new."""
+    """A picture in ``images/``, and the ``extent`` of its source. ``is_encoded`` says that its bytes are new."""
 
     stem: str
     suffix: str
-    size: Size
+    extent: Extent
     is_encoded: bool
+
+    @property
+    def size(self) -> Size:
+        return self.extent[:2]
 
     @property
     def name(self) -> str:
@@ -36,8 +40,8 @@ class Copy(NamedTuple):
 
 def copy_picture(raw: Any, stem: str, folder: Path) -> Copy:
     """Write a file's picture, which is decoded first to be sure that it is whole."""
-    data, suffix, size, is_encoded = naming_the_file(_readable, raw)
-    copy = Copy(stem, suffix, size, is_encoded)
+    data, suffix, extent, is_encoded = naming_the_file(_readable, raw)
+    copy = Copy(stem, suffix, extent, is_encoded)
     write_new(folder / "images" / copy.name, data)
     return copy
 
@@ -54,21 +58,22 @@ def encoded(image: PIL.Image.Image, kind: str, **options: Any) -> bytes:
     return file.getvalue()
 
 
-def _readable(data: bytes, name: str | None) -> tuple[bytes, str, Size, bool]:
+def _readable(data: bytes, name: str | None) -> tuple[bytes, str, Extent, bool]:
     picture = open_picture(data, name)
+    extent = extent_of(picture)
     if isinstance(picture, Jpeg):
-        kind, size = "JPEG", picture.shape
+        kind = "JPEG"
         if picture.turn != UNTURNED:  # OpenCV would turn it, and Pillow would not.
             upright = PIL.Image.fromarray(picture.pixels(picture.is_grey))
-            return encoded(upright, "JPEG", quality=95, subsampling=0), ".jpg", size, True
+            return encoded(upright, "JPEG", quality=95, subsampling=0), ".jpg", extent, True
         picture.pixels(grey=True, reduction=8)
     else:
-        kind, size = picture.format or "", picture.size[::-1]
+        kind = picture.format or ""
         if kind != "PNG":
             pixels = eight_bit_pixels(picture, grey=False)
             if kind not in _SUFFIXES or not _opencv_agrees(data, pixels):
-                return encoded(PIL.Image.fromarray(pixels), "PNG", compress_level=3), ".png", size, True
-    return data, os.path.splitext(name)[1] if name and is_image_name(name) else _SUFFIXES[kind], size, False
+                return encoded(PIL.Image.fromarray(pixels), "PNG", compress_level=3), ".png", extent, True
+    return data, os.path.splitext(name)[1] if name and is_image_name(name) else _SUFFIXES[kind], extent, False
 
 
 def _opencv_agrees(data: bytes, pixels: Pixels) -> bool:

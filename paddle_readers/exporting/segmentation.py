@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 
 from paddle_readers.core.field import Field
 from paddle_readers.decoders import Mask
+from paddle_readers.decoders.fitting import Misfit, describe_misfit, misfit
 from paddle_readers.errors import DataError, FormatError
 from paddle_readers.exporting.originals import Original, Originals
 from paddle_readers.exporting.pictures import Copy, encoded, write_new
 from paddle_readers.exporting.placed import Placed, Remarks
 from paddle_readers.exporting.suite import Suite, Written, quoted, write_lines
 from paddle_readers.formats.annotations.masks import draw_mask
+from paddle_readers.formats.contents import path_of_value
 
 IGNORED = 255
 
@@ -39,6 +41,7 @@ class MaskLists(Suite[Line]):
     def __init__(self, originals: Originals) -> None:
         self._samples, self._remarks, self._has_own = originals.samples, Remarks(), originals.has_role("mask")
         spec = originals.spec("mask" if self._has_own else "labels")
+        self.fields = originals.named("mask") if self._has_own else originals.named("boxes", "labels")
         self._classes: Sequence[Any] = spec.classes or range(spec.one_hot or 0)
         if not self._has_own:
             self._classes = ["_background_", *self._classes]
@@ -107,13 +110,20 @@ class MaskLists(Suite[Line]):
         if not isinstance(field.decoder, Mask):
             raise DataError(f"its mask is read by {field.decoder!r:.60}, but an export needs pr.decoders.Mask.")
         raw, ignored = sample.raw(field), field.spec.ignore_index
-        name = sample.path if isinstance(raw, np.ndarray | bytes) else str(raw)
-        mask = replace(field.decoder, size=None, one_hot=None)(raw)
+        name, decoder = (
+            path_of_value(raw) or sample.path,
+            replace(field.decoder, size=None, one_hot=None, fit="stretch"),
+        )
+        mask, extent = decoder.measured(raw)
+        kind = misfit(picture.extent, extent, field.decoder.size)
+        if kind > Misfit.MAYBE_UNTURNED:
+            raise FormatError(describe_misfit(kind, picture.extent, extent), name)
+        if kind is Misfit.MAYBE_UNTURNED:
+            self._remarks.add("mask(s) may not fit", f"{name}: {describe_misfit(kind, picture.extent, extent)}")
         if mask.shape != picture.size:
-            sizes = (
-                f"it is {mask.shape[1]}×{mask.shape[0]} pixels, but its picture is {picture.size[1]}×{picture.size[0]}"
-            )
-            raise FormatError(f"{sizes}. Give both one size.", name)
+            self._remarks.add("mask(s) were scaled to the size of their picture", f"{name}.")
+            mask = replace(decoder, size=picture.size).compact(raw)
+        mask = mask.astype(np.int64)
         are_ignored = mask == (IGNORED if ignored is None else ignored)
         most = (len(self._classes) or IGNORED) - 1
         if (strays := mask[((mask < 0) | (mask > most)) & ~are_ignored]).size:

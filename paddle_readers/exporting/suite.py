@@ -28,8 +28,9 @@ class Written:
 
 
 class Suite(ABC, Generic[Entry]):
-    """One layout of files. ``strata`` are the labels that a split shares out evenly."""
+    """One layout of files. It holds ``fields`` beside the pictures, and a split shares out ``strata`` evenly."""
 
+    fields: Collection[str]
     strata: Any = None
 
     @abstractmethod

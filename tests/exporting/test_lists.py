@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 import paddle_readers as pr
+from tests.datasets.annotated.drawn import painted
 from tests.datasets.pictures import listed, packed, paint
 from tests.exporting import sources
 from tests.exporting.sources import BOXES, drawing, put
@@ -144,3 +145,33 @@ def test_a_mask_that_does_not_fit_is_a_bad_sample(tmp_path, mask, message):
     put(tmp_path / "data/masks/b.png", mask), put(tmp_path / "data/labels.txt", "ground\nblue\ngreen")
     with pytest.raises(pr.SampleError, match=rf"pairs\.txt line 2.*b\.png.*{message}"):
         pr.export(pairs, "list", tmp_path / "out")
+
+
+def test_a_smaller_mask_is_scaled_and_a_doubt_about_exif_is_noted(tmp_path, capsys):
+    pairs = sources.masks(root := tmp_path / "data")
+    whole, exif = PIL.Image.open(root / "masks/a.png").copy(), PIL.Image.Exif()
+    put(root / "masks/a.png", whole.resize((40, 20), PIL.Image.Resampling.NEAREST))
+    exif[0x0112] = 3
+    PIL.Image.new("RGB", (80, 40)).save(root / "images/b.png", exif=exif)
+    np.testing.assert_array_equal(masks(pr.export(pairs, "list", tmp_path / "out"))[0], whole)
+    printed = capsys.readouterr().out
+    assert "1 mask(s) were scaled" in printed and "b.png: its picture is turned" in printed
+
+
+def test_colours_become_numbers_and_their_names_the_labels(tmp_path):
+    pairs = sources.masks(root := tmp_path / "data")
+    for stem, box in BOXES.items():
+        put(root / f"masks/{stem}.png", painted(sources.SIZE, [box], [2]))
+    out = pr.export(
+        pr.SegmentationList(pairs, colors={(0, 0, 0): "ground", (0, 0, 255): "water"}), "list", tmp_path / "out"
+    )
+    assert lines(out, "labels") == [["ground"], ["water"]] and [mask.sum() for mask in masks(out)] == [320, 512]
+
+
+def test_a_dataset_of_ones_own_fields_is_exported_and_the_rest_is_named(tmp_path, capsys):
+    files = list(paint(tmp_path / "data", {"1.png": 1}).iterdir())
+    dataset = pr.Dataset(
+        {"photo": pr.Field([*files, files[0].read_bytes()], pr.decoders.Image()), "label": [1, 0], "kg": [2, 3]}
+    )
+    assert shades(pr.export(dataset, "list", tmp_path / "out")) == [(1, 1), (1, 0)]
+    assert "The fields ['kg'] are not written" in capsys.readouterr().out
