@@ -7,15 +7,17 @@ import os
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from paddle_readers.display.exhibits import Exhibit, shorten
-from paddle_readers.display.objects import object_fields
+from paddle_readers.display.objects import object_fields, point_names
 from paddle_readers.display.overlays import draw_picture, is_picture
 from paddle_readers.display.sheet import Sheet, plain_text
 from paddle_readers.display.stick_figures import draw_clip, is_clip
+from paddle_readers.display.tags import draw_key
 
 Painter = Callable[[Axes, int], None]
 """Draws the sample at a position."""
@@ -26,7 +28,7 @@ _CELL_LETTERS = 60
 _MOST_ROOMY = 36  # Samples whose pictures are enlarged, so that the names of their objects fit.
 # In inches:
 _PICTURE, _ROOMY, _STRIP = (2.0, 2.0), (2.8, 2.8), (5.0, 1.3)
-_GAP, _LINE, _LETTER = 0.15, 0.15, 0.075
+_GAP, _LINE, _LETTER, _KEY_ENTRY = 0.15, 0.15, 0.075, 1.3
 
 
 def draw(exhibits: Sequence[Exhibit], group: int = 1) -> Figure:
@@ -40,7 +42,7 @@ def draw(exhibits: Sequence[Exhibit], group: int = 1) -> Figure:
     if drawn:
         files, count = _file_names(pictures, others), len(exhibits[0].values)
         panel = _STRIP if clips else _ROOMY if objects and count <= _MOST_ROOMY else _PICTURE
-        sheet = _grid(painters, count, group, others, files, panel)
+        sheet = _grid(painters, count, group, others, files, panel, point_names(objects))
     else:
         sheet = _table(others)
     sheet.present()
@@ -73,6 +75,7 @@ def _grid(
     captions: Sequence[Exhibit],
     files: Sequence[str],
     panel: tuple[float, float],
+    key: Sequence[Any],
 ) -> Sheet:
     captions, style = captions[:_CAPTION_LINES], plain_text()
     across = min(math.ceil(math.sqrt(count * panel[1] / panel[0] / len(painters)) - 0.1), count) or 1
@@ -82,7 +85,11 @@ def _grid(
     columns, rows = across * len(painters), math.ceil(count / across)
     cell = panel[0] + _GAP, panel[1] + _GAP + _LINE * len(captions) + footer
     width, height = columns * cell[0] + _GAP, rows * cell[1] + _GAP
+    key_columns = int(width / _KEY_ENTRY)
+    height += 1.1 * _LINE * math.ceil(len(key) / key_columns)
     sheet = Sheet(width, height)
+    if key:
+        draw_key(sheet, key, key_columns)
     for place in range(count * len(painters)):
         (row, column), (position, part) = divmod(place, columns), divmod(place, len(painters))
         left, bottom = _GAP + column * cell[0], height - (row + 1) * cell[1] + footer

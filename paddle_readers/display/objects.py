@@ -19,7 +19,6 @@ Floats = NDArray[np.float64]
 
 _IGNORED = (0.6, 0.6, 0.6, 1.0)
 _CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]
-_MOST_NAMED_POINTS = 20  # Those of one person.
 
 
 def object_fields(exhibits: Sequence[Exhibit]) -> list[Exhibit]:
@@ -41,6 +40,12 @@ def object_fields(exhibits: Sequence[Exhibit]) -> list[Exhibit]:
     ]
 
 
+def point_names(fields: Sequence[Exhibit]) -> tuple[Any, ...]:
+    """Return the names of the points, if each can have a colour of its own."""
+    names = next((field.spec.classes or () for field in fields if field.role == "points"), ())
+    return names if len(names) <= len(COLOURS) else ()
+
+
 def draw_objects(fields: Sequence[Exhibit], axes: Axes, position: int) -> None:
     """Draw what ``object_fields`` chose over the picture that is in the axes."""
     axes.autoscale(False)
@@ -56,7 +61,7 @@ def draw_objects(fields: Sequence[Exhibit], axes: Axes, position: int) -> None:
             if not look.is_padding and (seen := _seen(shape, field.role)).any()
         ]
         if field.role == "points":
-            _draw_points(axes, drawn, field.spec.classes or ())
+            _draw_points(axes, drawn)
         else:
             _draw_outlines(axes, drawn)
         if field is fields[0]:
@@ -108,7 +113,7 @@ def _draw_outlines(axes: Axes, drawn: _Drawn) -> None:
         axes.add_collection(outlines, autolim=False)
 
 
-def _draw_points(axes: Axes, drawn: _Drawn, names: tuple[Any, ...]) -> None:
+def _draw_points(axes: Axes, drawn: _Drawn) -> None:
     """Each point has the colour of its number, so that left and right can be told apart."""
     if not drawn:
         return
@@ -116,9 +121,6 @@ def _draw_points(axes: Axes, drawn: _Drawn, names: tuple[Any, ...]) -> None:
     numbers = np.concatenate([np.flatnonzero(seen) for _, _, seen in drawn])
     colours = COLOURS[numbers % len(COLOURS)]
     axes.scatter(*xy.T, s=14, c=colours, edgecolors="white", linewidths=0.5, zorder=4)
-    if len(xy) <= _MOST_NAMED_POINTS and numbers.max() < len(names):
-        tags = (Tag(str(names[n]), x, y, colour) for n, (x, y), colour in zip(numbers, xy, colours, strict=True))
-        draw_tags(axes, tags, size=5)
 
 
 def _seen(shape: Floats, role: str | None) -> NDArray[np.bool_]:

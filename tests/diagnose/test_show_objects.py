@@ -85,7 +85,11 @@ def test_only_visible_points_are_drawn_with_their_own_names():
         boxes=[[BOX, [0] * 4]], labels=[[0, -1]], points=points, classes=("person",), point_names=("eye", "ear", "chin")
     )
     [axes] = dataset.show().axes
-    assert (dots(axes), tags(axes)) == ([[12, 22], [20, 30]], ["person", "eye", "chin"])
+    assert (dots(axes), tags(axes)) == ([[12, 22], [20, 30]], ["person"])
+    [key] = axes.figure.legends
+    assert [text.get_text() for text in key.get_texts()] == ["eye", "ear", "chin"]
+    colours = [key.get_lines()[number].get_color() for number in (0, 2)]
+    np.testing.assert_array_equal(axes.findobj(PathCollection)[0].get_facecolor(), colours)
 
 
 def test_points_without_objects_or_visibility_are_drawn():
@@ -136,7 +140,7 @@ def test_per_class_goes_by_the_objects_and_not_by_padding_or_points():
         classes=("cat", "dog"),
         point_names=("eye",),
     )
-    shown = [[tag for tag in tags(axes) if tag != "eye"] for axes in dataset.show(per_class=1).axes]
+    shown = [tags(axes) for axes in dataset.show(per_class=1).axes]
     assert shown == [["cat", "dog"], ["dog"]]
 
 
