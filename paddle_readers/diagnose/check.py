@@ -30,7 +30,8 @@ from paddle_readers.schema import Spec
 MAX_UNSIZED = 1_000_000
 """How far a user's stream is read, unless ``limit`` says otherwise."""
 
-_LISTED_HERE = r"(?s).*pr\.check\(dataset\) lists all such"  # What loading says once, the report says in full.
+# What loading says once, the report says in full.
+_LISTED_HERE = r"(?s).*(pr\.check\(dataset\) lists all such|Other samples like it get no warning)"
 
 
 def check(source: Any, limit: int | None = None) -> Report:

@@ -25,6 +25,18 @@ class Doubt(Enum):
         _TO_MEND,
     )
     MASK_SIZE = "mask", "of another size than the picture. Give the dataset a size=, or resize both.", _TO_MEND
+    MASK_STRETCHED = (
+        "mask",
+        "of other proportions than the picture. Unless a mask was stretched on purpose, or a map mends it, pair it "
+        "with the right picture.",
+        _TO_MEND,
+    )
+    MASK_UNTURNED = (
+        "mask",
+        "whose picture is turned or mirrored by EXIF data. That is right if the mask was drawn on the upright "
+        "picture; if it was drawn on the stored pixels, remove the picture's EXIF orientation.",
+        _TO_MEND,
+    )
     SHARES = "picture", "with no coordinate above 1. If these are shares, multiply by the width and height.", _TO_KNOW
     MAPPED = (
         "picture",

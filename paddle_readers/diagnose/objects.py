@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,14 +15,14 @@ from paddle_readers.core.rows.base import Rows
 from paddle_readers.datasets.annotated.marked import Marked
 from paddle_readers.datasets.annotated.rows import Annotated
 from paddle_readers.diagnose.doubts import Doubt, Doubts
-from paddle_readers.diagnose.placement import Fault, as_outlines, outline_faults, point_faults, spelled
+from paddle_readers.diagnose.placement import Fault, as_outlines, given_size, outline_faults, point_faults, spelled
 from paddle_readers.diagnose.report import Problem
-from paddle_readers.diagnose.stored import beneath, path_of, stored_path
+from paddle_readers.diagnose.stored import beneath, stored_path
 from paddle_readers.errors import DataError, SampleError
+from paddle_readers.formats.contents import path_of_value
 from paddle_readers.randomness import Indices
 from paddle_readers.schema import OBJECT_ROLES, PICTURE_ROLES, SHAPE_ROLES, Spec, first_with_role, leading_field
 from paddle_readers.transforms.base import Operand
-from paddle_readers.transforms.pictures import size_of_picture
 from paddle_readers.transforms.shapes import Shapes
 from paddle_readers.transforms.visible import Floats
 
@@ -67,8 +68,9 @@ def _check_file(rows: Annotated, row: int, index: int, doubts: Doubts) -> Iterat
         yield Problem(index, None, str(error), type(error).__name__)
         return
     objects, size, places = marked.objects, marked.frame.size, marked.target_places
-    picture = path_of(rows.annotations.pictures.take(np.array([row]))[0])
-    where = f"{picture} in {objects.path}" if picture and not picture.startswith(objects.path) else objects.path
+    picture = path_of_value(rows.annotations.pictures.take(np.array([row]))[0])
+    is_apart = picture and not picture.startswith(objects.path)  # A LabelMe file may hold its picture.
+    where = f"{os.path.basename(picture or '')} in {objects.path}" if is_apart else objects.path
     if objects.size is not None and marked.size_mismatch:
         doubts.add(Doubt.OTHER_SIZE, index, f"{where} is recorded as {spelled(objects.size)}, but is {spelled(size)}.")
     if marked.is_unturned:
@@ -153,12 +155,8 @@ class _Values:
         )
 
     def _size(self) -> tuple[int, ...] | None:
-        if (name := first_with_role(self.specs, PICTURE_ROLES)) is None:
-            return None
-        try:
-            return size_of_picture(tuple(np.shape(self.sample[name])), self.specs[name])
-        except ValueError:
-            return None
+        name = first_with_role(self.specs, PICTURE_ROLES)
+        return None if name is None else given_size(self.sample[name], self.specs[name])
 
     @property
     def _path(self) -> str | None:

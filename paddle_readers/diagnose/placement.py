@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.diagnose.doubts import Doubt
+from paddle_readers.schema import Spec
+from paddle_readers.transforms.pictures import size_of_picture
 from paddle_readers.transforms.visible import Floats, is_empty, visible_bounds
 
 SLACK = 2
@@ -50,6 +52,14 @@ def point_faults(points: Floats, size: tuple[int, ...]) -> Iterator[Fault]:
     for place in np.flatnonzero(are_outside.any(axis=1)).tolist():
         x, y = points[place, are_outside[place].argmax(), :2].tolist()
         yield place, Doubt.HIDDEN_POINT, f"it has a point at ({x:g}, {y:g}) in a picture of {spelled(size)}."
+
+
+def given_size(picture: Any, spec: Spec) -> tuple[int, ...] | None:
+    """Return the height and width of a loaded picture, unless a user's code has made something else of it."""
+    try:
+        return size_of_picture(tuple(np.shape(picture)), spec)
+    except ValueError:
+        return None
 
 
 def spelled(size: tuple[int, ...]) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ from paddle_readers.core.rows.base import Rows
 from paddle_readers.core.rows.concat import Concatenated
 from paddle_readers.core.rows.table import Table
 from paddle_readers.core.rows.view import View
-from paddle_readers.formats.contents import StoredFile
+from paddle_readers.formats.contents import path_of_value
 
 
 class Stored(NamedTuple):
@@ -52,11 +51,6 @@ def stored(rows: Rows | None, row: int, role: str) -> Stored | None:
     return None
 
 
-def path_of(raw: Any) -> str | None:
-    """Return the path that a raw value is, if it is one."""
-    return os.fsdecode(raw) if isinstance(raw, os.PathLike) else str(raw) if isinstance(raw, str | StoredFile) else None
-
-
 def stored_path(rows: Rows | None, row: int, role: str) -> str | None:
     """Return the path of the file behind a sample's first declared field that has a role."""
-    return None if (found := stored(rows, row, role)) is None else path_of(found.raw)
+    return None if (found := stored(rows, row, role)) is None else path_of_value(found.raw)

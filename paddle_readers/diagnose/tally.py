@@ -18,9 +18,10 @@ from paddle_readers.core.batch import Batch
 from paddle_readers.decoders.casting import NUMERIC_KINDS, advice_on_object, describe, is_text, to_array
 from paddle_readers.diagnose.batching import Batching
 from paddle_readers.diagnose.doubts import Doubts
-from paddle_readers.diagnose.masks import MaskChecks, pixel_counts
+from paddle_readers.diagnose.masks import MaskChecks
 from paddle_readers.diagnose.objects import ObjectChecks
 from paddle_readers.diagnose.picture_files import PictureFiles, PictureTally
+from paddle_readers.diagnose.pixel_counts import pixel_counts
 from paddle_readers.diagnose.report import Problem
 from paddle_readers.diagnose.runs import Runs
 from paddle_readers.loader.collators import Collator

@@ -9,7 +9,7 @@ from typing import Any
 from paddle_readers.convert.stacking import is_ragged
 from paddle_readers.decoders.pixels import PixelDecoder
 from paddle_readers.diagnose.batching import Batching
-from paddle_readers.diagnose.masks import IGNORED
+from paddle_readers.diagnose.pixel_counts import IGNORED
 from paddle_readers.diagnose.report import FieldSummary, Problem
 from paddle_readers.diagnose.tally import ANY_LENGTH, FieldTally, Kind, Tally
 from paddle_readers.schema import Spec

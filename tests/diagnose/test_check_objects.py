@@ -1,6 +1,5 @@
 import json
 import tracemalloc
-import warnings
 
 import numpy as np
 import PIL.Image
@@ -11,6 +10,7 @@ from paddle_readers import transforms as T
 from paddle_readers.diagnose.doubts import Doubt, Doubts
 from tests.datasets.annotated.drawn import dataset_of, objects_of, rectangles
 from tests.diagnose.declared import scene
+from tests.diagnose.reports import quietly, said
 from tests.support import Made
 
 BOX = [10, 20, 30, 36]
@@ -21,20 +21,6 @@ def annotated(root, *objects, **decoder):
     for number in range(len(objects)):
         PIL.Image.new("L", (60, 40), number).save(root / f"{number}.png")
     return dataset_of(root, {f"{number}.png": one for number, one in enumerate(objects)}, **decoder)
-
-
-def quietly(source):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        report = pr.check(source)
-    assert [str(warning.message) for warning in caught if warning.category is UserWarning] == []
-    return report
-
-
-def said(report, words):
-    """The lines of the one warning that has these words."""
-    [warning] = [warning for warning in report.warnings if words in warning.split("\n")[0]]
-    return warning.split("\n")
 
 
 def test_a_sound_dataset_of_many_sizes_has_its_objects_counted(tmp_path):
@@ -189,6 +175,7 @@ def test_another_form_that_a_map_makes_is_only_a_warning(tmp_path):
     assert report.ok and said(report, "1 picture whose shapes do not suit it after a map")
 
 
+@pytest.mark.filterwarnings("ignore:Your code changes the size")
 def test_a_map_that_shrinks_the_picture_alone_is_found(tmp_path):
     report = pr.check(annotated(tmp_path, objects_of([BOX], [0])).map(lambda image: image[:, ::4, ::4], "image"))
     assert [problem.cause for problem in report.problems] == ["object outside its picture"]
@@ -213,7 +200,7 @@ def test_a_long_list_is_cut_in_print_but_not_in_json():
 
 
 def test_doubts_about_any_number_of_pictures_take_little_memory():
-    total, part = Doubts(), Doubts()
+    total = Doubts()
     tracemalloc.start()
     for index in range(1000):
         part = Doubts()
