@@ -34,7 +34,7 @@ def outline_faults(outlines: Floats, size: tuple[int, ...] | None) -> Iterator[F
     are_lost, overhang = are_empty, np.zeros(len(bounds), bool)
     if size is not None:
         are_lost = is_empty(visible_bounds(outlines, np.tile(size[::-1], (len(outlines), 1, 1))))
-        overhang = _are_outside(bounds, size).any(axis=1)
+        overhang = np.asarray(_are_outside(bounds, size).any(axis=1))
     for place in np.flatnonzero(are_lost | overhang).tolist():
         (x1, y1), (x2, y2) = bounds[place].tolist()
         span = f"it runs from ({x1:g}, {y1:g}) to ({x2:g}, {y2:g})"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import unicodedata
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from paddle_readers.display.exhibits import Exhibit, shorten
+from paddle_readers.display.exhibits import Exhibit, shorten, text_width
 from paddle_readers.display.objects import object_fields, point_names
 from paddle_readers.display.overlays import draw_picture, is_picture
 from paddle_readers.display.sheet import Sheet, plain_text
@@ -25,9 +24,9 @@ Painter = Callable[[Axes, int], None]
 _CAPTION_LINES = 4
 _MOST_COLUMNS = 14
 _CELL_LETTERS = 60
-_MOST_ROOMY = 36  # Samples whose pictures are enlarged, so that the names of their objects fit.
 # In inches:
-_PICTURE, _ROOMY, _STRIP = (2.0, 2.0), (2.8, 2.8), (5.0, 1.3)
+_PICTURE, _STRIP = (2.0, 2.0), (5.0, 1.3)
+_ROOM = {1: 7.0, 4: 4.2, 36: 2.8}  # Up to so many pictures have this side, so that the names of their objects fit.
 _GAP, _LINE, _LETTER, _KEY_ENTRY = 0.15, 0.15, 0.075, 1.3
 
 
@@ -41,7 +40,8 @@ def draw(exhibits: Sequence[Exhibit], group: int = 1) -> Figure:
     painters: list[Painter] = [*_picture_painters(pictures, objects), *(partial(draw_clip, clip) for clip in clips)]
     if drawn:
         files, count = _file_names(pictures, others), len(exhibits[0].values)
-        panel = _STRIP if clips else _ROOMY if objects and count <= _MOST_ROOMY else _PICTURE
+        roomy = ((side, side) for most, side in _ROOM.items() if objects and count <= most)
+        panel = _STRIP if clips else next(roomy, _PICTURE)
         sheet = _grid(painters, count, group, others, files, panel, point_names(objects))
     else:
         sheet = _table(others)
@@ -117,7 +117,7 @@ def _table(exhibits: Sequence[Exhibit]) -> Sheet:
     ] or [["There are no samples."]]
     if len(exhibits) > _MOST_COLUMNS:
         columns.append([f"{len(exhibits) - _MOST_COLUMNS} more", *["…"] * (len(columns[0]) - 1)])
-    widths = [_LETTER * max(map(_width, column)) + 2 * _GAP for column in columns]
+    widths = [_LETTER * max(map(text_width, column)) + 2 * _GAP for column in columns]
     sheet = Sheet(sum(widths), 1.6 * _LINE * len(columns[0]))
     axes = sheet.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
@@ -130,7 +130,3 @@ def _table(exhibits: Sequence[Exhibit]) -> Sheet:
         cell.set_text_props(**style)
         cell.PAD = _GAP / 2 / widths[column]
     return sheet
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import os
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -103,6 +104,11 @@ def shorten(text: str, length: int) -> str:
 def printable(text: str) -> str:
     """Return text in which control characters, such as a terminal's escapes, are spelled out."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def text_width(text: str) -> int:
+    """Return the width of a text in letters, of which a Chinese one counts twice."""
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
 
 
 def _size_of(value: Any, spec: Spec) -> tuple[int, ...]:

@@ -120,16 +120,16 @@ def _draw_points(axes: Axes, drawn: _Drawn) -> None:
     xy = np.concatenate([xy[seen] for xy, _, seen in drawn])
     numbers = np.concatenate([np.flatnonzero(seen) for _, _, seen in drawn])
     colours = COLOURS[numbers % len(COLOURS)]
-    axes.scatter(*xy.T, s=14, c=colours, edgecolors="white", linewidths=0.5, zorder=4)
+    axes.scatter(xy[:, 0], xy[:, 1], s=14, c=colours, edgecolors="white", linewidths=0.5, zorder=4)
 
 
 def _seen(shape: Floats, role: str | None) -> NDArray[np.bool_]:
     """Tell which of an object's points to draw. Padding is all zeros."""
-    seen: NDArray[np.bool_] = np.isfinite(shape).all(axis=1) & shape.any()
+    seen = np.asarray(np.isfinite(shape).all(axis=1) & shape.any())
     if role == "points":
         seen &= shape[:, 2] > 0 if shape.shape[1] == 3 else shape.any(axis=1)
     elif role == "polygons" and not shape[-2:].any():  # One corner alone may well lie at (0, 0).
-        seen &= np.logical_or.accumulate(shape.any(axis=1)[::-1])[::-1]
+        seen &= np.logical_or.accumulate(shape[::-1].any(axis=1))[::-1]
     return seen
 
 

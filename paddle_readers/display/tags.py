@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +11,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from paddle_readers.display.exhibits import shorten
+from paddle_readers.display.exhibits import shorten, text_width
 from paddle_readers.display.sheet import plain_text
 
 COLOURS = colormaps["tab20"](np.r_[6, 0:6:2, 8:20:2, 1:20:2])  # Red first, and the pale half last.
 
-_MOST_TAGS = 60  # More would hide the picture.
+_MOST_TAGS = 100
 _LETTERS, _KEY_LETTERS = 24, 16
-_LINE = 0.06  # As a share of the picture's longer side.
+_SIZE, _LINE, _LETTER = 7, 9, 4.2  # In points.
 
 
 class Tag(NamedTuple):
@@ -42,17 +41,30 @@ def draw_key(figure: Figure, names: Sequence[Any], columns: int) -> None:
 
 
 def draw_tags(axes: Axes, tags: Iterable[Tag], *, is_centred: bool = False) -> None:
-    """Write each name on its colour: around its place, or else above it. Near an edge it turns inwards."""
-    (left, right), (bottom, top), style = axes.get_xlim(), axes.get_ylim(), {**plain_text(), "fontsize": 7}
-    line = _LINE * max(right - left, bottom - top)
-    for text, x, y, colour in islice((tag for tag in tags if tag.text), _MOST_TAGS):
-        text, x, y = shorten(text, _LETTERS), min(max(x, left), right), min(max(y, top), bottom)
-        reach = 0.3 * line * len(text.encode("gb18030"))  # In which a Chinese letter counts twice.
-        if is_centred and left + reach / 2 < x < right - reach / 2:
-            across = "center"
-        else:
-            x, across = (right, "right") if x + reach > right else (x, "left")
-        down = "top" if y < top + line else "center" if is_centred and y < bottom - line else "bottom"
-        style["color"] = "black" if np.dot(colour[:3], (0.3, 0.59, 0.11)) > 0.55 else "white"
-        backing = {"facecolor": colour, "alpha": 0.85, "pad": 0.8, "linewidth": 0}
-        axes.text(x, y, text, ha=across, va=down, bbox=backing, clip_on=True, **style)
+    """Write each name on its colour: around its place, or else above it. One that would cover another is left out."""
+    (left, right), (bottom, top), style = axes.get_xlim(), axes.get_ylim(), {**plain_text(), "fontsize": _SIZE}
+    frame = axes.get_window_extent()
+    point = max((right - left) / frame.width, (bottom - top) / frame.height) * axes.figure.dpi / 72  # In pixels.
+    line = _LINE * point
+    taken: list[tuple[float, float, float]] = []
+    for name, x, y, colour in (tag for tag in tags if tag.text):
+        text = shorten(name, _LETTERS)
+        reach = _LETTER * point * text_width(text)
+        start = max(min(x - reach / 2 * is_centred, right - reach), left)
+        first = y if is_centred else y - line / 2
+        for middle in (
+            min(max(place, top + line / 2), bottom - line / 2) for place in (first, first + line, first - line)
+        ):
+            if not any(
+                abs(middle - row) < 0.9 * line and start < to and since < start + reach for row, since, to in taken
+            ):
+                taken.append((middle, start, start + reach))
+                style["color"] = "black" if np.dot(colour[:3], (0.3, 0.59, 0.11)) > 0.55 else "white"
+                backing = {"facecolor": colour, "alpha": 0.85, "pad": 0.8, "linewidth": 0}
+                # The width is an estimate, so a name is held by the side that has to be right.
+                held = (x, "center") if is_centred else (start, "left")
+                x, across = (right, "right") if start >= right - reach else (left, "left") if start <= left else held
+                axes.text(x, middle, text, ha=across, va="center", bbox=backing, clip_on=True, **style)
+                break
+        if len(taken) == _MOST_TAGS:
+            return

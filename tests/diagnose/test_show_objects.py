@@ -104,9 +104,12 @@ def test_names_stay_inside_the_picture():
     assert all(frame.contains(*corner) for text in axes.texts for corner in text.get_window_extent().get_points())
 
 
-def test_a_crowded_picture_has_every_box_but_not_every_name():
-    [axes] = scene(boxes=[[BOX] * 500], labels=[[0] * 500]).show().axes
-    assert (len(outlines(axes)), len(tags(axes))) == (500, 60)
+def test_a_crowded_picture_has_every_box_but_no_name_over_another():
+    corners = np.random.default_rng(0).uniform(0, 35, (500, 2))
+    [axes] = scene(boxes=[np.hstack([corners, corners + 5])], labels=[[0] * 500], classes=("person",)).show().axes
+    assert len(outlines(axes)) == 500 and 20 < len(tags(axes)) <= 100
+    frames = [text.get_window_extent().padded(-1) for text in axes.texts]
+    assert all(frame.count_overlaps(frames) == 1 for frame in frames)
 
 
 def test_chinese_names_use_an_installed_font(monkeypatch):
