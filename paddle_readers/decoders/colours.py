@@ -52,7 +52,7 @@ class ColourTable:
                 f"colors= lacks the {found} at x={x}, y={y}; {lengths[are_lacking].sum():,} of the mask's "
                 f"{len(values):,} pixels have no class. {advice}"
             )
-        return classes[places].repeat(lengths).reshape(pixels.shape[:2])
+        return np.repeat(classes[places], lengths).reshape(pixels.shape[:2])
 
     def _packed(self, pixels: NDArray[Any]) -> NDArray[Any]:
         if pixels.ndim == 2:

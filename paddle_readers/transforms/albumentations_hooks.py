@@ -111,6 +111,9 @@ def _apply(transform: Any, params: dict[str, Any], **data: Any) -> Any:
         padder = copy.copy(transform)
         padder.fill_mask = fill
         made[key] = padder.apply_to_mask(data[key], **{**params, "fill_mask": fill})
+    if "generated_mesh" in params:  # GridElasticDeform has no fill_mask.
+        for key, fill in sample.paddings.items():
+            made[key] = np.where(transform.apply_to_mask(np.ones_like(data[key]), **params), made[key], fill)
     sample.follow(transform, params, made["image"].shape[:2])
     return made
 

@@ -21,6 +21,7 @@ _PROBES = np.stack(np.meshgrid(_SIDE, _SIDE), axis=2).reshape(-1, 2)
 _OUTERMOST = [0, 3, 12, 15]
 _OFF_LINE = 0.02  # In pixels. The library computes in float32.
 _TO_CORNER = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+_AROUND = np.indices((7, 7)).reshape(2, -1).T - 3
 _FARTHEST = 2  # A step that shrinks passes over pixels. One that is farther than this from any that is kept has left.
 
 
@@ -42,28 +43,36 @@ class Step:
             if matrix is None:
                 return None
             if "matrix" in self._params or np.allclose(abs(matrix[:2, :2]).sum(axis=1), 1, rtol=0, atol=1e-5):
-                return _TO_CORNER @ matrix @ np.linalg.inv(_TO_CORNER)
+                return np.asarray(_TO_CORNER @ matrix @ np.linalg.inv(_TO_CORNER), float)
             return self._resizing(matrix)
         except NotImplementedError:  # A user's own step may know only pictures.
             return None
 
     def bent_points(self, points: Floats) -> tuple[Floats, NDArray[np.bool_]]:
         """Return where ``(..., 2)`` points go, and which of them are still seen."""
-        sources, places = self._pixels
+        copies = np.full(self._size[0] * self._size[1] + 1, -1)
+        copies[self._sources.ravel()] = np.arange(self._sources.size)
         at = np.nan_to_num(points).clip(0, np.array(self._size[::-1]) - 1).astype(np.intp)
-        nearest = sources[self._nearest[at[..., 1], at[..., 0]]]
-        rest = points - np.stack(np.divmod(nearest, self._size[1])[::-1], axis=-1) - 0.5
-        return places.reshape(-1, 2)[nearest] + rest, (abs(rest) <= _FARTHEST).all(axis=-1)
+        nearest = _nearest_true(copies[1:].reshape(self._size) >= 0, at[..., 1] * self._size[1] + at[..., 0])
+        # A step that enlarges repeats a pixel, and the point goes to the middle of those copies.
+        around = (_xy(copies[nearest + 1], self._new_size)[..., None, :] + _AROUND).clip(
+            0, np.array(self._new_size[::-1]) - 1
+        )
+        are_copies = self._sources[around[..., 1], around[..., 0]][..., None] == nearest[..., None, None] + 1
+        middles = (around * are_copies).sum(axis=-2) / are_copies.sum(axis=-2).clip(1)
+        rest = points - _xy(nearest, self._size)
+        return middles + rest, (abs(rest - 0.5) <= _FARTHEST).all(axis=-1) & are_copies.any(axis=(-2, -1))
 
     def bent_boxes(self, boxes: Floats) -> Floats:
         """Return the box around what is seen of each box's pixels, or zeros."""
-        places, results = self._pixels[1], np.zeros(boxes.shape)
-        for result, box in zip(results, boxes, strict=True):
-            left, top = np.minimum(box[:2].round(), np.array(self._size[::-1]) - 1).astype(int)
-            right, bottom = np.maximum(box[2:].round(), [left + 1, top + 1]).astype(int)
-            own = places[top:bottom, left:right]
-            if len(seen := own[own[..., 0] > 0]):
-                result[:] = *(seen.min(axis=0) - 0.5), *(seen.max(axis=0) + 0.5)
+        rows, columns = np.divmod(self._sources - 1, self._size[1])
+        starts = np.minimum(boxes[:, :2].round(), np.array(self._size[::-1]) - 1)
+        results = np.zeros(boxes.shape)
+        for result, start, stop in zip(results, starts, np.maximum(boxes[:, 2:].round(), starts + 1), strict=True):
+            (left, top), (right, bottom) = start.astype(int).tolist(), stop.astype(int).tolist()
+            inside = (columns >= left) & (columns < right) & (rows >= top) & (rows < bottom)
+            x, y, width, height = cv2.boundingRect(inside.view(np.uint8))
+            result[:] = x, y, x + width, y + height
         return results
 
     def _between_centres(self) -> Floats | None:
@@ -88,19 +97,21 @@ class Step:
         )
 
     @cached_property
-    def _pixels(self) -> tuple[NDArray[np.intp], Floats]:
-        """The old pixels that are kept, in order, and the mean ``(x, y)`` of each old pixel's new ones, or zeros."""
+    def _sources(self) -> NDArray[np.int32]:
+        """For each new pixel the number of the old one that it shows, counted from 1, or 0 for padding."""
         count = self._size[0] * self._size[1]
         numbers = np.arange(1, count + 1, dtype=np.float32 if count < 2**24 else np.float64).reshape(self._size)
-        owners = self._plain.apply_to_mask(numbers, **self._params).astype(np.intp).ravel()
-        copies = np.bincount(owners, minlength=count + 1)[1:]
-        sums = [np.bincount(owners, axis.ravel() + 0.5, count + 1)[1:] for axis in np.indices(self._new_size)[::-1]]
-        places = np.stack(sums, axis=1) / np.maximum(copies, 1)[:, None]
-        return np.flatnonzero(copies) if copies.any() else np.zeros(1, np.intp), places.reshape(*self._size, 2)
+        return np.asarray(self._plain.apply_to_mask(numbers, **self._params), np.int32)
 
-    @cached_property
-    def _nearest(self) -> NDArray[Any]:
-        """For each old pixel, the place among those that are kept of the nearest one."""
-        are_lost = (self._pixels[1][..., 0] == 0).view(np.uint8)
-        labels = cv2.distanceTransformWithLabels(are_lost, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[1]
-        return np.asarray(labels - 1).clip(0, None)
+
+def _xy(numbers: NDArray[Any], size: tuple[int, ...]) -> NDArray[Any]:
+    return np.stack(np.divmod(numbers, size[1])[::-1], axis=-1)
+
+
+def _nearest_true(are_kept: NDArray[np.bool_], numbers: NDArray[Any]) -> NDArray[Any]:
+    """Return the number of the kept pixel that is nearest to each of some pixels."""
+    if are_kept.ravel()[numbers].all() or not are_kept.any():
+        return numbers
+    are_lost = (~are_kept).view(np.uint8)
+    labels = cv2.distanceTransformWithLabels(are_lost, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[1]
+    return np.asarray(np.flatnonzero(are_kept)[labels.ravel()[numbers] - 1])

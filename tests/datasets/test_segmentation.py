@@ -1,3 +1,4 @@
+import json
 import pickle
 import warnings
 
@@ -212,6 +213,13 @@ def test_a_mask_that_may_be_meant_gets_one_warning(tmp_path, cache_dir, route, p
 )
 def test_an_ordinary_mask_is_not_flagged(tmp_path, picture, mask, turns):
     assert pr.SegmentationList(pair_after_a_good_one(tmp_path, picture, mask, *turns), size=16)[1][1].all()
+
+
+def test_a_mask_that_is_drawn_from_shapes_fits_a_turned_photo(tmp_path):
+    saved(tmp_path / "a.jpg", (40, 20), 3)
+    shape = {"label": "cat", "shape_type": "rectangle", "points": [[0, 0], [40, 20]]}
+    (tmp_path / "a.json").write_text(json.dumps({"imagePath": "a.jpg", "shapes": [shape]}))
+    assert pr.LabelMe(tmp_path, 8, mask=True)[0][1].all()
 
 
 def test_the_square_masks_of_the_weight_data_are_ordinary_at_any_size():

@@ -55,6 +55,7 @@ def test_a_table_may_be_written_in_several_ways(colors, names):
         ("name, r, g, b\r\n", "{0}, {1}, {2}, {3}"),
         ("# label:color_rgb:parts:actions\n", "{0}:{1},{2},{3}::"),
         ("", "{0} {1} {2} {3}"),
+        ("Class;Blue;Red;Green\n", "{0};{3};{1};{2}"),
     ],
 )
 def test_a_table_may_be_a_file(tmp_path, header, line, encoding):

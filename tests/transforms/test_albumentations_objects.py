@@ -54,6 +54,7 @@ BENDING = [
     A.GridElasticDeform((3, 3), 4, p=1),
     A.RandomGridShuffle((1, 2), p=1),
 ]
+FOLDING = A.GridElasticDeform((4, 4), 12, p=1)
 
 
 def called(step):
@@ -178,7 +179,7 @@ def test_the_steps_of_a_pipeline_draw_apart():
     assert len({tuple(boxes[0]) for _, boxes, *_ in flipped}) == 4
 
 
-@pytest.mark.parametrize("step", STRAIGHT + BENDING + [A.Rotate(p=1, fill_mask=7)], ids=called)
+@pytest.mark.parametrize("step", STRAIGHT + BENDING + [A.Rotate(p=1, fill_mask=7), FOLDING], ids=called)
 @pytest.mark.parametrize("is_mapped", [False, True])
 def test_each_mask_gets_its_own_padding(step, is_mapped):
     ones = np.ones(SIZE, np.uint8)

@@ -17,9 +17,10 @@ from paddle_readers.randomness import Indices
 
 @dataclass(frozen=True)
 class Pairing:
-    """With ``may_stretch``, masks are known to come in other proportions than their pictures."""
+    """With ``may_stretch``, masks are known to have other proportions; with ``is_drawn``, they are made to fit."""
 
     may_stretch: bool = False
+    is_drawn: bool = False
     warned: set[tuple[str, Misfit]] = field(default_factory=set)
 
     def compare(
@@ -29,14 +30,16 @@ class Pairing:
         pictures = [name for name in extents if fields[name].role == "image"]
         for name in (name for name in extents if name not in pictures):
             size = getattr(fields[name].decoder, "size", None)
-            for place, own in enumerate(extents[name]):
-                kind, picture = min((misfit(extents[other][place], own, size), other) for other in pictures)
+            samples = list(zip(extents[name], *(extents[other] for other in pictures), strict=True))
+            for sample in dict.fromkeys(samples):  # Most datasets have few sizes.
+                own = sample[0]
+                kind, picture = min([(misfit(picture, own, size), picture) for picture in sample[1:]])
                 if kind is Misfit.NONE or (kind is Misfit.STRETCHED and self.may_stretch):
                     continue
                 # Without a size both are given as they are, and a user's own map may yet turn one.
                 is_bad = kind is Misfit.SIDEWAYS and size is not None
                 if is_bad or (name, kind) not in self.warned:
-                    reason = describe_misfit(kind, extents[picture][place], own)
+                    reason, place = describe_misfit(kind, picture, own), samples.index(sample)
                     error = _error(reason, fields[name], name, int(rows[place]), int(ids[place]))
                     if is_bad:
                         raise error

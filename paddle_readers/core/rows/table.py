@@ -88,7 +88,8 @@ class Table(Rows):
     @cached_property
     def _loading(self) -> list[tuple[str, Column, Decoder, Any]]:
         decoders: dict[str, Any] = {name: values.decoder for name, values in self.fields.items()}
-        paired = {name: Measuring(decoders[name], name in self.compact) for name in paired_fields(self.fields)}
+        names = () if self.pairing.is_drawn else paired_fields(self.fields)
+        paired = {name: Measuring(decoders[name], name in self.compact) for name in names}
         decoders.update({name: compacting(decoders[name]) for name in self.compact} | paired)
         return [(name, values.column, decoders[name], self.caches.get(name)) for name, values in self.fields.items()]
 

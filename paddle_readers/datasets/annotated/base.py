@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from paddle_readers.core.field import Field
+from paddle_readers.core.rows.pairing import Pairing
 from paddle_readers.core.rows.table import Table
 from paddle_readers.core.rows.view import View
 from paddle_readers.datasets.annotated.rows import Annotated
@@ -23,6 +24,7 @@ class AnnotatedDataset(ImageDataset):
         self.classes = list(annotations.classes)
         declared = {"image": Field(annotations.pictures, decoder), **fields}
         table = Table.of({name: field for name, field in declared.items() if isinstance(field, Field)})
+        table = replace(table, pairing=Pairing(is_drawn=True))
         specs = {name: field.spec if isinstance(field, Field) else field for name, field in declared.items()}
         super().__init__(View(Annotated(table, annotations, decoder, specs)), annotations.pictures)
 

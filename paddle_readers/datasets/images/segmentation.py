@@ -17,12 +17,12 @@ from paddle_readers.datasets.images.labels import NUMBERS
 from paddle_readers.decoders import Image, Mask
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath
+from paddle_readers.formats.annotations.layout import read_classes
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.ids import portable
 from paddle_readers.formats.lists import ListFile, read_list
 from paddle_readers.formats.pairs import match_by_stem
-from paddle_readers.formats.roots import FileColumn, is_plain_file, local_file, locate, open_root
-from paddle_readers.formats.text import read_lines
+from paddle_readers.formats.roots import FileColumn, is_plain_file, locate, open_root
 
 _THIRD_ENTRY = re.compile(rf"(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))})\"?[\s,;]+\S", re.IGNORECASE)
 _NAME_FILES = ("labels.txt", "class_names.txt")  # PaddleSeg's and LabelMe's.
@@ -125,10 +125,9 @@ def _in_folders(
 
 
 def _read_names(path: StrPath) -> tuple[str, ...]:
-    with local_file(path) as (readable, shown, _):
-        names = [name for line in read_lines(readable).lines if (name := line.strip()) not in ("", "__ignore__")]
+    names = [name for name in read_classes(os.fspath(path), None) if name != "__ignore__"]
     if not names or len(set(names)) < len(names) or any(suffix in names[0].lower() for suffix in IMAGE_SUFFIXES):
-        raise FormatError(f"expected another class's name on each line, found {names!r:.80}. Mend it.", shown)
+        raise FormatError(f"expected another class's name on each line, found {names!r:.80}. Mend it.", path)
     return tuple(names)
 
 
