@@ -23,14 +23,11 @@ from paddle_readers.datasets.mnist import MNIST
 from paddle_readers.datasets.ntu import NTUDataset
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.annotations.folder_signs import signs_in
-from paddle_readers.formats.annotations.signs import Sign, kind_of_file
+from paddle_readers.formats.annotations.signs import Sign, sign_of_file
 from paddle_readers.formats.archives import is_archive
 from paddle_readers.formats.json_records import read_records
 from paddle_readers.formats.paths import existing, plain_suffix
 from paddle_readers.formats.roots import is_plain_file, locate, open_root
-
-OTHER_JSON = ("records", "arrays", "object")
-"""The kinds of ``Sign`` that are no annotations."""
 
 _WEIGHT_TABLES = ("Train.csv", "train.csv")
 _PLAIN: dict[str, Callable[..., Dataset]] = {
@@ -44,8 +41,7 @@ def recognise(path: StrPath, *, masks: bool = False) -> Sign | None:
     if container is None and not full.is_dir():
         return None
     if container is not None and (container == full or is_archive(container)) and is_plain_file(full):
-        kind = kind_of_file(open_root(full.parent), full.name)
-        return None if kind is None else Sign(kind, (full,))
+        return sign_of_file(full)
     if container is not None and not is_archive(container):
         return None
     for sign in sorted(signs_in(open_root(full)), key=_lacks_masks) if masks else signs_in(open_root(full)):
@@ -63,20 +59,27 @@ def open_path(path: StrPath, *, masks: bool = False, say: Callable[[str], None] 
     if container is None or not is_archive(container):
         existing(full)
     sign = recognise(full, masks=masks)
-    if sign is not None and sign.kind not in OTHER_JSON:
-        return _open_annotated(sign, masks, say)
+    if sign is not None and sign.is_annotated:
+        try:
+            return _open_annotated(sign, masks, say)
+        except FormatError:
+            # Masks that are named unlike their pictures may be paired with them by a list.
+            if sign.kind != "SegmentationList" or not isinstance(listed := open_image_target(full), SegmentationList):
+                raise
+            say("The names in those folders do not match, so the list beside them is read instead.")
+            return listed
     if sign is not None and sign.kind == "records":
         return as_dataset(read_records(full))
-    if sign is not None and sign.kind == "object":
+    names = [file.name.lower() for file in full.iterdir()] if full.is_dir() else [full.name.lower()]
+    is_named_mnist = any("ubyte" in name or ("mnist" in name and ".json" in name) for name in names)
+    if is_named_mnist or (sign is not None and sign.kind == "arrays"):
+        return MNIST(existing(full))
+    if plain_suffix(full) == ".json" and is_plain_file(full):
         raise FormatError(
-            'this JSON is neither COCO, which has "images" and "annotations", nor LabelMe, which has "shapes". '
-            "For other data, make a dataset in a script and pass file.py:name.",
+            'it starts neither as COCO, with "images" and "annotations", nor as LabelMe, with "shapes", nor as a list '
+            "of records. If it is whole and holds other data, make a dataset in a script and pass file.py:name.",
             full,
         )
-    names = [file.name.lower() for file in full.iterdir()] if full.is_dir() else [full.name.lower()]
-    is_json = full.is_file() and plain_suffix(full) == ".json"
-    if is_json or any("ubyte" in name or ("mnist" in name and ".json" in name) for name in names):
-        return MNIST(full)
     if any(name in ("ntu_cs.h5", "ntu_cv.h5") for name in names):
         return NTUDataset(full, aug=False)
     if full.suffix.lower() in (".h5", ".hdf5"):

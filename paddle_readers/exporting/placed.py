@@ -33,7 +33,7 @@ class Placed:
 
     objects: Objects
     size: tuple[int, int]
-    boxes: Floats
+    boxes: NDArray[np.float64]
     labels: NDArray[np.int64]
     left_out: NDArray[np.bool_]
     points: Floats | None
@@ -50,7 +50,7 @@ class Placed:
         if (mismatch := marked.size_mismatch) is not None:
             remarks.add("picture(s) are not of their recorded size", mismatch)
 
-        def moved(values: Floats) -> Floats:
+        def moved(values: Floats) -> NDArray[np.float64]:
             return np.asarray(values, np.float64) @ placing[:2, :2].T + placing[:2, 2]
 
         if points is not None:

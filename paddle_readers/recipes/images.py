@@ -13,7 +13,7 @@ from paddle_readers.core.dataset import Dataset
 from paddle_readers.core.splitting import split_rows
 from paddle_readers.datasets.image_dataset import ImageDataset
 from paddle_readers.datasets.images import ImageFolder, ImageList, ImageTable
-from paddle_readers.datasets.recognition import OTHER_JSON, recognise
+from paddle_readers.datasets.recognition import recognise
 from paddle_readers.decoders import Image
 from paddle_readers.errors import DataError
 from paddle_readers.formats.csv.schema import SUFFIXES as TABLE_SUFFIXES
@@ -99,7 +99,7 @@ def _open(settings: Settings) -> ImageDataset:
         if names_columns or settings.root is not None:
             raise DataError(f"--root and the columns are for a list file or a table, and {data} is not one.")
         return ImageFolder(data)
-    if not names_columns and (sign := recognise(data)) is not None and sign.kind not in OTHER_JSON:
+    if not names_columns and (sign := recognise(data)) is not None and sign.is_annotated:
         raise DataError(
             f"train images needs one class for each picture, but {data} holds the annotations of pr.{sign.kind}. "
             "Train on those with Paddle's suites; paddle-readers export writes boxes and masks for them."

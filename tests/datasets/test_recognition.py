@@ -118,11 +118,12 @@ def test_json_records_are_read_as_records(tmp_path, form, encoding):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"a": 1}', "neither COCO"),
+        ('{"a": 1}', "neither as COCO"),
+        ("", "neither as COCO"),
         ('[{"a": 1},\n{"a" 2}]', "line 2: this is not valid JSON"),
         ('[{"a":' * 9999, "nesting"),
     ],
-    ids=["object", "broken", "deep"],
+    ids=["object", "empty", "broken", "deep"],
 )
 def test_other_json_is_not_taken_for_damaged_mnist(tmp_path, text, message):
     with pytest.raises(pr.FormatError, match=message):
@@ -161,3 +162,26 @@ def test_texts_of_digits_do_not_merge_in_silence_and_padded_class_numbers_work(t
         pr.ImageList(path)
     assert open_path(path)["text"] == ["0012", "012", "12"]
     assert pairs(pr.ImageList(listed(tmp_path, "a.png 007\nb.png 012\nc.png 007"))) == [(1, 7), (2, 12), (3, 7)]
+
+
+def test_masks_that_are_named_unlike_their_pictures_are_paired_by_their_list(tmp_path):
+    paint(tmp_path, {"images/a.png": 1, "masks/first.png": 2})
+    with pytest.raises(pr.FormatError, match="none of its masks"):
+        open_path(tmp_path)
+    listed(tmp_path, "images/a.png masks/first.png")
+    assert pairs(open_path(tmp_path)) == [(1, 2)]
+
+
+def test_a_list_that_fails_for_any_reason_names_the_dataset_that_it_looks_made_for(tmp_path):
+    crowded = listed(paint(tmp_path, {"a.png": 1}), "a.png\t" + json.dumps(json.loads(REGIONS % "exit") * 200))
+    phones = listed(tmp_path, "a.png\t13800138000", name="phones.txt")
+    for path, kind in ((crowded, "OCRDetection"), (phones, "OCRRecognition"), (sources.coco(tmp_path), "COCO")):
+        with pytest.raises(pr.FormatError, match=rf"pr\.{kind}"):
+            pr.ImageList(path)
+
+
+def test_annotations_are_no_labels_of_a_table_unless_they_are_named_as_classes(tmp_path):
+    table = listed(paint(tmp_path, {"a.png": 1}), "id,notes\na.png,notes/a.xml", name="a.csv")
+    with pytest.raises(pr.FormatError, match=r"line 2: .*pr\.VOC"):
+        pr.ImageTable(table)
+    assert pairs(pr.ImageTable(table, classes=["notes/a.xml"])) == [(1, 0)]

@@ -14,6 +14,7 @@ from pycocotools.cocoeval import COCOeval
 
 import paddle_readers as pr
 from paddle_readers.cli import main
+from paddle_readers.datasets.recognition import open_path
 from tests.datasets.annotated.drawn import found_box, painted
 from tests.datasets.pictures import packed
 from tests.exporting import sources
@@ -156,3 +157,12 @@ def test_names_that_lead_upwards_or_are_absolute_stay_inside(tmp_path):
     out = pr.export(file, "coco", tmp_path / "out")
     new = {path.relative_to(out).as_posix() for path in set(tmp_path.rglob("*")) - before if path.is_file()}
     assert new == {"images/a.png", "images/b.png", "annotations/train.json"}
+
+
+def test_an_export_reads_back_as_its_source(tmp_path):
+    shapes = pr.LabelMe(pr.sample_data("shapes")).subset(range(8))
+    again = open_path(pr.export(shapes, "coco", tmp_path / "out"))
+    assert again.classes == shapes.classes
+    for ours, theirs in zip(again, shapes, strict=True):
+        for value, expected in zip(ours, theirs, strict=True):
+            np.testing.assert_allclose(value, expected, atol=2e-3)

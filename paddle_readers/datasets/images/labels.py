@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,11 +13,18 @@ from numpy.typing import NDArray
 from paddle_readers.decoders import Label
 from paddle_readers.decoders.scalars import are_names, warn_of_lookalikes
 from paddle_readers.errors import DataError, FormatError
+from paddle_readers.formats.annotations.ocr_lists import are_regions
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 NUMBERS = re.compile(rf"{NUMBER}(?:[\s,;]+{NUMBER})*")
 
 _MOST_CLASSES = 1_000_000
+_SIDECARS = {
+    ".xml": "Use pr.VOC for boxes in XML files.",
+    ".json": "Use pr.LabelMe with the folder of those files.",
+    ".txt": "Use pr.YOLO if it holds boxes.",
+    ".npy": "Use pr.SegmentationList for masks.",
+}
 
 
 def number_labels(
@@ -40,6 +48,8 @@ def number_labels(
     for text in texts:
         try:
             if not are_numbers:
+                if given is None:
+                    _refuse_annotation(text)
                 check_name(text, given is None)
             numbers[text] = _class_number(text, given) if are_numbers else int(label(text)[0])
         except DataError as cause:
@@ -48,6 +58,13 @@ def number_labels(
         warn_of_lookalikes(texts)
     names = given or label.classes or range(max(numbers.values()) + 1)
     return np.array([numbers[text] for text in labels], np.int64), list(names)
+
+
+def _refuse_annotation(text: str) -> None:
+    if are_regions(text):
+        raise DataError("expected a label, found PaddleOCR's regions of text. Use pr.OCRDetection.")
+    if advice := _SIDECARS.get(posixpath.splitext(text)[1].lower()):
+        raise DataError(f"expected a label, found the path {text!r:.80}. {advice}")
 
 
 def _class_number(text: str, classes: Sequence[Any] | None) -> int:

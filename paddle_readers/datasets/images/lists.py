@@ -15,18 +15,12 @@ from paddle_readers.datasets.images.arguments import sized
 from paddle_readers.datasets.images.labels import NUMBER, number_labels
 from paddle_readers.decoders import Image, Label
 from paddle_readers.decoders.pixels import Size
-from paddle_readers.errors import DataError, StrPath, warn
-from paddle_readers.formats.annotations.signs import are_regions
+from paddle_readers.errors import DataError, FormatError, StrPath, warn
+from paddle_readers.formats.annotations.signs import sign_of_file
 from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.lists import ListFile, read_list
-from paddle_readers.formats.roots import FileColumn
+from paddle_readers.formats.roots import FileColumn, is_plain_file
 
-_SIDECARS = {
-    ".xml": "Use pr.VOC for such a list.",
-    ".json": "Use pr.LabelMe with the folder of those files.",
-    ".txt": "Use pr.YOLO if it holds boxes.",
-    ".npy": "Use pr.SegmentationList for masks.",
-}
 _SEVERAL_CELLS = re.compile(rf"\t|[,;|]\S|^{NUMBER},? | {NUMBER}$")
 
 
@@ -58,22 +52,19 @@ class ImageList(ImageDataset):
         decoder: Image | None = None,
     ) -> None:
         decoder = sized(decoder, Image, size)
-        listed = read_list(list_file, root, encoding, "cat/1.jpg 0")
+        try:
+            listed = read_list(list_file, root, encoding, "cat/1.jpg 0")
+            labels, self.classes = number_labels(listed.targets, classes, listed.error, _require_one_label)
+        except FormatError as error:
+            sign = sign_of_file(list_file) if is_plain_file(list_file) else None
+            if sign is not None and sign.is_annotated and f"pr.{sign.kind}" not in error.reason:
+                error.reason += f" The file looks like one for pr.{sign.kind}."
+            raise
         self.encoding = listed.encoding
-        _refuse_annotations(listed)
-        labels, self.classes = number_labels(listed.targets, classes, listed.error, _require_one_label)
         if classes is None:
             _warn_of_texts(listed, labels)
         images = FileColumn(listed.root, listed.images, listed.listing)
         super().__init__({"image": Field(images, decoder), "label": Field(labels, Label())})
-
-
-def _refuse_annotations(listed: ListFile) -> None:
-    for row, target in enumerate(listed.targets):
-        if target.startswith(("[", '"[')) and are_regions(target):
-            raise listed.error(row, "expected a label, found PaddleOCR's regions of text. Use pr.OCRDetection.")
-        if advice := _SIDECARS.get(target[target.rfind(".") :].lower()):
-            raise listed.error(row, f"expected a label, found the path {target!r:.80}. {advice}")
 
 
 def _warn_of_texts(listed: ListFile, labels: NDArray[np.int64]) -> None:

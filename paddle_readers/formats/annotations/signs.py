@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from paddle_readers.errors import DataError
+from paddle_readers.errors import DataError, StrPath
+from paddle_readers.formats.annotations.ocr_lists import are_regions
 from paddle_readers.formats.archives import Member
 from paddle_readers.formats.encodings import marked_encoding
 from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.inflating import open_bytes
 from paddle_readers.formats.lists import split_entry
 from paddle_readers.formats.paths import plain_suffix
-from paddle_readers.formats.roots import Root
+from paddle_readers.formats.roots import Root, locate, open_root
 from paddle_readers.formats.text import split_lines
 
 START_BYTES = 64 << 10
@@ -23,7 +24,7 @@ _JSON_TOKEN = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"?\s*(:?)|[][{}]')
 _XML_ROOT = re.compile(r"<annotation[\s/>]|<bndbox>", re.IGNORECASE)
 _YOLO_ROW = re.compile(r"\s*\d+(?:\.0*)?(?:[\s,]+-?(?:[01](?:\.\d*)?|\.\d+|\d(?:\.\d+)?e-\d+)(?![\d.])){4}", re.I)
 _YAML_NAMES = re.compile(r"""^[ {]*["']?(?:names|nc)["']? *:""", re.MULTILINE)
-_REGIONS = re.compile(r'\s"?\[\s*\{.{0,400}?["\'](?:transcription|points)["\']')
+_BEFORE_REGIONS = re.compile(r'(.{1,1000}?)\s("?\[\s*\{.{0,4000})')
 _FEWEST_TEXTS = 8
 
 
@@ -34,18 +35,29 @@ class Sign:
     kind: str
     paths: tuple[Path, ...]
 
+    @property
+    def is_annotated(self) -> bool:
+        return self.kind not in ("records", "arrays", "other")
+
     def __str__(self) -> str:
         return f"pr.{self.kind}({', '.join(repr(str(path)) for path in self.paths)})"
 
 
+def sign_of_file(path: StrPath) -> Sign | None:
+    """Return the sign of a file, which may be in an archive."""
+    full = locate(path)[0]
+    kind = kind_of_file(open_root(full.parent), full.name)
+    return None if kind is None else Sign(kind, (full,))
+
+
 def kind_of_file(root: Root, name: str) -> str | None:
-    """Return the dataset that takes a file, or ``"records"``, ``"arrays"`` or ``"object"`` for other JSON."""
+    """Return the dataset that takes a file, or ``"records"``, ``"arrays"`` or ``"other"`` for other JSON."""
     suffix = plain_suffix(Path(name))
     if is_image_name(name) or suffix in (".csv", ".jsonl"):
         return None
     text = start_of(root, name)
-    if suffix == ".json" and (kind := _kind_of_json(text)):
-        return kind
+    if suffix == ".json":
+        return _kind_of_json(text) if text else None
     if suffix == ".xml":
         return "VOC" if _XML_ROOT.search(text) else None
     if suffix in (".yaml", ".yml"):
@@ -65,11 +77,6 @@ def has_yolo_rows(text: str) -> bool:
     return _YOLO_ROW.match(text) is not None
 
 
-def are_regions(text: str) -> bool:
-    """Tell whether a line, or what follows its path, is PaddleOCR's list of regions."""
-    return _REGIONS.search(f" {text}") is not None
-
-
 def start_of(root: Root, name: str) -> str:
     """Return the first of a file's text, in which only ASCII is sure to be right; or nothing, if it cannot be read."""
     try:
@@ -87,12 +94,12 @@ def start_of(root: Root, name: str) -> str:
     return (data.decode("gb18030", "replace") if is_chinese else text).lstrip("\ufeff")
 
 
-def _kind_of_json(text: str) -> str | None:
+def _kind_of_json(text: str) -> str:
     text = text.lstrip()
     if text.startswith("["):
-        return "records" if text[1:].lstrip().startswith("{") else "arrays"
+        return {"{": "records", "[": "arrays"}.get(text[1:].lstrip()[:1], "other")
     if not text.startswith("{"):
-        return None
+        return "other"
     keys, depth = set(), 0
     for token in _JSON_TOKEN.finditer(text):
         depth += (token[0] in "[{") - (token[0] in "]}")
@@ -106,17 +113,18 @@ def _kind_of_json(text: str) -> str | None:
         return "LabelMe"
     # Any one of COCO's lists may be longer than what is read.
     lists = keys & {"images", "annotations", "categories"}
-    return "COCO" if len(lists) > 1 or (depth and (lists or "licenses" in keys)) else "object"
+    return "COCO" if len(lists) > 1 or (depth and (lists or "licenses" in keys)) else "other"
 
 
 def _kind_of_list(lines: Sequence[str], name: str) -> str | None:
-    if any(is_image_name(line.split("\t")[0].strip(' "')) and are_regions(line) for line in lines):
+    regions = (_BEFORE_REGIONS.match(line) for line in lines)
+    if any(found and is_image_name(found[1].strip(' "')) and are_regions(found[2]) for found in regions):
         return "OCRDetection"
     entries = [entry for entry in map(split_entry, lines[:200]) if entry and is_image_name(entry[0])]
     if 2 * sum(target.lower().endswith(".xml") for _, target in entries) > len(lines[:200]):
         return "VOC"
-    cells = [line.split("\t") for line in lines]
-    texts = [row[1] for row in cells if len(row) == 2 and is_image_name(row[0].strip()) and not is_image_name(row[1])]
+    cells = [[cell.strip(' "') for cell in line.split("\t")] for line in lines]
+    texts = [row[1] for row in cells if len(row) == 2 and is_image_name(row[0]) and not is_image_name(row[1])]
     return "OCRRecognition" if 2 * len(texts) > len(lines) and _are_texts(texts, name) else None
 
 
