@@ -35,7 +35,7 @@ def pad_collate(
     whether a batch happens to be ragged or not. The result holds every field in order, then the int64 lengths of each
     padded one; a dict gets those as ``<key>_length``. With ``mask``, masks of 0 and 1 (``<key>_mask``) replace them.
 
-    ``pad_value`` and ``axis`` are one number, a dict by key or position, or a list with an entry for each field.
+    ``pad_value`` and ``axis`` are one number, a dict by key or position, or a list in the order of ``fields``.
     Lengths, ``max_length`` (at which longer sequences are cut) and ``side`` are about ``axis``.
 
     >>> tokens, labels, lengths = pad_collate([([1], 0), ([1, 1], 1)])
@@ -70,8 +70,13 @@ class PadCollation:
         keys = list(columns)
         named = [self.fields] if isinstance(self.fields, str | int) else self.fields
         chosen = keys if named is None else [_key_of(key, keys, "fields") for key in named]
-        padded = [key for key in keys if key in chosen and _are_sequences(columns[key])]
-        values, axes = _by_key(self.pad_value, keys, padded, "pad_value"), _by_key(self.axis, keys, padded, "axis")
+        padded = [key for key in chosen if _are_sequences(columns[key])]
+        orders = ([] if as_dict else [keys, padded]) if named is None else [chosen, *([] if as_dict else [keys])]
+        is_vector = _is_one_step(self.pad_value, [columns[key] for key in padded])
+        values = (
+            dict.fromkeys(keys, self.pad_value) if is_vector else _by_key(self.pad_value, keys, orders, "pad_value")
+        )
+        axes = _by_key(self.axis, keys, orders, "axis")
         stacked, extras = {}, {}
         for key, column in columns.items():
             if key not in padded:
@@ -194,11 +199,21 @@ def _key_of(key: Any, keys: Sequence[Any], argument: str) -> Any:
     raise DataError(f"pad_collate's {argument} names {key!r}, but the fields are {list(keys)}.")
 
 
-def _by_key(setting: Any, keys: Sequence[Any], padded: Sequence[Any], argument: str) -> dict[Any, Any]:
-    """Return a setting for each field. A list has an entry for every field, or for every padded one."""
+def _is_one_step(value: Any, columns: Sequence[Any]) -> bool:
+    """Tell whether a list is the padding of one step in sequences of vectors, such as ``[-1, -2]`` for ``(T, 2)``."""
+    if not isinstance(value, list | tuple) or not columns:
+        return False
+    firsts = (next((sequence[0] for sequence in column if len(sequence)), ()) for column in columns)
+    return all(np.shape(first)[-1:] == (len(value),) for first in firsts)
+
+
+def _by_key(setting: Any, keys: Sequence[Any], orders: Sequence[Sequence[Any]], argument: str) -> dict[Any, Any]:
+    """Return a setting for each field. A list goes with the first of ``orders`` that is as long."""
     if isinstance(setting, Mapping):
         return {_key_of(key, keys, argument): value for key, value in setting.items()}
-    for meant in (keys, padded) if isinstance(setting, list | tuple) else ():
+    if isinstance(setting, list | tuple) and len(setting) > 1 and not orders:
+        raise DataError(f"{argument} is a list, but the keys of a dict have no fixed order. Give a dict, or fields=.")
+    for meant in orders if isinstance(setting, list | tuple) else ():
         if len(setting) == len(meant):
             return dict(zip(meant, setting, strict=True))
     return dict.fromkeys(keys, setting)

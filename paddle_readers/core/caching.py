@@ -64,8 +64,9 @@ class FieldCache:
         return self._rows[self._compacts.gaps()]
 
     def take(self, rows: Indices, *, leaves_compact: bool) -> Values | None:
-        """Return the values, or ``None`` if one is bad: the field itself then raises its error."""
-        compacts = self._compacts.take(np.searchsorted(self._rows, rows))
+        """Return the values, or ``None`` if one is bad or was not cached: the field itself then loads them."""
+        places = np.searchsorted(self._rows, rows)
+        compacts = self._compacts.take(places) if (self._rows.take(places, mode="clip") == rows).all() else None
         if compacts is None or leaves_compact or not isinstance(self._decoder, PixelDecoder):
             return compacts
         return self._decoder.expand_batch(compacts)

@@ -9,6 +9,7 @@ from paddle_readers.core.dataset import Dataset, as_indexable, concat_datasets, 
 from paddle_readers.core.feeds.concat import concat_flows
 from paddle_readers.core.feeds.mix import mix_flows
 from paddle_readers.core.feeds.source import Source
+from paddle_readers.core.field import Field, Kept
 from paddle_readers.core.foreign import is_stream
 from paddle_readers.core.ops.base import Op
 from paddle_readers.core.ops.declare import DeclareRole
@@ -31,7 +32,8 @@ def as_dataset(source: Any, roles: Mapping[Any, str] | None = None) -> Any:
     if isinstance(source, Mapping):
         if any(isinstance(value, Dataset | IterableDataset) or hasattr(value, "features") for value in source.values()):
             raise DataError(f"This is a dict of datasets. Pass one of them, such as source[{next(iter(source))!r}].")
-        source = Dataset(source).as_dicts()
+        columns = {name: Field(values, Kept()) if type(values) is list else values for name, values in source.items()}
+        source = Dataset(columns).as_dicts()
     if isinstance(source, str | bytes):
         raise DataError(f"as_dataset takes samples, not {describe(source)}. For files, see pr.CSVDataset and the like.")
     if isinstance(source, Source) or is_stream(source):

@@ -28,6 +28,7 @@ from paddle_readers.core.rows.base import Rows
 from paddle_readers.core.rows.concat import concat_rows
 from paddle_readers.core.rows.reading import read_all, read_lazily
 from paddle_readers.core.rows.records import by_position, record_rows
+from paddle_readers.core.rows.shortened import Shortened
 from paddle_readers.core.rows.table import Table
 from paddle_readers.core.rows.users import UsersRows
 from paddle_readers.core.rows.view import View
@@ -64,7 +65,7 @@ class Dataset(paddle.io.Dataset):
     def __getitem__(self, index: int | str) -> Any:
         view = self._rows
         if isinstance(index, str):
-            return _whole_field(view, index)
+            return _whole_field(view, index)[: len(self)]
         position = index if type(index) is int else _as_position(index)
         if not -(length := view.length) <= position < length:
             raise IndexError(f"There is no sample {position}: the dataset has {length}.")
@@ -128,6 +129,8 @@ class Dataset(paddle.io.Dataset):
         if (whole := self._rows.with_picture()) is not None:
             return with_view(self, whole).transform(*transforms).select(*self.field_names)
         schema = (fields_of(self) if is_ours(self) else self._rows).schema
+        if isinstance(classes := getattr(self, "classes", None), list | tuple):  # Plain numbers too: Mixup counts them.
+            schema = DeclareClasses(tuple(classes)).after(schema)
         return with_view(self, self._rows.then(*augment_ops(transforms, schema)))
 
     def map(self: Self, fn: Callable[..., Any], field: str | None = None, batched: bool = False) -> Self:
@@ -212,7 +215,9 @@ def is_ours(dataset: Any) -> bool:
 
 def rows_of(dataset: Any, *, in_batches: bool = True) -> Rows:
     """Return the rows of any indexable dataset, as the loader takes them: anyone else's samples stay whole."""
-    return view_of(dataset) if is_ours(dataset) else UsersRows(dataset, in_batches)
+    if not is_ours(dataset):
+        return UsersRows(dataset, in_batches)
+    return Shortened(view_of(dataset), dataset) if _has_own_length(dataset) else view_of(dataset)
 
 
 def fields_of(dataset: Any) -> View:
@@ -227,7 +232,9 @@ def as_indexable(source: Any) -> Dataset:
     """Return any indexable dataset, or a table of another library, as one of ours."""
     if is_ours(source):
         dataset: Dataset = source
-        return dataset
+        if not _has_own_length(dataset):
+            return dataset
+        return _with_classes(Dataset(view_of(dataset).subset(np.arange(len(dataset), dtype=np.int64))), [dataset])
     if (records := record_rows(source)) is not None:
         return Dataset(View(records).then(Arrange("dict")))
     length_of(source)
@@ -246,6 +253,10 @@ def held(batches: Sequence[Batch], schema: Schema, *, keeps_values: bool) -> Dat
 def concat_datasets(datasets: Sequence[Any]) -> Dataset:
     """Return several indexable datasets as one."""
     return _with_classes(Dataset(concat_rows([fields_of(dataset) for dataset in datasets])), datasets)
+
+
+def _has_own_length(dataset: Dataset) -> bool:
+    return type(dataset).__len__ is not Dataset.__len__
 
 
 def _as_position(index: Any) -> int:

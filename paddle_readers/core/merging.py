@@ -14,7 +14,7 @@ from paddle_readers.core.ops.arrange import Arrange
 from paddle_readers.core.ops.base import Op
 from paddle_readers.decoders.casting import cast, describe
 from paddle_readers.decoders.mask import Mask
-from paddle_readers.errors import DataError
+from paddle_readers.errors import DataError, warn
 from paddle_readers.randomness import Draws
 from paddle_readers.schema import Schema, Spec
 
@@ -73,6 +73,11 @@ def _merged(name: str, specs: dict[int, Spec]) -> Spec:
     certain = {number: spec for number, spec in specs.items() if not spec.history.is_mapped}
     settings = {setting: _agreed(name, setting, certain) for setting in ("layout", "one_hot", "classes")}
     if len(certain) < len(specs):
+        if len(named := {spec.classes for spec in specs.values()} - {None}) > 1:
+            warn(
+                f"Field {name!r} had other classes in each dataset before a map: {describe(sorted(named, key=repr))}. "
+                f"Unless the map has renumbered them, mend that. {_CURES['classes']}"
+            )
         settings = {key: _unanimous([getattr(spec, key) for spec in specs.values()]) for key in settings}
     if role is not None:  # Pixels of 0 to 255 and of 0 to 1 must not meet.
         _agreed(name, "dtype", specs)

@@ -198,8 +198,8 @@ def from_flow(flow: Flow) -> IterableDataset:
 
 
 def flow_of(stream: Any) -> Flow:
-    """Return the flow of any stream, as the loader takes it: anyone else's samples stay whole."""
-    return own_flow(stream) if is_our_stream(stream) else Flow(IterableFeed(stream))
+    """Return the flow of any stream, as the loader takes it: anyone else's samples stay whole, and are not copied."""
+    return own_flow(stream) if is_our_stream(stream) else Flow(IterableFeed(stream, copies=False))
 
 
 def flow_of_fields(dataset: Any, *, shuffles_rows: bool = False) -> Flow:
@@ -212,7 +212,7 @@ def flow_of_fields(dataset: Any, *, shuffles_rows: bool = False) -> Flow:
         return own_flow(dataset)
     beneath = getattr(dataset, "_source", None)  # That of a subclass, whose fields are likely to be the same.
     like = beneath.declared if isinstance(beneath, Flow) else Schema({})
-    return flow_of(dataset).then(Unpack(replace(like, keeps_dicts=True), copies=True))
+    return Flow(IterableFeed(dataset)).then(Unpack(replace(like, keeps_dicts=True), copies=True))
 
 
 def _changed(stream: IterableDataset, change: Callable[[Flow], Flow]) -> IterableDataset:

@@ -164,3 +164,17 @@ def test_pad_collate_takes_a_ragged_fields_fill():
 def test_only_the_bad_sample_of_a_ragged_field_is_skipped():
     good, errors = skipping(boxes("1", "0", "x", "2"), batch_size=4)
     assert ([found for found, _ in good], [error.index for error in errors]) == (PADDED, [2])
+
+
+def test_a_list_of_values_goes_in_the_order_of_fields():
+    ids, tags, *_ = pr.pad_collate([([7], [1], 0), ([8, 9], [2, 3], 1)], [-100, 0], fields=[1, 0])
+    assert (ids[0].tolist(), tags[0].tolist()) == ([7, 0], [1, -100])
+    dicts = [{"ids": [7], "tags": [1]}, {"ids": [8, 9], "tags": [2, 3]}]
+    assert pr.pad_collate(dicts, [-100, 0], fields=["tags", "ids"])["ids"][0].tolist() == [7, 0]
+    with pytest.raises(pr.DataError, match="no fixed order"):
+        pr.pad_collate(dicts, [0, -100])
+
+
+def test_a_list_that_fits_each_step_pads_each_step():
+    tracks, *_ = pr.pad_collate([(np.ones((1, 2)), 0), (np.ones((2, 2)), 1)], pad_value=[-1, -2])
+    assert tracks[0].tolist() == [[1, 1], [-1, -2]]

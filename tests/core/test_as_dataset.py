@@ -184,3 +184,26 @@ def test_a_record_with_other_keys_is_named():
 def test_a_wrong_argument_is_explained(make, message):
     with pytest.raises(pr.DataError, match=message):
         make()
+
+
+def test_a_dict_of_columns_keeps_pythons_values_as_other_records_do():
+    rows = pr.as_dataset({"ids": [[1, 2], [3], None]}).filter(lambda ids: ids is not None, "ids")
+    assert plain(rows.map(lambda ids: [101] + ids, "ids")["ids"]) == [[101, 1, 2], [101, 3]]  # noqa: RUF005
+
+
+def test_materialize_keeps_the_digits_that_a_later_map_needs():
+    times = pr.as_dataset([{"time": 1.7e9 + step} for step in range(3)]).materialize()
+    assert times.map(lambda time: time - 1.7e9, "time")["time"].tolist() == [0, 1, 2]
+    assert times.fetch([0])["time"].dtype == np.float32
+
+
+def test_a_nan_in_a_frame_is_a_gap():
+    ages = pr.as_dataset(pd.DataFrame({"age": [22.0, np.nan, 4.5]}))
+    assert ages.filter(lambda age: age is not None, "age")["age"].tolist() == [22, 4.5]
+
+
+@pytest.mark.parametrize("mode", ["P", "CMYK"])
+def test_a_pillow_image_gives_its_colours_and_a_mask_its_indices(mode):
+    picture = PIL.Image.new("RGB", (2, 2), (255, 0, 51))
+    image, mask = pr.as_dataset([(picture.convert(mode), picture.quantize())], roles={0: "image", 1: "mask"})[0]
+    assert (image[0, 0].tolist(), mask.tolist()) == ([255, 0, 51], [[0, 0], [0, 0]])

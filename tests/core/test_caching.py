@@ -195,3 +195,10 @@ def test_two_ranks_at_once_build_one_entry(paths, tmp_path):
     sums = [float(rank.communicate()[0]) for rank in ranks]
     assert sums == pytest.approx([photos(paths).fetch(slice(None))[0].sum()] * 2)
     assert len((tmp_path / "decoded.log").read_text().split()) == 12
+
+
+def test_a_row_that_was_not_cached_can_still_show_the_fields(tmp_path):
+    dataset = pr.Dataset({"image": pr.Field(np.arange(6, dtype=np.uint8).reshape(6, 1, 1), Image(dtype="uint8"))})
+    part = dataset.subset([5, 0, 1, 2]).map(lambda sample: sample).subset([1, 2]).cache(tmp_path)
+    assert part.field_names == ("image",)
+    assert [image.max() for (image,) in part] == [0, 1]

@@ -165,3 +165,24 @@ def test_streams_that_draw_random_numbers_resume_at_another_batch_and_world_size
         return pr.DataLoader(make(), batch_size=5 if is_resumed else 2, seed=0, shard=shard, even=False)
 
     assert interrupted(loader, 3, 2, 3) == loaded(make())
+
+
+@pytest.mark.parametrize("join", [pr.concat, pr.mix])
+def test_classes_that_differ_before_a_map_are_flagged(join):
+    parts = [pr.Dataset({"label": pr.Field(names, Label())}) for names in (["cat", "dog"], ["dog", "fox"])]
+    with pytest.warns(UserWarning, match="other classes in each dataset before a map.*same classes="):
+        join([part.map(lambda label: label[0], "label") for part in parts])
+
+
+class Refilling:
+    def __iter__(self):
+        buffer = np.zeros(1)
+        for buffer[0] in range(4):
+            yield (buffer,)
+
+
+@pytest.mark.parametrize("stream", [pr.from_reader(Refilling().__iter__), pr.as_dataset(Refilling())])
+def test_a_generator_that_fills_one_array_again_gives_each_value(stream):
+    chains = stream.filter(bool), stream.flat_map(lambda x: [x]), pr.mix([stream]), (stream + stream).skip(4)
+    for chain in (*chains, stream.take(4).repeat(1), stream.materialize()):
+        assert samples(chain) == loaded(chain) == [[[0]], [[1]], [[2]], [[3]]]

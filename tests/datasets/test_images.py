@@ -239,3 +239,8 @@ def test_other_targets_are_left_to_other_readers(tmp_path):
     for target in (tmp_path, tmp_path / "gone", tmp_path / "arrays.npz", tmp_path / "bytes.bin", *tables):
         assert open_image_target(target) is None, target
     assert open_image_target(pr.sample_data("mnist")) is None
+
+
+def test_mixup_counts_the_classes_that_have_no_picture_too(tmp_path):
+    dataset = pr.ImageFolder(paint(tmp_path, {"0/a.png": 1, "1/b.png": 2}), classes=range(12))
+    assert dataset.transform(pr.transforms.Mixup()).fetch([0, 1])[1].shape == (2, 12)

@@ -183,3 +183,9 @@ def test_a_state_for_another_order_is_refused(other):
 def test_a_wrong_argument_is_explained(dataset, options, message):
     with pytest.raises(pr.DataError, match=message):
         pr.DataLoader(dataset, **options)
+
+
+def test_buckets_of_one_length_are_flagged():
+    spectrograms = pr.Dataset({"mel": [np.ones((80, frames)) for frames in range(1, 9)]})
+    with pytest.warns(UserWarning, match="every 'mel' has the length 80"):
+        pr.DataLoader(spectrograms, batch_size=2, bucket_by="mel")

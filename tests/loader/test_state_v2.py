@@ -40,8 +40,8 @@ def sentences():
     return pr.Dataset({"n": np.arange(11), "ids": [np.arange(1 + 3 * row % 5) for row in range(11)]})
 
 
-def sampler():
-    return paddle.io.DistributedBatchSampler(Made(12), 1, num_replicas=2, rank=0, shuffle=True)
+def sampler(ranks=2):
+    return paddle.io.DistributedBatchSampler(Made(12), 1, num_replicas=ranks, rank=0, shuffle=True)
 
 
 # Each takes an empty folder, and gives the loader's arguments.
@@ -50,6 +50,7 @@ CASES = {
     "user's dataset": lambda folder: {"dataset": Made(11, drawn), "shuffle": True},
     "sharded": lambda folder: {"dataset": noisy(19), "shuffle": True, "shard": (1, 2)},
     "sampler": lambda folder: {"dataset": Made(12), "batch_sampler": sampler(), "batch_size": 1},
+    "sampler of one rank": lambda folder: {"dataset": Made(12), "batch_sampler": sampler(1), "batch_size": 1},
     "weighted": lambda folder: {"dataset": noisy(11), "weights": [8, *[1] * 10]},
     "balanced": lambda folder: {"dataset": labelled(), "balance": "label"},
     "bucketed": lambda folder: {
@@ -89,7 +90,8 @@ def test_a_recorded_state_goes_on_with_the_recorded_batches(name, seed, tmp_path
     assert plain(list(loader)) == RECORDED[name]["next"]
 
 
-@pytest.mark.parametrize("name", ["sampler", "CSV", "reader", "user's stream", "long stream"])
+# A sampler that splits itself among ranks is not checked, since one rank's state is restored on all.
+@pytest.mark.parametrize("name", ["sampler of one rank", "CSV", "reader", "user's stream", "long stream"])
 def test_the_recorded_fingerprint_is_checked(name, tmp_path):
     state = RECORDED[name]["state"]
     with pytest.raises(pr.DataError, match="set the state's 'fingerprint' to None"):

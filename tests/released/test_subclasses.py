@@ -86,3 +86,20 @@ def test_a_decoders_error_names_the_sample_and_the_field(decoder):
     with pytest.raises(pr.SampleError) as caught:
         pr.Dataset({"x": pr.Field(["12", "3?", "56"], decoder())}).fetch([0, 1, 2])
     assert (caught.value.index, caught.value.field, type(caught.value.__cause__)) == (1, "x", ValueError)
+
+
+def test_a_subclass_with_its_own_length_ends_there_on_every_route():
+    class Curriculum(pr.Dataset):
+        count = 3
+
+        def __len__(self):
+            return self.count
+
+    dataset = Curriculum({"n": range(10)})
+    loader = pr.DataLoader(dataset, batch_size=10)
+    assert [n for (n,) in dataset] == dataset["n"].tolist() == [0, 1, 2]
+    assert [n.tolist() for (n,) in loader] == [[0, 1, 2]]
+    assert (dataset + dataset)["n"].tolist() == [0, 1, 2] * 2
+    assert len(dataset.filter(lambda n: n != 1, "n")) == 2
+    dataset.count = 5
+    assert [n.tolist() for (n,) in loader] == [[0, 1, 2, 3, 4]]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from paddle_readers.core.batch import Batch
+from paddle_readers.core.batch import Batch, copy_of
 from paddle_readers.core.feeds.base import Feed, Pass
 from paddle_readers.core.portable import Portable
 from paddle_readers.cost import USERS_CODE, Cost
@@ -18,9 +18,13 @@ from paddle_readers.workers.status import tracked
 
 @dataclass(frozen=True, eq=False)
 class IterableFeed(Feed):
-    """The whole samples of anything that can be iterated again and again."""
+    """The whole samples of anything that can be iterated again and again.
+
+    With ``copies``, each is copied before the next is asked for, since a generator may fill one array anew each time.
+    """
 
     iterable: Iterable[Any]
+    copies: bool = True
 
     @property
     def own_cost(self) -> Cost:
@@ -35,7 +39,10 @@ class IterableFeed(Feed):
         return (self.iterable,)
 
     def chunks(self, run: Pass) -> Iterator[Batch]:
-        return map(Batch.whole, read_in_lists(lambda: self.iterable, run.chunk_size))
+        return map(Batch.whole, read_in_lists(self._samples, run.chunk_size))
+
+    def _samples(self) -> Iterable[Any]:
+        return map(copy_of, self.iterable) if self.copies else self.iterable
 
 
 class ReaderFeed(IterableFeed):

@@ -14,6 +14,8 @@ from paddle_readers.decoders.casting import is_text, to_array
 from paddle_readers.randomness import Draws
 from paddle_readers.schema import Schema, Spec, with_role
 
+_CODED_MODES = ("P", "PA", "CMYK", "YCbCr", "HSV")  # Those of Pillow in which an array would not hold grey or RGB.
+
 
 @dataclass(frozen=True)
 class DeclareRole(Op):
@@ -33,7 +35,13 @@ class DeclareRole(Op):
         values = batch.columns[self.field]
         if isinstance(values, np.ndarray) or (self.role == "labels" and any(map(is_text, values))):
             return batch
-        return batch.replaced({self.field: for_each(_as_array, values, draws.indices, self.field)})
+        return batch.replaced({self.field: for_each(self._as_array, values, draws.indices, self.field)})
+
+    def _as_array(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return value
+        is_coded = self.role == "image" and getattr(value, "mode", None) in _CODED_MODES
+        return to_array(value.convert("RGBA").convert("RGB") if is_coded else value)
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,3 @@ class DeclareClasses(Op):
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         return batch
-
-
-def _as_array(value: Any) -> Any:
-    return value if isinstance(value, np.ndarray) else to_array(value)

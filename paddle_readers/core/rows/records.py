@@ -104,7 +104,7 @@ def _table(labels: Any, columns: list[Column]) -> Table:
 
 
 def _frame_column(series: Any) -> Column:
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biufc":
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biufc" and not series.hasnans:
         return ArrayColumn(series.to_numpy())
     if series.dtype.kind in "biuf" and not series.hasnans:
         return ArrayColumn(series.to_numpy(series.dtype.numpy_dtype))

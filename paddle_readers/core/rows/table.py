@@ -50,7 +50,7 @@ class Table(Rows):
         """Return the table of samples that were loaded, with the specs that they had."""
         loaded = Batch.join(batches).columns if batches else {name: [] for name in schema.names or ["field_0"]}
         names = schema.names if set(schema.names) == set(loaded) else loaded
-        fields = {name: Field(_compact(loaded[name]), decoder) for name in names}
+        fields = {name: Field(_compact(loaded[name], keeps_floats=decoder is not None), decoder) for name in names}
         for name in schema.specs.keys() & fields.keys():
             spec, found = schema.specs[name], fields[name].spec
             fields[name].spec = replace(spec, shape=found.shape or spec.shape, dtype=found.dtype or spec.dtype)
@@ -104,9 +104,11 @@ class Table(Rows):
         return replace(self, caches={**self.caches, **build_caches(self.fields, rows, root)})
 
 
-def _compact(values: Values) -> Values:
+def _compact(values: Values, *, keeps_floats: bool) -> Values:
     """Return one array where the values are alike, since it is smaller and is gathered faster."""
     if isinstance(values, np.ndarray) or not all(isinstance(value, _NUMERIC) for value in values):
+        return values
+    if keeps_floats and any(type(value) is float for value in values):  # A later map is to get all their digits.
         return values
     try:
         return stack(values, range(len(values)), None)

@@ -13,7 +13,7 @@ from paddle_readers.convert.stacking import for_each
 from paddle_readers.core.dataset import fields_of
 from paddle_readers.core.rows.base import Rows
 from paddle_readers.cost import Work
-from paddle_readers.errors import DataError
+from paddle_readers.errors import DataError, warn
 from paddle_readers.formats.columns import object_array
 from paddle_readers.loader.orders.base import Plain, RowOrder, Shuffled
 from paddle_readers.loader.orders.bucketed import Bucketed, length_of_value
@@ -50,6 +50,11 @@ class Sampling:
             order = Weighted(rows, balancing_weights(_measured(dataset, self.balance, class_of, skips)))
         if self.bucket_by is not None:
             lengths = [length or 0 for length in _measured(dataset, self.bucket_by, length_of_value, skips)]
+            if len(lengths) > 1 and len(set(lengths)) == 1:
+                warn(
+                    f"bucket_by does nothing, since every {self.bucket_by!r} has the length {lengths[0]} along its "
+                    "first axis. Name a field that holds each sample's length as a plain number."
+                )
             order = Bucketed(rows, order, np.array(lengths, np.int64), shuffle or order.has_repeats)
         return order
 
