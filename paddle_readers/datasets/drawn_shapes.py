@@ -27,7 +27,7 @@ def draw(folder: Path) -> None:
         name = f"{number:03d}.jpg"
         _picture(size, shapes, rng).save(folder / name, quality=92)
         about = {"imagePath": name, "imageData": None, "imageHeight": height, "imageWidth": width}
-        document = {"version": "5.5.0", "flags": {}, "shapes": shapes, **about}
+        document: dict[str, Any] = {"version": "5.5.0", "flags": {}, "shapes": shapes, **about}
         (folder / name).with_suffix(".json").write_text(json.dumps(document, indent=2), encoding="utf-8")
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -89,7 +88,6 @@ class DrawnMasks(Column):
 def _mask_field(annotations: LabelMeAnnotations, image: Image) -> Field:
     if annotations.has_ignored and len(annotations.classes) > _IGNORED:
         raise DataError(f"__ignore__ is drawn as {_IGNORED}, which is a class here. Give those shapes another label.")
-    field = Field(DrawnMasks(annotations), Mask(image.size, fit=image.fit))
     ignore_index = _IGNORED if annotations.has_ignored else None
-    field.spec = replace(field.spec, classes=tuple(annotations.classes), ignore_index=ignore_index)
-    return field
+    decoder = Mask(image.size, fit=image.fit, classes=annotations.classes, ignore_index=ignore_index)
+    return Field(DrawnMasks(annotations), decoder)

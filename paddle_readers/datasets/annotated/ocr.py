@@ -61,7 +61,7 @@ class OCRRecognition(ImageDataset):
         if charset is None:
             fields["text"] = Field(TextColumn(file), Text())
         else:
-            dictionary = Dictionary(charset, encoding)
+            dictionary = Dictionary(charset)
             self.classes = list(dictionary.classes)
             fields["ids"] = Field(TextColumn(file), CharacterIds(dictionary))
         super().__init__(fields)

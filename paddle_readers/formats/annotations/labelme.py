@@ -42,7 +42,7 @@ class LabelMeAnnotations(Annotations):
             )
         self._listed_in = "classes="
         if classes is None:
-            classes = self._own_classes({shape.label for shape in shapes if self._is_object(shape)}, encoding)
+            classes = self._own_classes({shape.label for shape in shapes if self._is_object(shape)})
         self.classes = [BACKGROUND] * for_masks + [name for name in classes if name not in (BACKGROUND, IGNORE)]
         self._numbers = {IGNORE: 0, **{str(name): number for number, name in enumerate(self.classes)}}
 
@@ -63,7 +63,7 @@ class LabelMeAnnotations(Annotations):
                 called = shape_id(number, shape.label)
                 key = number if shape.group is None or self._for_masks else (shape.label, shape.group)
                 try:
-                    groups.setdefault(key, (called, shape.label, []))[2].extend(self._outline(shape))
+                    groups.setdefault(key, (called, shape.label, []))[2].extend(self._outline(shape, drawing.size))
                 except DataError as error:
                     raise FormatError(f"shape {called}: {error}", path) from None
         ids, labels, outlines = zip(*groups.values(), strict=True) if groups else ((), (), ())
@@ -81,21 +81,21 @@ class LabelMeAnnotations(Annotations):
     def _is_object(self, shape: Shape) -> bool:
         return self._for_masks or (shape.kind != "point" and shape.label not in (BACKGROUND, IGNORE))
 
-    def _outline(self, shape: Shape) -> list[Floats]:
+    def _outline(self, shape: Shape, size: tuple[int, int] | None) -> list[Floats]:
         if shape.label not in self._numbers:
             raise DataError(
                 f"its label is not one of the classes {self.classes!r:.200}. Mend it, or add it to {self._listed_in}."
             )
-        return shape.outline()
+        return (shape.reaching_edges(size) if self._for_masks and size else shape).outline()
 
-    def _own_classes(self, labels: set[str], encoding: str | None) -> list[str]:
+    def _own_classes(self, labels: set[str]) -> list[str]:
         """Return the names in the nearest ``labels.txt`` that is about these files, else the labels in order."""
         shared = self._root.path / posixpath.commonpath([posixpath.dirname(name) for name in self._names])
         inside = [folder for folder in (shared, *shared.parents) if folder.is_relative_to(self._root.path)]
         for folder in (*inside, self._root.path.parent):
             if is_plain_file(path := folder / "labels.txt"):
                 with local_file(path) as file:
-                    text = read_lines(file.readable, encoding, lambda lines: len(labels & {*map(str.strip, lines)}))
+                    text = read_lines(file.readable, prefer=lambda lines: len(labels & {*map(str.strip, lines)}))
                 names = dict.fromkeys(filter(None, map(str.strip, text.lines)))
                 is_marked = bool(names.keys() & {BACKGROUND, IGNORE})
                 if (is_marked or folder in inside) and names.keys() & (labels - {BACKGROUND, IGNORE}):

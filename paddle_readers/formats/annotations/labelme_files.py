@@ -81,9 +81,10 @@ def read_drawings(root: Root, names: Sequence[str], encoding: str | None) -> dic
 def _is_surely_utf8(data: bytes) -> bool:
     """GBK can pass for UTF-8's characters of two bytes, as 猫 does for è, but hardly for the longer ones."""
     try:
-        return not data.decode().isascii() and bool(data.translate(None, bytes(range(0xE0))))
+        data.decode()
     except UnicodeDecodeError:
         return False
+    return bool(data.translate(None, bytes(range(0xE0))))
 
 
 def _bytes_of(file: str | Member) -> bytes:
@@ -122,7 +123,7 @@ def _drawing(data: bytes, encoding: str) -> Drawing | None:
 
 def _recorded_size(document: dict[str, Any]) -> tuple[int, int] | None:
     try:
-        return int(document["imageHeight"]), int(document["imageWidth"])
+        return int(float(document["imageHeight"])), int(float(document["imageWidth"]))
     except (KeyError, ValueError, TypeError, OverflowError):
         return None
 

@@ -55,6 +55,16 @@ class Shape(NamedTuple):
             raise DataError(f"it has {len(points)} point(s), but a {kind} has {wanted}. Redraw it, or delete it.")
         return cls(label, kind, points, None if group in (None, "") else str(group), entry.get("mask"))
 
+    def reaching_edges(self, size: tuple[int, int]) -> Shape:
+        """Return the shape with its corners in the last row or column moved to the picture's edge.
+
+        LabelMe stops the mouse a pixel short of that edge, which would leave a line of background in a mask.
+        """
+        if self.kind not in ("polygon", "rectangle"):
+            return self
+        ends = np.array(size[::-1], np.float64)
+        return self._replace(points=np.where((self.points >= ends - 1) & (self.points < ends), ends, self.points))
+
     def outline(self) -> list[Floats]:
         """Return the polygons that together cover the shape."""
         points = self.points

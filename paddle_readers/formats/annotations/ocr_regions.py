@@ -34,7 +34,7 @@ class TextRegions(Annotations):
         regions = self._regions(row)
         polygons = [region.points.take(range(self.corners), axis=0, mode="clip") for region in regions]
         return Objects(
-            f"{self._file.path}",
+            str(self._file.path),
             polygons=np.array(polygons, np.float64).reshape(-1, self.corners, 2),
             texts=[region.text for region in regions],
             ignored=np.array([region.is_ignored for region in regions], bool),
@@ -61,10 +61,12 @@ def _most_points(label: str | None) -> int:
 def _parse(label: str | None) -> list[_Region]:
     if label is None:
         raise DataError("no regions follow the path. Add a tab and then [] if the picture has no text.")
+    if (label := label.strip()).startswith('"[') and label.endswith(']"'):  # As pandas and Excel quote a cell.
+        label = label[1:-1].replace('""', '"')
     try:
-        entries = parse_json(label.strip() or "[]")
+        entries = parse_json(label or "[]")
     except json.JSONDecodeError as error:
-        near = label.strip()[max(error.pos - 20, 0) : error.pos + 20]
+        near = label[max(error.pos - 20, 0) : error.pos + 20]
         raise DataError(f"it is not valid JSON near {near!r} ({error.msg}). Write it with json.dumps.") from None
     if not isinstance(entries, list):
         raise DataError(f"expected a list of regions, found {label!r:.60}. Mend the line, or delete it.")

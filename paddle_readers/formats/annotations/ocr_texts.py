@@ -51,9 +51,9 @@ class Dictionary:
     (['', 'a', 'b', ' '], [2, 3, 1])
     """
 
-    def __init__(self, charset: StrPath | Iterable[str], encoding: str | None = None) -> None:
+    def __init__(self, charset: StrPath | Iterable[str]) -> None:
         if isinstance(charset, str | os.PathLike):
-            self._name, characters = os.fspath(charset), _read_characters(charset, encoding)
+            self._name, characters = os.fspath(charset), _read_characters(charset)
         else:
             self._name, characters = "charset=", list(charset) if isinstance(charset, Iterable) else []
             if not characters or not all(isinstance(entry, str) and len(entry) == 1 for entry in characters):
@@ -72,11 +72,11 @@ class Dictionary:
             ) from None
 
 
-def _read_characters(path: StrPath, encoding: str | None) -> Sequence[str]:
+def _read_characters(path: StrPath) -> Sequence[str]:
     """Every line takes a number, an empty one too, so that the numbers are PaddleOCR's."""
     try:
         with local_file(path) as file:
-            lines = read_lines(file.readable, encoding).lines
+            lines = read_lines(file.readable).lines
     except FileNotFoundError as error:
         error.strerror = "charset is a dictionary file, or a list of characters such as list('abc'). No such file"
         raise

@@ -44,6 +44,12 @@ def test_a_mask_shape_keeps_its_hole(tmp_path):
     assert (pr.LabelMe(tmp_path, mask=True)[0][1][5:11, 10:17] == RING).all()
 
 
+def test_a_shape_that_was_dragged_to_the_edge_fills_the_mask(tmp_path):
+    labelled(tmp_path, [shape("cat", [[0, 0], [59, 39]])])
+    assert pr.LabelMe(tmp_path, mask=True)[0][1].all()
+    assert pr.LabelMe(tmp_path)[0][1].tolist() == [[0, 0, 59, 39]]
+
+
 def test_points_are_drawn_in_masks_and_flagged_among_boxes(tmp_path):
     labelled(tmp_path, [shape(), shape("nose", [[45, 20]], "point")])
     with pytest.warns(UserWarning, match="'nose', are points"):

@@ -40,6 +40,11 @@ def test_unreadable_and_difficult_regions_are_ignored(tmp_path):
     assert pr.OCRDetection(listed(tmp_path, regions))[0][3].tolist() == [True, True, True, False, False, False]
 
 
+def test_a_line_that_pandas_quoted(tmp_path):
+    quoted = json.dumps([region('a "b"'), region("")]).replace('"', '""')
+    assert pr.OCRDetection(listed(tmp_path, f'"{quoted}"'))[0][2] == ['a "b"', ""]
+
+
 def test_a_text_leaves_with_its_polygon(tmp_path):
     dataset = pr.OCRDetection(listed(tmp_path, [region("###"), region("middle", RIGHT)], [region()]))
     (_, polygons, texts, ignored), (_, _, none, _) = dataset.transform(pr.transforms.CenterCrop(20))

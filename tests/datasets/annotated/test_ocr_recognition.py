@@ -60,6 +60,12 @@ def test_ids_are_the_dictionarys_line_numbers(tmp_path, dictionary, classes, ids
     assert (dataset.classes, seconds(dataset), list(dataset.field_names)) == (classes, [ids], ["image", "ids"])
 
 
+def test_the_lists_encoding_is_not_forced_on_the_dictionary(tmp_path):
+    (tmp_path / "dict.txt").write_text("猫\n狗", "utf-8")
+    dataset = pr.OCRRecognition(listed(tmp_path, "狗猫", encoding="gbk"), charset=tmp_path / "dict.txt", encoding="gbk")
+    assert seconds(dataset) == [[2, 1]]
+
+
 def test_batches_need_no_collate_fn(tmp_path):
     file = listed(tmp_path, "a", "bab", "ba")
     texts, ids = (pr.OCRRecognition(file, size=(2, 6), charset=charset) for charset in (None, ["a", "b"]))
