@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import FormatError, StrPath
-from paddle_readers.formats.archives import Member, is_archive, normalise, read_index
+from paddle_readers.formats.archives import Member, StoredFile, is_archive, normalise, read_index
 from paddle_readers.formats.columns import Column, Values, object_array
 from paddle_readers.formats.contents import MissingFile, container_of, namesake, read_contents
 from paddle_readers.formats.paths import existing, is_clutter
@@ -234,7 +234,7 @@ class FileColumn(Column):
         """The full path of each file."""
         return object_array(map(self.root.path_of, self._names))
 
-    def _value(self, name: str) -> str | Member:
+    def _value(self, name: str) -> str | StoredFile:
         return self.root.file(name)
 
 
