@@ -124,7 +124,8 @@ def _fits(shape: tuple[int, ...], declared: tuple[int | None, ...] | None) -> bo
 
 
 def _empty_classes(spec: Spec, counts: Counter[Any]) -> str:
-    empty = [repr(name) for number, name in enumerate(spec.classes or ()) if not counts[number]]
+    named = enumerate(spec.classes or ())
+    empty = [repr(name) for number, name in named if not counts[number] and name not in ("", " ")]  # OCR adds those.
     more = f" and {len(empty) - _FEW_CLASSES:,} more" * (len(empty) > _FEW_CLASSES)
     return f"the class{'es' * (len(empty) > 1)} {', '.join(empty[:_FEW_CLASSES])}{more}" if empty else ""
 

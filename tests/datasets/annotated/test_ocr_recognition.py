@@ -107,3 +107,7 @@ def test_the_wrong_file_is_refused_with_what_is_wanted(tmp_path):
         pr.OCRRecognition(listed(tmp_path, "a", gap=","))
     with pytest.raises(pr.FormatError, match="it is empty"):
         pr.OCRRecognition(listed(tmp_path))
+
+
+def test_check_names_unused_characters_but_not_the_blank(tmp_path):
+    assert "of the class 'b'." in str(pr.check(pr.OCRRecognition(listed(tmp_path, "aa"), charset=["a", "b"])))
