@@ -95,8 +95,9 @@ def tails(written: str) -> Iterator[str]:
     ['/content/valid/images', 'content/valid/images', 'valid/images']
     """
     parts = portable(written).split("/")
+    split = split_of("/".join(parts[-3:]))
     for start in range(min(len(parts), 32)):
-        if split_of(tail := "/".join(parts[start:])) == split_of(written):
+        if split_of(tail := "/".join(parts[start:])) == split or split is None:
             yield tail
 
 

@@ -71,22 +71,20 @@ class Sidecars:
             return []
         parent = posixpath.dirname(folder)
         parents = [parent, posixpath.dirname(parent)] if PICTURES.search(posixpath.basename(parent)) else [parent]
-        others = [other for above in parents for other in self._without_pictures(above)]
+        others = [other for above in parents for other in self._unclaimed(above)]
         others = [other for other in others if split_of(posixpath.basename(other)) in (None, split_of(folder))]
         return sorted(others, key=lambda other: -len(stems & self.inside(other).keys()))[:1]
 
-    def _without_pictures(self, parent: str) -> list[str]:
+    def _unclaimed(self, parent: str) -> list[str]:
         if parent not in self._spare:
             folders = [parent]
             for name in self._volume.folders(parent):
                 folders.append(child := posixpath.join(parent, name))
                 if NOTES.fullmatch(name):  # As in annotations/xmls.
                     folders += (posixpath.join(child, inner) for inner in self._volume.folders(child))
-            self._spare[parent] = [
-                folder
-                for folder in folders
-                if self.inside(folder) and not any(map(is_image_name, self._volume.files(folder)))
-            ]
+            filled = [folder for folder in folders if any(map(is_image_name, self._volume.files(folder)))]
+            taken = {other for folder in filled for other in self.folders_for(folder)}
+            self._spare[parent] = [folder for folder in folders if self.inside(folder) and folder not in taken]
         return self._spare[parent]
 
 

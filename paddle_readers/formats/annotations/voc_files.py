@@ -104,7 +104,8 @@ def _in_list(
     sidecars, written, rows, seen = Sidecars(volume, ".xml"), {}, [], set()
     for row, (picture, target) in enumerate(zip(pictures, listed.targets, strict=True)):
         if found := _TARGET.fullmatch(target):
-            written[row] = portable(found[1])
+            if found[1] != posixpath.basename(sidecars.of(picture) or ""):  # A bare name does not say its folder.
+                written[row] = portable(found[1])
         elif target and not (_FLAG.fullmatch(target) or is_image_name(target)):
             raise listed.error(row, f"expected a line like {_FORM!r}, but {target!r:.80} is no XML file. Mend it.")
         if not (_FLAG.fullmatch(target) and picture in seen):  # ImageSets/Action has a line for each person.

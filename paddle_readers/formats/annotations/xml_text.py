@@ -21,6 +21,8 @@ _DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,80}encoding\s*=\s*["']([\w.-]{1,40})
 _FOREIGN = re.compile(rb"[A-Za-z]?[\x80-\xff][^<>\r\n]*")
 _WIDE = re.compile("[^\0-\u07ff]")
 _MOST_EVIDENCE = 2000
+_SMALL = 256 << 10
+_TOO_DEEP = f"its tags are nested deeper than the limit of {MAX_DEPTH}. Is it the right file?"
 
 
 def read_texts(
@@ -51,11 +53,14 @@ def read_texts(
 
 def parse_xml(text: str) -> ElementTree.Element:
     """Return the outermost element. Tags are given in lower case, without their namespace."""
+    text = text.rstrip("\x1a")  # The end-of-file mark of `copy a+b` on Windows.
     start = text.lstrip("\ufeff \t\r\n")  # The parser wants the declaration at the very start.
     if not start or "\0" in start:
         raise FormatError(f"it is {'not text' if start else 'empty'}. Save the annotation again, or delete the file.")
     try:
-        top = _with_doctype(start) if "<!DOCTYPE" in start else ElementTree.fromstring(start.rstrip("\x1a"))
+        # Only a DOCTYPE can declare entities, so small files without one are spared the guards, which are slow.
+        is_plain = len(start) < _SMALL and "<!DOCTYPE" not in start
+        top = ElementTree.fromstring(start) if is_plain else _parse_guarded(start)
     except ElementTree.ParseError as error:
         line = error.position[0] + text.count("\n", 0, len(text) - len(start))
         raise FormatError(f"this is not well-formed XML ({ErrorString(error.code)}). Mend it.", line=line) from None
@@ -66,14 +71,32 @@ def parse_xml(text: str) -> ElementTree.Element:
                 element.tag = element.tag.rpartition("}")[2].lower()
         if not (level := [child for element in level for child in element]):
             return top
-    raise FormatError(f"its tags are nested deeper than the limit of {MAX_DEPTH}. Is it the right file?")
+    raise FormatError(_TOO_DEEP)
 
 
-def _with_doctype(text: str) -> ElementTree.Element:
-    """Only a DOCTYPE can declare entities, so other files are spared defusedxml, which is several times slower."""
+class _ShallowBuilder(ElementTree.TreeBuilder):
+    """Stops at the first tag that lies too deep, however much follows."""
+
+    _depth = 0
+
+    def start(self, tag: str, attributes: dict[str, str], /) -> ElementTree.Element:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise FormatError(_TOO_DEEP)
+        return super().start(tag, attributes)
+
+    def end(self, tag: str, /) -> ElementTree.Element:
+        self._depth -= 1
+        return super().end(tag)
+
+
+def _parse_guarded(text: str) -> ElementTree.Element:
     if "<!ATTLIST" not in text:  # A default value is copied to every element, and so expands like an entity.
         with suppress(defusedxml.DefusedXmlException):
-            return defusedxml.ElementTree.fromstring(text)
+            parser = defusedxml.ElementTree.DefusedXMLParser(target=_ShallowBuilder())
+            parser.feed(text)
+            top: ElementTree.Element = parser.close()
+            return top
     raise FormatError("it declares entities or attributes, which are never expanded. Remove its <!DOCTYPE>.")
 
 

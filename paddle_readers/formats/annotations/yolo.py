@@ -100,7 +100,7 @@ def _label_files(files: YoloFiles, sidecars: Sidecars) -> list[str | None]:
         raise FormatError(f"no picture of its split has a label file. {advice}", volume.path(files.pictures[0]))
     folders = dict.fromkeys(map(posixpath.dirname, files.pictures))
     beside = (posixpath.join(folder, file) for folder in folders for file in volume.files(folder))
-    claims = Counter(map(sidecars.of, filter(is_image_name, beside))) + Counter(set(notes) - {None})
+    claims = {*notes, *map(sidecars.of, filter(is_image_name, beside))}
     places = dict.fromkeys(place for folder in folders for place in sidecars.folders_for(folder))
     found = (item for place in places for item in sidecars.inside(place).items())
     stray = [name for stem, name in found if name not in claims and not _NO_LABELS.fullmatch(stem)]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.annotations.layout import homes, read_pictures_list, split_of, tails, unwrapped
+from paddle_readers.formats.annotations.sidecars import Sidecars, warn_of_files
 from paddle_readers.formats.annotations.volume import Volume, joined
 from paddle_readers.formats.annotations.yolo_yaml import SUFFIXES, Config, configs_in, read_config
 from paddle_readers.formats.ids import is_image_name, portable
@@ -61,19 +62,19 @@ def _in_config(
     key = _chosen(config.splits, split, path) or next(iter(config.splits))
     volume = home if root is None else Volume(open_root(root))
     bases = list(_bases(home, config)) if root is None else [volume.start, unwrapped(volume, volume.start)]
-    parts = []
+    parts: dict[str, YoloFiles] = {}
     for written in dict.fromkeys(config.splits[key]):
         places = (joined(base, tail) for tail in tails(written) for base in bases)
         place = next((name for name in places if volume.has(name) or volume.files(name) or volume.folders(name)), None)
-        if place is None:
+        if place is None or place in parts:
             advice = "Mend it, pass root=, or pass the folder of pictures itself."
             raise FormatError(f"its {key!r} is {written!r:.200}, which is missing or empty. {advice}", path)
         if volume.has(place) and not is_image_name(place):
-            parts.append(_in_list(volume.path(place), root, encoding))
+            parts[place] = _in_list(volume.path(place), root, encoding)
         else:
-            parts.append(YoloFiles(volume, [place] if volume.has(place) else _pictures(volume, place)))
-    pictures = [picture for part in parts for picture in part.pictures]
-    return YoloFiles(parts[0].volume, pictures, parts[0].listing if len(parts) == 1 else None, config)
+            parts[place] = YoloFiles(volume, [place] if volume.has(place) else _pictures(volume, place))
+    first, pictures = next(iter(parts.values())), [picture for part in parts.values() for picture in part.pictures]
+    return YoloFiles(first.volume, pictures, first.listing if len(parts) == 1 else None, config)
 
 
 def _bases(volume: Volume, config: Config) -> Iterator[str]:
@@ -95,9 +96,14 @@ def _in_folder(volume: Volume, folder: str, split: str | None, encoding: str | N
     by_split: dict[str | None, list[str]] = {}
     for picture in pictures:
         by_split.setdefault(split_of(posixpath.dirname(picture)[len(folder) :]), []).append(picture)
-    if None not in by_split:
-        key = _chosen(filter(None, by_split), split, path)
-        return YoloFiles(volume, pictures if key is None else by_split[key])
+    sidecars = Sidecars(volume, ".txt")
+    others = list(filter(sidecars.of, by_split.pop(None, [])))
+    # Alone beside other labelled folders, train/ may be a class.
+    if by_split and (not others or sum(any(map(sidecars.of, names)) for names in by_split.values()) > 1):
+        if (key := _chosen(filter(None, by_split), split, path)) is None:
+            return YoloFiles(volume, pictures)
+        warn_of_files(volume, others, "Labelled pictures in no split are left out", "Pass their folder to read them.")
+        return YoloFiles(volume, by_split[key])
     # Darknet keeps all pictures in one folder, and lists each split.
     stems = {file[:-4]: file for file in volume.files(folder) if file.endswith(".txt")}
     lists = {stem: file for stem, file in stems.items() if stem in ("train", "val", "valid", "test")}

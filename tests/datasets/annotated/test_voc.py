@@ -54,6 +54,7 @@ def test_corners_are_taken_as_written_and_follow_the_size(tmp_path):
         xml(thing(inner=f"<part><name>hand</name>{box(1, 1, 9, 9)}</part>{box()}")),
         xml("<object/>", thing(), f"<object><name/>{box('', '', '', '')}</object>"),
         xml(thing(), thing("dog", f"<deleted>1</deleted>{box()}")),
+        pytest.param(xml("<a/>" * 70_000, thing()), id="large"),
         xml(f"<objects>{thing()}</objects>"),
         xml(thing()).replace("<annotation", '<annotation xmlns="urn:voc"').replace("object", "Object"),
         '\n <?xml version="1.0"?><!DOCTYPE annotation><!-- hello -->' + xml(thing("<![CDATA[cat]]>")),
@@ -145,7 +146,9 @@ BAD_FILES = {
     "declares entities": f'<!DOCTYPE a [<!ENTITY e0 "ha">{LAUGHS}]>' + xml(thing("&e9;")),
     "never expanded": ('<!DOCTYPE a [<!ENTITY e SYSTEM "b.xml">]>' + xml(thing("&e;"))).encode("utf-16"),
     "or attributes": '<!DOCTYPE a [<!ATTLIST object pose CDATA "left">]>' + xml(thing()),
-    "deeper than the limit of 32": xml("<a>" * 50_000 + "</a>" * 50_000),
+    "deeper than the limit of 32": xml("<a>" * 32 + "</a>" * 32),
+    "nested deeper": "<a>" * 1_000_000,
+    "line 2: this is not well-formed XML (undefined entity)": xml(thing("&e;"), " " * 300_000),
     "larger than the limit": xml(" " * (16 << 20)),
 }
 

@@ -80,6 +80,8 @@ def test_image_sets_list_ids(tmp_path, stored, name, text):
         "images\\{0}.jpg\tannotations\\{0}.xml",
         "/home/aistudio/pets/images/{0}.jpg /home/aistudio/pets/annotations/{0}.xml",
         "dataset/pets/images/{0}.jpg dataset/pets/annotations/{0}.xml 1",
+        "/content/training/data/images/{0}.jpg /content/training/data/annotations/{0}.xml",
+        "{0}.jpg {0}.xml",
         "images/{0}.jpg",
         "{0}",
     ],
@@ -169,7 +171,7 @@ def test_the_label_list_of_another_dataset_is_not_used(tmp_path):
     [
         ({}, "annotations", "holds no pictures"),
         ({}, "annotations/1.xml", "this is one sample"),
-        ({"other/deep/9.jpg": None}, "other", "no picture has an XML file"),
+        ({"other/1.jpg": None}, "other", "no picture has an XML file"),
         ({"label_list.txt": "cat\ndog\ncat"}, "", "names 'cat' twice"),
         ({"train.txt": "images/1.jpg cat"}, "train.txt", "line 1: .*'cat' is no XML file"),
     ],

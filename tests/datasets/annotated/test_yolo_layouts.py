@@ -75,6 +75,18 @@ def test_a_missing_split_is_not_taken_for_another(tmp_path):
     pets(tmp_path, "images/{stem}.jpg", "labels/{stem}.txt")
     with pytest.raises(pr.FormatError, match="missing or empty"):
         pr.YOLO(tree(tmp_path, {"data.yaml": f"train: images\nval: valid/images{NAMES}"}), split="val")
+    with pytest.raises(pr.FormatError, match="'night/images', which is missing"):
+        pr.YOLO(tree(tmp_path, {"data.yaml": f"train: [images, night/images]{NAMES}"}))
+
+
+def test_other_pictures_do_not_hide_the_splits(tmp_path):
+    assert splits_of(tree(pets(tmp_path), {"preview.jpg": None, "classes.txt": "cat\ndog"})) == (TRAIN, VAL)
+    with pytest.warns(UserWarning, match=r"in no split are left out: .*preview\.jpg"):
+        assert names_in(pr.YOLO(tree(tmp_path, {"preview.txt": ""}))) == TRAIN
+
+
+def test_train_may_be_a_class(tmp_path):
+    assert len(pr.YOLO(pets(tmp_path, "{split}/{stem}.jpg", "{split}/{stem}.txt", "bus"))) == 3
 
 
 def test_darknets_folder(tmp_path, stored):
