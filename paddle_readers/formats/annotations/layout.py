@@ -94,10 +94,10 @@ def tails(written: str) -> Iterator[str]:
     >>> list(tails("/content/valid/images"))
     ['/content/valid/images', 'content/valid/images', 'valid/images']
     """
-    parts = portable(written).split("/")
+    parts = portable(written).rstrip("/").split("/")
     split = split_of("/".join(parts[-3:]))
     for start in range(min(len(parts), 32)):
-        if split_of(tail := "/".join(parts[start:])) == split or split is None:
+        if (tail := "/".join(parts[start:])) and split in (None, split_of(tail)):
             yield tail
 
 

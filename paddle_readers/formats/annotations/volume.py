@@ -98,7 +98,9 @@ class Volume:
             if (os.path.getsize(file) if isinstance(file, str) else file.size) <= limit:
                 return read_contents(file)[0]
             reason = f"it is larger than the limit of {limit >> 10:,} KiB for such a file. Is it the right one?"
-        except FileNotFoundError:
+        except FormatError:
+            raise
+        except (FileNotFoundError, ValueError):  # No file's name has a NUL.
             reason = "it does not exist. Restore it, or mend its name."
         except OSError as error:
             reason = f"it cannot be read: {error.strerror}."

@@ -65,7 +65,9 @@ def _load(text: str) -> dict[str, Any]:
             if depth > MAX_YAML_DEPTH:
                 raise FormatError(f"it is nested deeper than the limit of {MAX_YAML_DEPTH}. Is it the right file?")
         keys = yaml.load(text, yaml.BaseLoader)
-    except yaml.YAMLError as error:
+    except FormatError:
+        raise
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # The last two are for escapes such as \U99999999.
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or str(error)
         raise FormatError(f"this is not valid YAML ({problem:.200}). Mend it.", line=mark and mark.line + 1) from None
     if not isinstance(keys, dict):

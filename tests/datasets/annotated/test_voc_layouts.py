@@ -100,12 +100,14 @@ def test_a_list_may_pair_any_names_below_another_root(tmp_path):
 
 def test_what_a_list_names_in_vain_is_a_bad_sample(tmp_path):
     lines = ["images/1.jpg annotations/1.xml", "images/2.jpg annotations/9.xml", "images/9.jpg annotations/3.xml"]
-    tree(pets(tmp_path), {"train.txt": "\n".join([*lines, "images/4.jpg"]), "images/4.jpg": None})
+    tree(pets(tmp_path), {"train.txt": "\n".join([*lines, "images/4.jpg", "images/3.jpg \0.xml"])})
+    tree(tmp_path, {"images/4.jpg": None})
     dataset = pr.VOC(tmp_path / "train.txt")
     assert "train.txt line 2" in fault_of(dataset, 1)
     assert "9.xml: it does not exist" in fault_of(dataset, 1)
     assert "9.jpg does not exist" in fault_of(dataset, 2)
     assert "4.jpg: it has no XML file" in fault_of(dataset, 3)
+    assert "it does not exist" in fault_of(dataset, 4)
 
 
 def test_files_without_a_partner_are_told_and_left_out(tmp_path):

@@ -130,6 +130,8 @@ def test_names_stay_text_and_nothing_is_run(tmp_path):
 LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(12))
 BAD_YAML = {
     "line 3: this is not valid YAML": f"{SPLITS}\n\tnames: [cat]",
+    "not valid YAML": 'train: "\\U99999999"',
+    "'gone/', which is missing": f"train: gone/{NAMES}",
     "expected keys": "train:images/train",
     "neither 'train' nor 'names'": "epochs: 3",
     "'nc' is 2, but its 'names' are 1": f"{SPLITS}\nnc: 2\nnames: [cat dog]",
