@@ -21,7 +21,7 @@ from benchmarks.enlarge import TIMES, enlarged
 from benchmarks.race import Contender, Race, with_cache_in
 
 WORKLOADS = ("mnist", "photos", "weight", "table", "ntu")
-PARTS = (*WORKLOADS, "foreign", "text", "training", "abandon")
+PARTS = (*WORKLOADS, "coco", "foreign", "text", "training", "abandon")
 SLOWEST_LARGE_SECONDS = 35  # A peer that would take longer sits out of the large races.
 
 Row = dict[str, Any]
@@ -33,9 +33,11 @@ class ContenderFailed(SystemExit):
 
 def run_contender(module: str, race: int, contender: int, folder: Path, checkout: Path | None = None) -> Row:
     """Measure one contender in a new process, with an empty cache, on this checkout's paddle_readers or another's."""
+    chosen = importlib.import_module(module).RACES[race]
+    chosen.draw(folder)
     with tempfile.TemporaryDirectory() as scratch:
         result = Path(scratch, "result.json")
-        python = python_for(importlib.import_module(module).RACES[race].contenders[contender].needs)
+        python = python_for(chosen.contenders[contender].needs)
         command = [python, "-m", "benchmarks.race", module, str(race), str(contender), folder, result]
         command += [checkout] if checkout else []
         done = subprocess.run(command, env=with_cache_in(scratch), capture_output=True, text=True)

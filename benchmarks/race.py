@@ -49,6 +49,7 @@ class Race:
     workload: str
     contenders: Sequence[Contender]
     tolerance: float = 1e-4  # Of each field's mean and deviation, as a share of its root mean square.
+    draw: Callable[[Path], None] = lambda folder: None  # Writes a workload that is made on first use.
 
 
 def measure(contender: Contender, folder: Path) -> dict[str, Any]:
