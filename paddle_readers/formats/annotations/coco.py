@@ -148,7 +148,7 @@ def _json_files(names: Iterable[str], folder: str) -> list[str]:
 def _point_slots(named: Sequence[Sequence[Any]], count: int) -> tuple[list[Any], list[list[int]]]:
     """Return the names of all categories' points, and where each category's lie among them."""
     slots: dict[tuple[Any, int], int] = {}
-    own = []
+    own: list[list[int]] = []
     for names in named:
         seen: Counter[str] = Counter()
         own.append([])

@@ -37,7 +37,7 @@ def read_outline(segmentation: Any) -> list[Floats]:
 def _polygons(segmentation: Any) -> list[Floats]:
     parts = segmentation if isinstance(segmentation, list) else [segmentation]
     is_one = not any(isinstance(part, dict) or (isinstance(part, list) and len(part) != 2) for part in parts)
-    polygons = []
+    polygons: list[Floats] = []
     for part in [parts] if is_one else parts:  # Some tools leave out the outer list, or write each corner as a pair.
         polygons += _traced(_mask(part)) if isinstance(part, dict) else [np.array(part, float).reshape(-1, 2)]
     return polygons
