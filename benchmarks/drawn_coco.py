@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-SMALL, LARGE = "photos.json", "like_train2017.json"  # One lists each photo once; the other repeats them.
-PICTURES, OBJECTS = 118_000, 860_000
+SMALL, LARGE = "photos.json", "like_train2017.json"
+PICTURES, OBJECTS = 118_000, 860_000  # The photos are listed again and again to make as many.
+EPOCH_PICTURES = 800
 OBJECTS_A_PICTURE = OBJECTS / PICTURES
 CATEGORY_IDS = [number for number in range(1, 91) if number % 9]
 
@@ -28,7 +29,7 @@ def draw(name: str, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     files = sorted(photos(folder).glob("*/*"))
     pictures = [(f"{file.parent.name}/{file.name}", *PIL.Image.open(file).size) for file in files]
-    pictures = list(islice(cycle(pictures), PICTURES)) if name == LARGE else pictures
+    pictures = list(islice(cycle(pictures), PICTURES if name == LARGE else EPOCH_PICTURES))
     images = [_image(number, *picture) for number, picture in enumerate(pictures)]
     categories = [{"supercategory": "thing", "id": number, "name": f"class {number}"} for number in CATEGORY_IDS]
     with (partial := path.with_suffix(".partial")).open("w", encoding="utf-8") as file:
