@@ -43,8 +43,8 @@ def _searches(path: Path, container: Path, root: StrPath | None) -> Iterator[Sea
     bases = [open_root(root)] if root is not None else _around(path, container)
     words = [*_words(path.stem), path.parent.name.lower()]
     for base in bases:
-        holders = _children(base, _HOLDERS)
-        named = [child for folder in (base, *holders) for child in _children(folder, words)]
+        holders = _folders_named(base, _HOLDERS)
+        named = [child for folder in (base, *holders) for child in _folders_named(folder, words)]
         # Any folder beside the file's own may be another dataset, unless that one only holds annotations.
         is_own = base is bases[0] or (base.path == path.parent.parent and _NOTES_FOLDER.search(path.parent.name))
         if is_own:
@@ -72,7 +72,7 @@ def _words(stem: str) -> list[str]:
     return sorted(runs, key=len, reverse=True)
 
 
-def _children(base: Root, names: Sequence[str]) -> list[Root]:
+def _folders_named(base: Root, names: Sequence[str]) -> list[Root]:
     """Return the folders that have these names in any case, or else the zips."""
     children = []
     with suppress(OSError, FormatError):  # It may have nothing to do with the data.
