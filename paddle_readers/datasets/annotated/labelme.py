@@ -32,7 +32,8 @@ class LabelMe(AnnotatedDataset):
 
     Classes are numbered by their place in ``classes``, by default as in ``labels.txt``, else in sorted order.
     With ``mask``, the fields are ``image`` and an int64 ``mask`` drawn from the shapes. Class 0 is then
-    ``"_background_"``, and shapes labelled ``__ignore__`` are drawn as 255.
+    ``"_background_"``, and shapes labelled ``__ignore__`` are drawn as 255. That is also the padding, unless there are
+    more than 255 classes, so give the loss ``ignore_index=255``.
 
     >>> import paddle_readers as pr
     >>> shapes = LabelMe(pr.sample_data("shapes"), size=64)
@@ -86,8 +87,8 @@ class DrawnMasks(Column):
 
 
 def _mask_field(annotations: LabelMeAnnotations, image: Image) -> Field:
-    if annotations.has_ignored and len(annotations.classes) > _IGNORED:
+    ignore_index = _IGNORED if len(annotations.classes) <= _IGNORED else None
+    if annotations.has_ignored and ignore_index is None:
         raise DataError(f"__ignore__ is drawn as {_IGNORED}, which is a class here. Give those shapes another label.")
-    ignore_index = _IGNORED if annotations.has_ignored else None
     decoder = Mask(image.size, fit=image.fit, classes=annotations.classes, ignore_index=ignore_index)
     return Field(DrawnMasks(annotations), decoder)

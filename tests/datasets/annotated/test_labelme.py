@@ -141,7 +141,7 @@ def test_masks_and_boxes_follow_size_fit_and_exif(tmp_path, fit, orientation, is
     decoder = pr.decoders.Image((120, 120), fit=fit)
     image, mask = pr.LabelMe(tmp_path, mask=True, decoder=decoder)[0]
     assert (mask.dtype, mask.shape) == (np.int64, (120, 120))
-    assert found_box(mask) == found_box(image[0]) == pr.LabelMe(tmp_path, decoder=decoder)[0][1][0].round().tolist()
+    assert found_box(mask == 1) == found_box(image[0]) == pr.LabelMe(tmp_path, decoder=decoder)[0][1][0].round().tolist()
 
 
 def test_a_wrong_recorded_size_is_flagged_for_masks_too(tmp_path):
@@ -174,3 +174,23 @@ def test_the_drawn_sample_shows_what_its_files_say():
     assert len({image.shape for image, _ in masks}) == 4
     for image, mask in masks:
         assert (image.argmax(axis=0) == mask - 1)[mask > 0].mean() > 0.98  # Red, green and blue, in that order.
+
+
+@pytest.mark.parametrize("others", [[], [shape("__ignore__", [[0, 0], [2, 2]])]])
+def test_padding_is_ignored_whether_or_not_any_shape_is(tmp_path, others):
+    labelled(tmp_path, [shape(), *others])
+    fitted = pr.LabelMe(tmp_path, mask=True, decoder=pr.decoders.Image((60, 60), fit="pad"))[0][1]
+    assert fitted[[0, 20, 45, 59], 20].tolist() == [255, 1, 0, 255]
+    assert pr.LabelMe(tmp_path, mask=True).transform(pr.transforms.Pad(1))[0][1][0, 30] == 255
+
+
+def test_masks_with_and_without_ignored_shapes_are_joined(tmp_path):
+    plain = pr.LabelMe(labelled(tmp_path / "a", [shape()]), mask=True)
+    marked = pr.LabelMe(labelled(tmp_path / "b", [shape(), shape("__ignore__", [[0, 0], [2, 2]])]), mask=True)
+    assert [mask[0, 0] for _, mask in plain + marked] == [0, 255]
+
+
+def test_255_is_a_class_where_there_are_that_many(tmp_path):
+    classes = [f"c{number}" for number in range(1, 256)]
+    dataset = pr.LabelMe(labelled(tmp_path, [shape("c255")]), mask=True, classes=classes)
+    assert dataset.transform(pr.transforms.Pad(1))[0][1][[0, 20], 20].tolist() == [0, 255]
