@@ -41,7 +41,8 @@ class CocoFiles(Suite[Picture]):
         self._remarks, self._has_masks = Remarks(), False
 
     def entry(self, row: int, picture: Copy, folder: Path) -> Picture:
-        placed = Placed.read(self._samples[row], self._remarks)
+        sample = self._samples[row]
+        placed = Placed.read(sample.home.annotations, sample.row, self._remarks)
         (height, width), places = picture.size, placed.kept(self._remarks)
         image = {"id": row + 1, "file_name": picture.name, "height": height, "width": width}
         annotations = [_compact({"image_id": row + 1, **self._annotation(placed, place)}) for place in places]

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.datasets.annotated.marked import Marked
 from paddle_readers.errors import DataError
-from paddle_readers.exporting.originals import Original
-from paddle_readers.formats.annotations.objects import Floats, Objects, Outline
+from paddle_readers.formats.annotations.objects import Annotations, Floats, Objects, Outline
 from paddle_readers.transforms.visible import is_empty
 
 
@@ -40,9 +39,8 @@ class Placed:
     outlines: list[Outline]
 
     @classmethod
-    def read(cls, sample: Original, remarks: Remarks) -> Placed:
-        annotations = sample.home.annotations
-        marked = None if annotations is None else Marked.read(annotations, sample.row)
+    def read(cls, annotations: Annotations | None, row: int, remarks: Remarks) -> Placed:
+        marked = None if annotations is None else Marked.read(annotations, row)
         if annotations is None or marked is None or marked.objects.boxes is None or marked.objects.labels is None:
             raise DataError("its boxes are not from an annotation file. Read them with pr.COCO, pr.VOC or their like.")
         objects, placing, ends = marked.objects, marked.placing, marked.frame.size[::-1]
@@ -56,7 +54,7 @@ class Placed:
         if points is not None:
             points = np.concatenate([xy := moved(points[..., :2]), points[..., 2:]], axis=2)
             points[(points[..., 2] <= 0) | ~((xy >= 0) & (xy <= ends)).all(axis=2)] = 0
-        outlines = annotations.outlines(sample.row) or [[]] * len(labels)
+        outlines = annotations.outlines(row) or [[]] * len(labels)
         return cls(
             objects,
             marked.frame.size,

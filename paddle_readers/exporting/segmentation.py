@@ -20,6 +20,7 @@ from paddle_readers.exporting.pictures import Copy, encoded, write_new
 from paddle_readers.exporting.placed import Placed, Remarks
 from paddle_readers.exporting.suite import Suite, Written, quoted, write_lines
 from paddle_readers.formats.annotations.masks import draw_mask
+from paddle_readers.formats.annotations.objects import BACKGROUND
 from paddle_readers.formats.contents import path_of_value
 
 IGNORED = 255
@@ -44,7 +45,8 @@ class MaskLists(Suite[Line]):
         self.fields = originals.named("mask") if self._has_own else originals.named("boxes", "labels")
         self._classes: Sequence[Any] = spec.classes or range(spec.one_hot or 0)
         if not self._has_own:
-            self._classes = ["_background_", *self._classes]
+            self._classes = [BACKGROUND, *(name for name in self._classes if name != BACKGROUND)]
+        self._painted = {home: home.annotations.for_masks() for home in originals.homes if home.annotations}
         if len(self._classes) > IGNORED:
             raise DataError(f"PaddleSeg's masks hold up to {IGNORED} classes, but there are {len(self._classes)}.")
         self._ignores = spec.ignore_index is not None or any(home.annotations for home in originals.homes)
@@ -97,13 +99,18 @@ class MaskLists(Suite[Line]):
         return lines
 
     def _drawn(self, sample: Original) -> NDArray[Any]:
-        placed = Placed.read(sample, self._remarks)
+        painted = self._painted.get(sample.home)
+        placed = Placed.read(painted, sample.row, self._remarks)
+        assert painted is not None
         places = placed.kept(self._remarks)
         for place in places:
             if not placed.outlines[place] and not placed.left_out[place]:
                 raise placed.objects.error(place, 'it is a box, with no outline to draw in a mask. Export to "coco".')
-        places.sort(key=lambda place: not placed.left_out[place])  # An object in front of a crowd keeps its class.
-        values = np.where(placed.left_out, IGNORED, placed.labels + 1)[places].tolist()
+        if not painted.is_layered:
+            places.sort(key=lambda place: not placed.left_out[place])  # An object in front of a crowd keeps its class.
+        are_objects = np.array([name != BACKGROUND for name in painted.classes], bool)
+        numbers = are_objects.cumsum() * are_objects
+        values = np.where(placed.left_out, IGNORED, numbers[placed.labels])[places].tolist()
         return draw_mask([placed.outlines[place] for place in places], values, placed.size)
 
     def _read(self, sample: Original, field: Field, picture: Copy) -> NDArray[Any]:

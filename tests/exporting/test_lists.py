@@ -175,3 +175,30 @@ def test_a_dataset_of_ones_own_fields_is_exported_and_the_rest_is_named(tmp_path
     )
     assert shades(pr.export(dataset, "list", tmp_path / "out")) == [(1, 1), (1, 0)]
     assert "The fields ['kg'] are not written" in capsys.readouterr().out
+
+
+def test_a_labelme_dataset_of_boxes_gives_the_masks_that_its_shapes_paint(tmp_path):
+    sources.labelme(root := tmp_path / "data")
+    shapes = [
+        ("blue", "rectangle", [[0, 0], [79, 39]]),
+        ("_background_", "rectangle", [[10, 10], [20, 20]]),
+        ("__ignore__", "rectangle", [[30, 10], [40, 20]]),
+        ("green", "point", [[50, 15]]),
+    ]
+    put(root / "a.json", drawing("a.png", *shapes, imageHeight=40, imageWidth=80))
+    expected = pr.LabelMe(root, mask=True)["mask"]
+    put(root / "a.json", drawing("a.png", *shapes, ("nose", "point", [[70, 15]]), imageHeight=40, imageWidth=80))
+    with pytest.warns(UserWarning, match="are points"):
+        boxes = pr.LabelMe(root)
+    out = pr.export(boxes, "list", tmp_path / "out")
+    assert masks(out)[0][15, [15, 35, 50, 70, 79]].tolist() == [0, 255, 2, 1, 1]
+    np.testing.assert_array_equal(masks(out), expected)
+    assert (boxes.classes, boxes[0][2].tolist()) == (["blue", "green"], [0])
+
+
+def test_a_category_for_the_background_is_class_0_and_not_a_second_one(tmp_path):
+    document = sources.coco_document(segmentation=[[0, 0, 8, 0, 8, 8, 0, 8]])
+    document["categories"].insert(0, {"id": 99, "name": "_background_"})  # As labelme2coco.py writes.
+    out = pr.export(put(sources.coco(tmp_path / "data"), document), "list", tmp_path / "out")
+    assert (out / "labels.txt").read_text().split() == ["_background_", "blue", "green"]
+    assert [mask[4, 4] for mask in masks(out)] == [1, 2]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,12 +14,12 @@ from paddle_readers.errors import DataError, FormatError, StrPath, warn
 from paddle_readers.formats.annotations.labelme_files import Drawing, read_drawings, shape_id
 from paddle_readers.formats.annotations.labelme_pictures import LabelMePictures, expected_picture, match_pictures
 from paddle_readers.formats.annotations.labelme_shapes import Shape
-from paddle_readers.formats.annotations.objects import Annotations, Floats, Objects, Outline
+from paddle_readers.formats.annotations.objects import BACKGROUND, Annotations, Floats, Objects, Outline
 from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.roots import Root, is_plain_file, local_file, open_root
 from paddle_readers.formats.text import read_lines
 
-BACKGROUND, IGNORE = "_background_", "__ignore__"
+IGNORE = "__ignore__"
 
 
 class LabelMeAnnotations(Annotations):
@@ -28,10 +29,13 @@ class LabelMeAnnotations(Annotations):
     and shapes labelled ``__ignore__`` are ``left_out``. Otherwise those two labels, and points, give no objects.
     """
 
+    is_layered = True
+
     def __init__(self, path: StrPath, classes: Sequence[Any] | None, encoding: str | None, for_masks: bool) -> None:
         if is_plain_file(path):
             raise FormatError("this is one file. Pass the folder or zip that holds the LabelMe files.", path)
         self._root, self._for_masks = open_root(path, encoding), for_masks
+        self._unpainted_points: set[str] = set()
         self._names, self._drawings, self.pictures = _samples(self._root, encoding)
         shapes = [shape for drawing in self._drawings for shape in drawing.shapes]
         self.has_ignored = any(shape.label == IGNORE for shape in shapes)
@@ -43,8 +47,18 @@ class LabelMeAnnotations(Annotations):
         self._listed_in = "classes="
         if classes is None:
             classes = self._own_classes({shape.label for shape in shapes if self._is_object(shape)})
-        self.classes = [BACKGROUND] * for_masks + [name for name in classes if name not in (BACKGROUND, IGNORE)]
-        self._numbers = {IGNORE: 0, **{str(name): number for number, name in enumerate(self.classes)}}
+        self._number(classes)
+
+    def for_masks(self) -> LabelMeAnnotations:
+        """Keep the classes, so that a point which was left out stays so unless its label is one of them."""
+        if self._for_masks:
+            return self
+        other = copy.copy(self)
+        other._for_masks = True
+        other._number(self.classes)
+        points = {shape.label for drawing in self._drawings for shape in drawing.shapes if shape.kind == "point"}
+        other._unpainted_points = points - other._numbers.keys()
+        return other
 
     def objects(self, row: int) -> Objects:
         return self.read(row)[0]
@@ -78,8 +92,14 @@ class LabelMeAnnotations(Annotations):
         )
         return objects, outlines
 
+    def _number(self, classes: Sequence[Any]) -> None:
+        self.classes = [BACKGROUND] * self._for_masks + [name for name in classes if name not in (BACKGROUND, IGNORE)]
+        self._numbers = {IGNORE: 0, **{str(name): number for number, name in enumerate(self.classes)}}
+
     def _is_object(self, shape: Shape) -> bool:
-        return self._for_masks or (shape.kind != "point" and shape.label not in (BACKGROUND, IGNORE))
+        if shape.kind == "point":
+            return self._for_masks and shape.label not in self._unpainted_points
+        return self._for_masks or shape.label not in (BACKGROUND, IGNORE)
 
     def _outline(self, shape: Shape, size: tuple[int, int] | None) -> list[Floats]:
         if shape.label not in self._numbers:

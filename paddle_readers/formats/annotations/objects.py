@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.roots import FileColumn
 
+BACKGROUND = "_background_"
+"""The name of class 0 in a mask that is drawn from outlines."""
+
 Floats = NDArray[np.floating[Any]]
 Outline = Sequence[Floats]
 """The polygons, each ``(P, 2)``, that together cover one object."""
@@ -56,6 +59,8 @@ class Annotations(ABC):
 
     pictures: FileColumn
     classes: list[Any]
+    is_layered: bool = False
+    """Whether the file's order says which object covers which, also for those that are ``left_out``."""
 
     @abstractmethod
     def objects(self, row: int) -> Objects:
@@ -64,3 +69,7 @@ class Annotations(ABC):
     def outlines(self, row: int) -> Sequence[Outline] | None:
         """Return an outline for each of those objects, in the same coordinates; it is empty for a plain box."""
         return None
+
+    def for_masks(self) -> Annotations:
+        """Return the annotations with all that is painted in a mask, which may be more than the objects."""
+        return self
