@@ -22,7 +22,7 @@ from paddle_readers.datasets.images import SegmentationList, open_image_target
 from paddle_readers.datasets.mnist import MNIST
 from paddle_readers.datasets.ntu import NTUDataset
 from paddle_readers.errors import FormatError, StrPath
-from paddle_readers.formats.annotations.folder_signs import signs_in
+from paddle_readers.formats.annotations.folder_signs import sign_without_pictures, signs_in
 from paddle_readers.formats.annotations.signs import Sign, sign_of_file
 from paddle_readers.formats.archives import is_archive
 from paddle_readers.formats.json_records import read_records
@@ -48,7 +48,7 @@ def recognise(path: StrPath, *, masks: bool = False) -> Sign | None:
         # The body-weight data has both folders too, but its table says more.
         if sign.kind != "SegmentationList" or not any(map(open_root(sign.paths[0].parent).has, _WEIGHT_TABLES)):
             return sign
-    return None
+    return sign_without_pictures(open_root(full))
 
 
 def open_path(path: StrPath, *, masks: bool = False, say: Callable[[str], None] = print) -> Any:
@@ -84,8 +84,11 @@ def open_path(path: StrPath, *, masks: bool = False, say: Callable[[str], None] 
         return NTUDataset(full, aug=False)
     if full.suffix.lower() in (".h5", ".hdf5"):
         return _open_hdf5(existing(full))
-    images = open_image_target(full)
-    return open_text_target(full) if images is None else images
+    if (images := open_image_target(full)) is not None:
+        return images
+    if container not in (None, full) and is_archive(container):
+        raise FormatError("it has no pictures, and tables and texts are not read inside an archive. Unpack it.", full)
+    return open_text_target(full)
 
 
 def _lacks_masks(sign: Sign) -> bool:

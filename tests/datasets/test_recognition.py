@@ -185,3 +185,27 @@ def test_annotations_are_no_labels_of_a_table_unless_they_are_named_as_classes(t
     with pytest.raises(pr.FormatError, match=r"line 2: .*pr\.VOC"):
         pr.ImageTable(table)
     assert pairs(pr.ImageTable(table, classes=["notes/a.xml"])) == [(1, 0)]
+
+
+@pytest.mark.parametrize(
+    ("write", "folder"), [(sources.voc, "Annotations"), (sources.yolo, "labels"), (sources.yolo, "labels/train")]
+)
+def test_a_folder_of_annotation_files_alone_does_not_pass_as_text(tmp_path, capsys, write, folder):
+    write(root := tmp_path / "data")
+    for target in (root / folder, packed(root, "zip") / "data" / folder):
+        assert main(["check", str(target)]) == 2
+        assert "the folder that holds both" in capsys.readouterr().err
+
+
+def test_a_folder_of_tables_that_look_like_yolo_stays_one(tmp_path):
+    put(tmp_path / "parts/a.txt", "3 0.5 0.5 0.1 0.2\n1 0.5 0.5 0.1 0.2\n")
+    assert type(open_path(tmp_path / "parts")) is pr.CSVDataset
+
+
+def test_a_path_into_a_zip_is_checked_and_shown_or_refused_for_the_right_reason(tmp_path, capsys):
+    put(paint(tmp_path / "comp", {"train/cat/a.png": 1, "train/dog/b.png": 2}) / "sizes.csv", "x,y\n1,2\n")
+    inside = packed(tmp_path / "comp", "zip") / "comp"
+    assert main(["check", str(inside / "train")]) == 0 and "cat: 1, dog: 1" in capsys.readouterr().out
+    assert main(["show", str(inside / "train"), "--out", str(tmp_path / "grid.png")]) == 0
+    with pytest.raises(pr.FormatError, match=r"sizes\.csv: .*Unpack it"):
+        open_path(inside / "sizes.csv")

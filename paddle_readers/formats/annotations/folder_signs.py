@@ -35,6 +35,21 @@ def signs_in(root: Root, files: Sequence[str] | None = None) -> Iterator[Sign]:
     yield from contents.masks()
 
 
+def sign_without_pictures(root: Root) -> Sign | None:
+    """Return the sign of a folder that is mostly annotation files and has no pictures, such as ``Annotations``."""
+    files = root.files()
+    if any(map(is_image_name, files)):
+        return None
+    xmls, texts = ([name for name in files if name.lower().endswith(suffix)] for suffix in (".xml", ".txt"))
+    if 2 * len(xmls) > len(files) and any(kind_of_file(root, name) == "VOC" for name in spread(xmls)):
+        return Sign("VOC", (root.path,))
+    # Other tables of numbers look like YOLO's rows too, so the folder's name must agree.
+    is_named = NOTES.search(root.path.parent.name if split_of(root.path.name) else root.path.name)
+    if is_named and 2 * len(texts) > len(files) and any(has_yolo_rows(start_of(root, name)) for name in spread(texts)):
+        return Sign("YOLO", (root.path,))
+    return None
+
+
 class _Contents:
     def __init__(self, root: Root, files: Sequence[str]) -> None:
         self._root = root

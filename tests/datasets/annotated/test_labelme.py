@@ -141,7 +141,8 @@ def test_masks_and_boxes_follow_size_fit_and_exif(tmp_path, fit, orientation, is
     decoder = pr.decoders.Image((120, 120), fit=fit)
     image, mask = pr.LabelMe(tmp_path, mask=True, decoder=decoder)[0]
     assert (mask.dtype, mask.shape) == (np.int64, (120, 120))
-    assert found_box(mask == 1) == found_box(image[0]) == pr.LabelMe(tmp_path, decoder=decoder)[0][1][0].round().tolist()
+    box = pr.LabelMe(tmp_path, decoder=decoder)[0][1][0].round().tolist()
+    assert found_box(mask == 1) == found_box(image[0]) == box
 
 
 def test_a_wrong_recorded_size_is_flagged_for_masks_too(tmp_path):
