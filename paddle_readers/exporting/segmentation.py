@@ -122,7 +122,8 @@ class MaskLists(Suite[Line]):
             replace(field.decoder, size=None, one_hot=None, fit="stretch"),
         )
         mask, extent = decoder.measured(raw)
-        kind = misfit(picture.extent, extent, field.decoder.size)
+        is_drawn = sample.home.annotations is not None  # On the upright picture, so it fits.
+        kind = Misfit.NONE if is_drawn else misfit(picture.extent, extent, field.decoder.size)
         if kind > Misfit.MAYBE_UNTURNED:
             raise FormatError(describe_misfit(kind, picture.extent, extent), name)
         if kind is Misfit.MAYBE_UNTURNED:

@@ -202,3 +202,12 @@ def test_a_category_for_the_background_is_class_0_and_not_a_second_one(tmp_path)
     out = pr.export(put(sources.coco(tmp_path / "data"), document), "list", tmp_path / "out")
     assert (out / "labels.txt").read_text().split() == ["_background_", "blue", "green"]
     assert [mask[4, 4] for mask in masks(out)] == [1, 2]
+
+
+def test_a_mask_that_is_drawn_on_a_turned_photo_gets_no_note(tmp_path, capsys):
+    put(tmp_path / "data/a.json", drawing("a.jpg", ("blue", "rectangle", [[0, 0], [8, 8]])))
+    exif = PIL.Image.Exif()
+    exif[274] = 3
+    PIL.Image.new("RGB", (80, 40)).save(tmp_path / "data/a.jpg", exif=exif)
+    assert masks(pr.export(tmp_path / "data", "list", tmp_path / "out"))[0][4, 4] == 1
+    assert "may not fit" not in capsys.readouterr().out
