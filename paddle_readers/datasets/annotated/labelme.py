@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.core.field import Field
 from paddle_readers.datasets.annotated.base import AnnotatedDataset, boxes_and_labels
-from paddle_readers.datasets.annotated.marked import Marked
+from paddle_readers.datasets.annotated.marked import Marked, require_sound
 from paddle_readers.datasets.image_dataset import explains_transform
 from paddle_readers.datasets.images.arguments import sized
 from paddle_readers.decoders import Image, Label, Mask
@@ -78,6 +78,7 @@ class DrawnMasks(Column):
 
     def _mask(self, row: int) -> NDArray[Any]:
         objects, outlines = self._annotations.read(row)
+        require_sound(objects)
         picture = Marked(objects, read_frame(self._annotations.pictures.take(np.array([row]))[0]))
         if picture.size_mismatch is not None and not self._has_warned:
             self._has_warned = True

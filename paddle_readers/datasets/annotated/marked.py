@@ -25,7 +25,7 @@ class Marked:
     def read(cls, annotations: Annotations, row: int) -> Marked:
         """Return one row of a dataset, or raise the error of its picture or of its first bad object."""
         objects = annotations.objects(row)
-        _require_sound(objects)
+        require_sound(objects)
         return cls(objects, read_frame(annotations.pictures.take(np.array([row]))[0]))
 
     @property
@@ -68,7 +68,8 @@ class Marked:
         return values[places] if isinstance(values, np.ndarray) else [values[at] for at in places] or NoTexts()
 
 
-def _require_sound(objects: Objects) -> None:
+def require_sound(objects: Objects) -> None:
+    """Raise the error of an object whose coordinates cannot be meant."""
     for values in (objects.boxes, objects.points, objects.polygons):
         if values is not None and not np.isfinite(values).all():
             place = int(np.argmin(np.isfinite(values).reshape(len(values), -1).all(axis=1)))
@@ -78,3 +79,10 @@ def _require_sound(objects: Objects) -> None:
         x1, y1, x2, y2 = boxes[place].tolist()
         reason = f"its box is inverted: it runs from ({x1:g}, {y1:g}) back to ({x2:g}, {y2:g}). Mend it, or delete it."
         raise objects.error(place, reason)
+    corners = objects.polygons if boxes is None else boxes
+    if corners is not None and len(corners) and not objects.is_relative:
+        corners = corners.reshape(len(corners), -1)
+        are_shares = (corners.max(axis=1) <= 1) & (corners.min(axis=1) >= 0)
+        if are_shares.any() and (are_shares := are_shares & (corners % 1).any(axis=1)).any():
+            reason = "its corners are all between 0 and 1. Multiply them by the picture's width and height."
+            raise objects.error(int(are_shares.argmax()), reason)

@@ -79,8 +79,6 @@ def _object(element: Element, number: int) -> Drawn | None:
         corners = min(xs), min(ys), max(xs), max(ys)
     else:
         raise FormatError("it has no <bndbox>, <robndbox> or <polygon>. Give it one, or delete it.")
-    if max(corners) <= 1 and min(corners) >= 0 and not set(corners) <= {0, 1}:
-        raise FormatError("its corners are all between 0 and 1. Multiply them by the picture's width and height.")
     return Drawn(number, name, corners, outline if len(outline) > 2 else [], _is_set(element, "difficult"))
 
 

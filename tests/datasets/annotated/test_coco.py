@@ -185,6 +185,7 @@ def test_categories_of_one_name_are_one_class(saved):
         (document(note(bbox="1,2,3,4")), "annotation 17: its bbox is '1,2,3,4'"),
         (document(note(bbox=[1, 2, float("nan"), 4])), "annotation 17: .* not a finite number"),
         (document(note(bbox=[9, 9, -3, 4])), "annotation 17: its box is inverted"),
+        (document(note(bbox=[0.1, 0.2, 0.3, 0.4])), "annotation 17: its corners are all between 0 and 1"),
         (document(note(iscrowd="perhaps")), "annotation 17: its iscrowd is 'perhaps'"),
         (document(categories=[{"id": 7, "name": "cat"}, {"id": 7, "name": "dog"}]), r"each of \['cat', 'dog'\]"),
         (

@@ -114,6 +114,7 @@ def test_labels_that_look_alike_are_flagged(tmp_path):
         (shape(points=[[1, None], [3, 4]]), "not a finite number"),
         (shape(points=[[1, 10**400], [3, 4]]), "not a finite number"),
         (shape(points=np.zeros((100_001, 2), int)), "limit is 100,000"),
+        (shape(points=[[0.1, 0.2], [0.5, 1]]), "all between 0 and 1"),
         (shape(label=None), "no label"),
         (shape(kind="mask", mask=None), "not a PNG"),
         (shape(kind="mask", mask="AAAA"), "not a PNG"),

@@ -127,3 +127,9 @@ def test_a_region_outside_its_picture_is_flagged(tmp_path):
 def test_a_file_for_recognition_is_refused(tmp_path):
     with pytest.raises(pr.FormatError, match=r"Use pr\.OCRRecognition"):
         pr.OCRDetection(listed(tmp_path, "hello", "12"))
+
+
+def test_shares_of_the_picture_are_not_taken_for_pixels(tmp_path):
+    dataset = pr.OCRDetection(listed(tmp_path, [region(points=np.divide(LEFT, 100).tolist())]))
+    with pytest.raises(pr.SampleError, match="line 1, region 1: its corners are all between 0 and 1"):
+        dataset[0]
