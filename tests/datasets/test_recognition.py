@@ -164,6 +164,14 @@ def test_texts_of_digits_do_not_merge_in_silence_and_padded_class_numbers_work(t
     assert pairs(pr.ImageList(listed(tmp_path, "a.png 007\nb.png 012\nc.png 007"))) == [(1, 7), (2, 12), (3, 7)]
 
 
+def test_words_do_not_become_classes_in_silence(tmp_path):
+    words = [f"word {letter}" for letter in "abcdefghijkl"]
+    path = listed(paint(tmp_path, {"a.png": 1}), "".join(f"a.png\t{word}\n" for word in words))
+    with pytest.warns(UserWarning, match=r"'word a'.*pr\.OCRRecognition"):
+        assert pr.ImageList(path).classes == words
+    assert pr.ImageList(path, classes=words).classes == words
+
+
 def test_masks_that_are_named_unlike_their_pictures_are_paired_by_their_list(tmp_path):
     paint(tmp_path, {"images/a.png": 1, "masks/first.png": 2})
     with pytest.raises(pr.FormatError, match="none of its masks"):

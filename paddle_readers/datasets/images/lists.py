@@ -56,9 +56,8 @@ class ImageList(ImageDataset):
             listed = read_list(list_file, root, encoding, "cat/1.jpg 0")
             labels, self.classes = number_labels(listed.targets, classes, listed.error, _require_one_label)
         except FormatError as error:
-            sign = sign_of_file(list_file) if is_plain_file(list_file) else None
-            if sign is not None and sign.is_annotated and f"pr.{sign.kind}" not in error.reason:
-                error.reason += f" The file looks like one for pr.{sign.kind}."
+            if (kind := _annotated_kind(list_file)) and f"pr.{kind}" not in error.reason:
+                error.reason += f" The file looks like one for pr.{kind}."
             raise
         self.encoding = listed.encoding
         if classes is None:
@@ -67,8 +66,13 @@ class ImageList(ImageDataset):
         super().__init__({"image": Field(images, decoder), "label": Field(labels, Label())})
 
 
+def _annotated_kind(list_file: StrPath) -> str | None:
+    sign = sign_of_file(list_file) if is_plain_file(list_file) else None
+    return sign.kind if sign is not None and sign.is_annotated else None
+
+
 def _warn_of_texts(listed: ListFile, labels: NDArray[np.int64]) -> None:
-    """Class numbers may have leading zeros, but then each is spelled one way."""
+    """Class names come again and again. Class numbers may have leading zeros, but then each is spelled one way."""
     spellings: dict[int, str] = {}
     for row, (text, label) in enumerate(zip(listed.targets, labels.tolist(), strict=True)):
         if text.isdigit() and (other := spellings.setdefault(label, text)) != text:
@@ -78,6 +82,11 @@ def _warn_of_texts(listed: ListFile, labels: NDArray[np.int64]) -> None:
             )
             warn(str(listed.error(row, reason)))
             return
+    if not all(map(str.isdigit, listed.targets)) and _annotated_kind(listed.path) == "OCRRecognition":
+        warn(
+            f"{listed.path}: the labels, such as {listed.targets[0]!r:.40}, look like texts to be read, but each is "
+            "taken for a class. Use pr.OCRRecognition, or pass classes= if they are classes."
+        )
 
 
 def _require_one_label(text: str, is_guessed: bool) -> None:

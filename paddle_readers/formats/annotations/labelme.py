@@ -41,8 +41,8 @@ class LabelMeAnnotations(Annotations):
         self.has_ignored = any(shape.label == IGNORE for shape in shapes)
         if not for_masks and (points := [shape.label for shape in shapes if shape.kind == "point"]):
             warn(
-                f"{len(points)} shapes in {self._root.path}, such as {points[0]!r:.40}, are points, which have no box. "
-                "They are left out; mask=True draws them."
+                f"{self._root.path} has shapes that are points ({len(points)}, such as {points[0]!r:.40}). "
+                "A point has no box, so they are left out; mask=True draws them."
             )
         self._listed_in = "classes="
         if classes is None:

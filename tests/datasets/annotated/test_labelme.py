@@ -52,7 +52,7 @@ def test_a_shape_that_was_dragged_to_the_edge_fills_the_mask(tmp_path):
 
 def test_points_are_drawn_in_masks_and_flagged_among_boxes(tmp_path):
     labelled(tmp_path, [shape(), shape("nose", [[45, 20]], "point")])
-    with pytest.warns(UserWarning, match="'nose', are points"):
+    with pytest.warns(UserWarning, match=r"are points \(1, such as 'nose'"):
         dataset = pr.LabelMe(tmp_path)
     assert (dataset.classes, len(dataset[0][1])) == (["cat"], 1)
     assert found_box(pr.LabelMe(tmp_path, mask=True)[0][1] == 2) == [40, 15, 50, 25]
