@@ -72,12 +72,16 @@ def with_cache_in(folder: str) -> dict[str, str]:
 
 
 def summarise(batches: Iterable[Sequence[Any]]) -> dict[str, Any]:
-    """Return the count of samples, and the sample shape, mean and deviation of each numeric field."""
-    samples, shapes, totals = 0, [], np.zeros(0)
+    """Return the count of samples, and the sample shape, mean and deviation of each numeric field.
+
+    The shapes are those of the widest batch, since the padding of any one batch depends on the shuffle.
+    """
+    samples, totals = 0, np.zeros(0)
+    shapes: list[list[int]] = []
     for batch in batches:
         arrays = [array for array in map(np.asarray, batch) if array.dtype.kind in "biuf"]
         samples += len(arrays[0])
-        shapes = [[size for size in array.shape[1:] if size != 1] for array in arrays]
+        shapes = max(shapes, [[size for size in array.shape[1:] if size != 1] for array in arrays])
         sums = np.array([[a.size, a.sum(dtype=float), np.square(a, dtype=float).sum()] for a in arrays])
         totals = totals + sums if totals.size else sums
     means = totals[:, 1] / totals[:, 0]
