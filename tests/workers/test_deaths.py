@@ -18,12 +18,12 @@ from tests.support import wait_until, write_script
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 HOLDING_THE_GIL = """
-    import ctypes, multiprocessing, os, sys, time
+    import ctypes, multiprocessing, os, shlex, sys, time
     from paddle_readers.workers.pool import Pool
 
     def stuck(task):
         # One native call says who we are and then sleeps, and PyDLL keeps the GIL throughout.
-        ctypes.PyDLL(None).system(b"echo %d; exec cat <&%d" % (os.getpid(), os.dup2(os.open(task, os.O_RDWR), 9)))
+        ctypes.PyDLL(None).system(os.fsencode(f"echo {os.getpid()}; exec cat <> {shlex.quote(task)}"))
 
     multiprocessing.set_start_method(sys.argv[1])
     pool = Pool([stuck, stuck], processes=True)
