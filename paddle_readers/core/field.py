@@ -9,6 +9,7 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from paddle_readers.convert.stacking import sample_id
+from paddle_readers.core.batch import copy_of
 from paddle_readers.core.portable import Portable
 from paddle_readers.cost import LIGHT, THREADED, USERS_CODE, Cost, cost_of
 from paddle_readers.decoders.array import Array
@@ -100,15 +101,6 @@ def as_decoder(decoder: Callable[[Any], Any] | None) -> Decoder:
     return AsIs() if decoder is None else decoder if isinstance(decoder, Decoder) else Function(decoder)
 
 
-def own_copy(value: Any) -> Any:
-    """Return a value whose arrays, lists and dicts are new, so that writing to it cannot reach a user's data."""
-    if isinstance(value, np.ndarray):
-        return value.copy()
-    if type(value) is list:
-        return value.copy() if not value or isinstance(value[0], int | float | str) else list(map(own_copy, value))
-    return {key: own_copy(item) for key, item in value.items()} if type(value) is dict else value
-
-
 @dataclass(frozen=True)
 class AsIs(Decoder, cost=LIGHT):
     """Keeps text, and makes an array of numbers."""
@@ -138,12 +130,12 @@ class Kept(AsIs, cost=Cost(leaves_python=True)):
     """Keeps the values of a record whatever they are, gaps and nested ones too, so that ``filter`` can see them."""
 
     def __call__(self, raw: Any) -> Any:
-        return own_copy(raw)
+        return copy_of(raw)
 
     def decode_batch(self, raws: Values) -> Values:
         if isinstance(raws, np.ndarray) and raws.dtype.kind in NUMERIC_KINDS:
             return paddle_safe(raws)
-        return list(map(own_copy, raws))
+        return list(map(copy_of, raws))
 
 
 @dataclass(frozen=True)

@@ -143,6 +143,25 @@ def test_writing_to_a_sample_never_reaches_the_source(kind):
     assert picture.getpixel((0, 0)) == 0
 
 
+@pytest.mark.parametrize("kind", ["columns", "frame", "source"])
+def test_writing_inside_a_value_never_reaches_the_columns(kind):
+    pair, mixed, picture = (np.zeros(2), [0]), ["name", np.zeros(2)], PIL.Image.new("L", (1, 1))
+    columns = {"record": [{"pair": pair, "mixed": mixed, "picture": picture}]}
+
+    class Records(pr.Source):
+        def read(self, part):
+            yield columns
+
+    def scribble(record):
+        record["pair"][0][0] = record["pair"][1][0] = record["mixed"][1][0] = 9
+        record["picture"].putpixel((0, 0), 9)
+        return 0
+
+    source = {"columns": columns, "frame": pd.DataFrame(columns), "source": Records()}[kind]
+    assert len(list(pr.as_dataset(source).map(scribble, "record"))) == 1
+    assert (pair[0].tolist(), pair[1], mixed[1].tolist(), picture.getpixel((0, 0))) == ([0, 0], [0], [0, 0], 0)
+
+
 @pytest.mark.parametrize("kind", ["frame", "arrow", "hugging face"])
 def test_writing_to_a_column_never_reaches_the_table(kind):
     rows = [{"n": n, "ids": [n]} for n in range(3)]

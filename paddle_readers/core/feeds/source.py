@@ -9,9 +9,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from paddle_readers.core.batch import Batch
+from paddle_readers.core.batch import Batch, copy_of
 from paddle_readers.core.feeds.base import Feed, Pass
-from paddle_readers.core.field import own_copy
 from paddle_readers.cost import Cost, Costed, cost_of
 from paddle_readers.decoders.casting import NUMERIC_KINDS, describe, paddle_safe
 from paddle_readers.errors import DataError, blame
@@ -152,6 +151,6 @@ def _column(name: str, values: Any) -> Values:
             f"read gave {describe(values)} as column {name!r}. Yield a list or an array, even of one value."
         )
     if not hasattr(values, "__array__"):
-        return list(map(own_copy, values))
+        return list(map(copy_of, values))
     array = np.array(values)
-    return paddle_safe(array) if array.dtype.kind in NUMERIC_KINDS else list(map(own_copy, array.tolist()))
+    return paddle_safe(array) if array.dtype.kind in NUMERIC_KINDS else list(map(copy_of, array.tolist()))
