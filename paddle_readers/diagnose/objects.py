@@ -19,6 +19,7 @@ from paddle_readers.diagnose.placement import Fault, as_outlines, given_size, ou
 from paddle_readers.diagnose.report import Problem
 from paddle_readers.diagnose.stored import beneath, stored_path
 from paddle_readers.errors import DataError, SampleError
+from paddle_readers.formats.annotations.objects import moved
 from paddle_readers.formats.contents import path_of_value
 from paddle_readers.randomness import Indices
 from paddle_readers.schema import OBJECT_ROLES, PICTURE_ROLES, SHAPE_ROLES, Spec, first_with_role, leading_field
@@ -81,12 +82,9 @@ def _check_file(rows: Annotated, row: int, index: int, doubts: Doubts) -> Iterat
     for place in [] if objects.left_out is None or is_drawn else np.flatnonzero(objects.left_out).tolist():
         doubts.add(Doubt.LEFT_OUT, index, f"{where}, {objects.called(place)}")
 
-    def placed(points: Floats) -> Floats:
-        return np.concatenate([points[..., :2] @ marked.placing[:2, :2].T + marked.placing[:2, 2], points[..., 2:]], -1)
-
-    faults = list(outline_faults(placed(as_outlines(marked.targets(marked.leader))), size))
+    faults = list(outline_faults(moved(as_outlines(marked.targets(marked.leader)), marked.placing), size))
     if "points" in rows.specs:
-        faults += point_faults(placed(marked.targets("points")), size)
+        faults += point_faults(moved(marked.targets("points"), marked.placing), size)
     for place, doubt, reason in faults:
         message = f"{where}, {objects.called(places[place])}: {reason}"
         if doubt is None:

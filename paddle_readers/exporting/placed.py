@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.datasets.annotated.marked import Marked
 from paddle_readers.errors import DataError
-from paddle_readers.formats.annotations.objects import Annotations, Floats, Objects, Outline
+from paddle_readers.formats.annotations.objects import Annotations, Floats, Objects, Outline, moved
 from paddle_readers.transforms.visible import is_empty
 
 
@@ -48,21 +48,19 @@ class Placed:
         if (mismatch := marked.size_mismatch) is not None:
             remarks.add("picture(s) are not of their recorded size", mismatch)
 
-        def moved(values: Floats) -> NDArray[np.float64]:
-            return np.asarray(values, np.float64) @ placing[:2, :2].T + placing[:2, 2]
-
         if points is not None:
-            points = np.concatenate([xy := moved(points[..., :2]), points[..., 2:]], axis=2)
+            points = moved(points, placing)
+            xy = points[..., :2]
             points[(points[..., 2] <= 0) | ~((xy >= 0) & (xy <= ends)).all(axis=2)] = 0
         outlines = annotations.outlines(row) or [[]] * len(labels)
         return cls(
             objects,
             marked.frame.size,
-            np.sort(moved(boxes.reshape(-1, 2, 2)), axis=1).clip(0, ends).reshape(-1, 4),
+            np.sort(moved(boxes.reshape(-1, 2, 2), placing), axis=1).clip(0, ends).reshape(-1, 4),
             labels,
             np.zeros(len(labels), bool) if objects.left_out is None else objects.left_out,
             points,
-            [[moved(polygon) for polygon in outline if len(polygon) > 2] for outline in outlines],
+            [[moved(polygon, placing) for polygon in outline if len(polygon) > 2] for outline in outlines],
         )
 
     def kept(self, remarks: Remarks) -> list[int]:

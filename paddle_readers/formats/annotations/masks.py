@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import DataError
-from paddle_readers.formats.annotations.objects import Floats, Outline
+from paddle_readers.formats.annotations.objects import Floats, Outline, moved
 
 MAX_RUNS = 200_000
 
@@ -34,7 +34,7 @@ def draw_mask(
     for outline, value in zip(outlines, values, strict=True):
         for polygon in outline:
             if len(polygon) > 2:
-                _fill(mask, polygon if placing is None else polygon @ placing[:2, :2].T + placing[:2, 2], value)
+                _fill(mask, polygon if placing is None else moved(polygon, placing), value)
     return mask
 
 

@@ -54,6 +54,13 @@ class Objects:
         return FormatError(f"{self.called(place)}: {reason}", self.path)
 
 
+def moved(points: Floats, placing: Floats) -> NDArray[np.float64]:
+    """Return ``(..., 2 or 3)`` points after a matrix of their ``(x, y, 1)``. A visibility stays as it is."""
+    result = np.array(points, np.float64)
+    result[..., :2] = result[..., :2] @ placing[:2, :2].T + placing[:2, 2]
+    return result
+
+
 class Annotations(ABC):
     """The pictures of a dataset, and the objects in each. It is pickled for worker processes."""
 
