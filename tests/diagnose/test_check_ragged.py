@@ -8,6 +8,7 @@ import pytest
 import paddle_readers as pr
 from paddle_readers.diagnose.runs import Runs
 from paddle_readers.schema import Spec
+from tests.diagnose.declared import Declared
 from tests.support import Made, Streamed
 
 LENGTHS = [3, 3, 0, 3, 5, 3, 3, 1]  # Most are alike, so that the others would be odd if nothing padded them.
@@ -77,22 +78,11 @@ def test_an_empty_list_among_lists_of_words_is_no_problem():
     assert pr.check(pr.as_dataset([{"words": ["a"]}, {"words": []}, {"words": ["b", "c"]}])).ok
 
 
-class Ragged(pr.decoders.Decoder):
-    def __init__(self, spec):
-        self.spec = spec
-
-    def __call__(self, raw):
-        return np.array(raw, self.spec.dtype)
-
-    def output_spec(self):
-        return self.spec
-
-
 def detections(boxes, labels):
     return pr.Dataset(
         {
-            "boxes": pr.Field(boxes, Ragged(Spec(shape=(None, 4), dtype="float32", fill=0))),
-            "labels": pr.Field(labels, Ragged(Spec(shape=(None,), dtype="int64", fill=-1, classes=("cat", "dog")))),
+            "boxes": pr.Field(boxes, Declared(Spec(shape=(None, 4), dtype="float32", fill=0))),
+            "labels": pr.Field(labels, Declared(Spec(shape=(None,), dtype="int64", fill=-1, classes=("cat", "dog")))),
         }
     )
 
