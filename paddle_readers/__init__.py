@@ -30,17 +30,21 @@ _HOMES = {
     "ImageTable": "datasets.images",
     "Images": "datasets.images",
     "IterableDataset": "core.stream",
+    "JSONLines": "datasets.json_lines",
     "LabelMe": "datasets.annotated.labelme",
     "MNIST": "datasets.mnist",
     "NTUDataLoaders": "loader.ntu",
     "NTUDataset": "datasets.ntu",
     "OCRDetection": "datasets.annotated.ocr",
     "OCRRecognition": "datasets.annotated.ocr",
+    "Parquet": "datasets.parquet",
     "SampleError": "errors",
     "SegmentationList": "datasets.images",
     "Source": "core.feeds.source",
     "TableDataset": "datasets.table",
+    "TarShards": "datasets.tar_shards",
     "TextLineDataset": "datasets.records",
+    "TextList": "datasets.text_list",
     "VOC": "datasets.annotated.voc",
     "WeightDataset": "datasets.weight",
     "WholeFileDataset": "datasets.records",
@@ -94,13 +98,17 @@ if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from paddle_readers.datasets.images import Images as Images
     from paddle_readers.datasets.images import ImageTable as ImageTable
     from paddle_readers.datasets.images import SegmentationList as SegmentationList
+    from paddle_readers.datasets.json_lines import JSONLines as JSONLines
     from paddle_readers.datasets.mnist import MNIST as MNIST
     from paddle_readers.datasets.ntu import NTUDataset as NTUDataset
+    from paddle_readers.datasets.parquet import Parquet as Parquet
     from paddle_readers.datasets.records import FixedLengthRecordDataset as FixedLengthRecordDataset
     from paddle_readers.datasets.records import TextLineDataset as TextLineDataset
     from paddle_readers.datasets.records import WholeFileDataset as WholeFileDataset
     from paddle_readers.datasets.samples import sample_data as sample_data
     from paddle_readers.datasets.table import TableDataset as TableDataset
+    from paddle_readers.datasets.tar_shards import TarShards as TarShards
+    from paddle_readers.datasets.text_list import TextList as TextList
     from paddle_readers.datasets.weight import WeightDataset as WeightDataset
     from paddle_readers.diagnose.check import check as check
     from paddle_readers.errors import DataError as DataError

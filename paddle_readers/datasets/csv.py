@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from paddle_readers.core.batch import Batch
+from paddle_readers.core.feeds.parts import Read
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.datasets.files import FileFeed, encoding_of, keys
 from paddle_readers.datasets.records import TextLineDataset
@@ -18,7 +19,8 @@ from paddle_readers.formats.csv.layout import Header, Options, sniff
 from paddle_readers.formats.csv.numbers import is_number
 from paddle_readers.formats.csv.reader import Chunk, TypedReader
 from paddle_readers.formats.csv.schema import SUFFIXES, Schema, Selection, unique_names
-from paddle_readers.formats.paths import Files, find_files, plain_suffix
+from paddle_readers.formats.marks import Piece
+from paddle_readers.formats.storage import Files, find_files, plain_suffix
 from paddle_readers.formats.text import TextFile
 from paddle_readers.workers.cores import thread_count
 from paddle_readers.workers.prefetch import ahead
@@ -62,7 +64,8 @@ class CSVDataset(IterableDataset):
         options = Options(header, field_delim, use_quote_delim, na_value, decimal)
         self._files = [TextFile(path, encoding) for path in find_files(files, SUFFIXES)]
         schema = Schema(self._files, options, record_defaults, select_cols)
-        super().__init__(_Rows(shuffle_files, self._files, with_key, schema, na_value).for_epochs(num_epochs))
+        rows = _Rows(shuffle_files, self._files, with_key, schema, na_value, (options, record_defaults, select_cols))
+        super().__init__(rows.for_epochs(num_epochs))
 
     @property
     def encoding(self) -> str:
@@ -85,14 +88,19 @@ def open_text_target(target: Files) -> CSVDataset | TextLineDataset:
 class _Rows(FileFeed[TextFile]):
     table: Schema
     na_value: str
+    arguments: object
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         # A column that is called "key" keeps its name.
         return unique_names([*self.table.names, "key"])[-1:] * self.with_key + self.table.names
 
-    def read(self, files: Sequence[TextFile]) -> Iterator[Batch | FormatError]:
-        threads = thread_count(_MOST_THREADS)
+    @property
+    def counting(self) -> object:
+        return self.arguments, [file.given_encoding for file in self.files]
+
+    def read(self, pieces: Sequence[Piece[TextFile]], key: int) -> Read:
+        threads, files = thread_count(_MOST_THREADS), [piece.part for piece in pieces]
         readers = (TypedReader(*self.table.locate(file), self.na_value, self.with_key) for file in files)
         with ThreadPoolExecutor(threads, "paddle-readers-csv") as pool:
             started = ((reader.layout.file, pool.submit(part)) for reader in readers for part in reader.parts())

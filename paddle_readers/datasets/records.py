@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,17 +11,19 @@ import numpy as np
 
 from paddle_readers.convert.stacking import for_each
 from paddle_readers.core.batch import Batch
+from paddle_readers.core.feeds.parts import Read
 from paddle_readers.core.field import as_decoder
 from paddle_readers.core.ops.decode import Decode
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.cost import LIGHT, THREADED, Cost
 from paddle_readers.datasets.files import FileFeed, encoding_of, keys
-from paddle_readers.errors import FormatError, SampleError, whole_number
+from paddle_readers.errors import SampleError, whole_number
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.inflating import open_bytes
-from paddle_readers.formats.paths import Files, find_files
+from paddle_readers.formats.marks import Piece
 from paddle_readers.formats.records import read_records
+from paddle_readers.formats.storage import Files, find_files
 from paddle_readers.formats.text import UNDECODABLE, TextFile, split_lines
 from paddle_readers.randomness import Draws
 
@@ -126,8 +128,12 @@ class _Lines(FileFeed[TextFile]):
     def names(self) -> tuple[str, ...]:
         return ("key", "line") if self.with_key else ("line",)
 
-    def read(self, files: Sequence[TextFile]) -> Iterator[Batch | FormatError]:
-        for file in files:
+    @property
+    def counting(self) -> object:
+        return self.first_line, [file.given_encoding for file in self.files]
+
+    def read(self, pieces: Sequence[Piece[TextFile]], key: int) -> Read:
+        for file in (piece.part for piece in pieces):
             for block in file.blocks(first_line=self.first_line):
                 lines, start = split_lines(block.text), 0
                 for place in () if block.is_valid else [p for p, line in enumerate(lines) if UNDECODABLE.search(line)]:
@@ -145,8 +151,12 @@ class _Records(FileFeed[Path]):
     def names(self) -> tuple[str, ...]:
         return ("key", "record") if self.with_key else ("record",)
 
-    def read(self, files: Sequence[Path]) -> Iterator[Batch | FormatError]:
-        for path in files:
+    @property
+    def counting(self) -> object:
+        return self.sizes
+
+    def read(self, pieces: Sequence[Piece[Path]], key: int) -> Read:
+        for path in (piece.part for piece in pieces):
             number = 1
             for records in read_records(path, *self.sizes):
                 if isinstance(records, np.ndarray):
@@ -159,6 +169,8 @@ class _Records(FileFeed[Path]):
 @dataclass(frozen=True, eq=False)
 class _Paths(FileFeed[Path]):
     reading = LIGHT
+    counting = None
+    has_lanes = False  # Every rank can list the paths, and only one reads each file.
 
     def signature(self) -> list[Any]:
         return [len(self.files)]  # There may be millions, too many to look at in each epoch.
@@ -167,8 +179,8 @@ class _Paths(FileFeed[Path]):
     def names(self) -> tuple[str, ...]:
         return ("key", "content") if self.with_key else ("content",)
 
-    def read(self, files: Sequence[Path]) -> Iterator[Batch]:
-        yield Batch({name: list(map(str, files)) for name in self.names})
+    def read(self, pieces: Sequence[Piece[Path]], key: int) -> Read:
+        yield Batch({name: [str(piece.part) for piece in pieces] for name in self.names})
 
 
 class _ReadAndDecode(Decode):

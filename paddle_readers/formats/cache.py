@@ -22,6 +22,7 @@ from platformdirs import user_cache_path
 
 from paddle_readers.errors import StrPath
 from paddle_readers.formats.columns import ArrayColumn
+from paddle_readers.formats.storage import stamps_of
 
 FORMAT_VERSION = 2  # Raise it too when a parser or decoder starts to give other values.
 _MANIFEST = "manifest.json"
@@ -84,7 +85,7 @@ class _SourceFailed(Exception):
 def _open_or_build(recipe: Recipe, root: Path) -> Arrays:
     paths = [os.path.abspath(source) for source in recipe.sources]
     family = f"{recipe.kind}-{_digest((paths, recipe.settings))}"
-    folder = root / f"{family}-{_digest((FORMAT_VERSION, [_source_stamp(path) for path in paths]))}"
+    folder = root / f"{family}-{_digest((FORMAT_VERSION, stamps_of(paths)))}"
     if (arrays := _open(folder)) is not None:
         return arrays
     try:
@@ -117,13 +118,6 @@ def _digest(value: object) -> str:
 def _stamp(path: StrPath) -> list[int]:
     status = os.stat(path)
     return [status.st_size, status.st_mtime_ns]
-
-
-def _source_stamp(path: str) -> list[int] | None:
-    try:
-        return _stamp(path)
-    except (OSError, ValueError):  # Reading it will say what is wrong, and its return will change the key.
-        return None
 
 
 def _read_pieces(recipe: Recipe) -> Iterator[Arrays]:

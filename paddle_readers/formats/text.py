@@ -14,7 +14,8 @@ import numpy as np
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.encodings import checked_encoding, guess_encoding, marked_encoding
 from paddle_readers.formats.inflating import open_bytes
-from paddle_readers.formats.paths import existing
+from paddle_readers.formats.marks import Mark, Piece
+from paddle_readers.formats.storage import existing
 
 MAX_LINE_BYTES = 16 << 20
 BLOCK_BYTES = 1 << 20
@@ -36,10 +37,11 @@ codecs.register_error("paddle_readers.mark", lambda error: ("\udcff", error.end)
 
 @dataclass(frozen=True)
 class Block:
-    """Whole lines in UTF-8, the first of which has the number ``line``."""
+    """Whole lines in UTF-8, the first of which has the number ``line``. Reading could begin at ``mark``, before it."""
 
     data: bytes
     line: int
+    mark: Mark | None = None
 
     @property
     def text(self) -> str:
@@ -87,7 +89,7 @@ class TextFile:
         self, path: StrPath, encoding: str | None = None, prefer: Callable[[list[str]], float] | None = None
     ) -> None:
         self.path = existing(path)
-        self._given = None if encoding is None else checked_encoding(encoding)
+        self.given_encoding = None if encoding is None else checked_encoding(encoding)
         self._prefer = prefer
 
     @cached_property
@@ -117,6 +119,10 @@ class TextFile:
             if (block := block.from_line(first_line)).data:
                 yield block
 
+    def blocks_of(self, piece: Piece[TextFile], size: int = BLOCK_BYTES, first_line: int = 1) -> Iterator[Block]:
+        """Yield the blocks of a piece of this file; with ``piece.spacing``, those after the first may have marks."""
+        return self.blocks(size, first_line)
+
     def undecodable(self, text: str, line: int) -> FormatError:
         """Return the error for a line in which ``UNDECODABLE`` finds something."""
         shown = UNDECODABLE.sub("\ufffd", text[:60])
@@ -131,11 +137,15 @@ class TextFile:
             if start.startswith(magic):
                 raise FormatError(f"this is not text, but {what}.", self.path)
         marked = marked_encoding(start)
-        if self._given is not None and codecs.lookup(self._given).name == "utf-16" and marked != "utf-16":
+        if (
+            self.given_encoding is not None
+            and codecs.lookup(self.given_encoding).name == "utf-16"
+            and marked != "utf-16"
+        ):
             return marked or "utf-16-le"  # Python's own decoder insists on a byte order mark.
-        if self._given is None and marked is None and len(_BINARY.findall(start)) > 2 + len(start) // 100:
+        if self.given_encoding is None and marked is None and len(_BINARY.findall(start)) > 2 + len(start) // 100:
             raise FormatError("this is not text: it is full of control codes. If it is, pass its encoding=.", self.path)
-        return self._given or marked
+        return self.given_encoding or marked
 
     def _read(self, size: int) -> Iterator[bytes]:
         with open_bytes(self.path) as file:

@@ -225,7 +225,7 @@ class DataLoader(paddle.io.DataLoader):
         epochs, progress, place = self._current(), self._progress, self.places[0]
         convert = converter(place, self.feed_list, self.return_list)
         with ExitStack() as cleanup:
-            position = progress.begin(self._plan.batch_size, epochs.listeners)
+            position = progress.begin(self._plan.batch_size, epochs.lanes, epochs.listeners)
             cleanup.callback(progress.leave, position, epochs.listeners)
             steps = self._start_loading(epochs, Start.at(position, self.seed, progress.passes), cleanup)
             if self._peers is not None:

@@ -65,6 +65,11 @@ class Epochs(ABC):
     @abstractmethod
     def identity(self) -> Identity: ...
 
+    @property
+    def lanes(self) -> int | None:
+        """How many lanes an epoch that begins now is cut into, if any."""
+        return None
+
     @abstractmethod
     def start_workers(self) -> list[Pool]: ...
 

@@ -6,6 +6,7 @@ import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,11 @@ class Fingerprint:
         self._counted += due
         del self._waiting[:due]
         return self._value
+
+
+def fingerprint_of(values: Iterable[Any]) -> int:
+    """Return the checksum of some values, in which paths count by their last part."""
+    return reduce(lambda running, value: _checksum(value, running), values, 0)
 
 
 def _rows_as_bytes(batch: Batch) -> list[bytes]:

@@ -59,7 +59,7 @@ class Plan:
 
     def count_steps(self, length: int) -> int:
         whole, rest = divmod(length, self.global_size)
-        return whole + bool(len(self._share(rest)))
+        return whole + bool(len(self.last_rows(rest, rest)))
 
     def count_rounds(self, batches: int) -> int:
         """Return the number of steps when ready batches are dealt."""
@@ -72,7 +72,8 @@ class Plan:
         for end in range(offset + span, length + 1, span):
             draws = order[end - span + mine : end - span + mine + size]
             yield Task(draws, draws.indices, span, end)
-        if len(rows := self._share(max(length - end, 0))):
+        rest = max(length - end, 0)
+        if len(rows := self.last_rows(rest, rest)):
             draws = order[(end + rows) % length]
             yield Task(draws, draws.indices, length - end, length)
 
@@ -105,17 +106,18 @@ class Plan:
                 draws = Draws(key, np.arange(offset + mine, offset + mine + size, dtype=np.int64))
                 yield Task(draws, batch if self.world_size == 1 else batch[mine : mine + size], count, offset + count)
             else:
-                rows = self._share(count) % count
+                rows = self.last_rows(count, count) % count
                 yield Task(Draws(key, offset + rows), batch.take(rows), count if len(rows) else 0, offset + count)
             offset += count
 
-    def _share(self, count: int) -> Indices:
-        """Return this rank's rows of a short last batch; with ``even``, those from ``count`` on are repeats."""
-        if self.drop_last:
-            count = 0
-        elif self.even:
-            count += -count % self.world_size
-        return np.array_split(np.arange(count, dtype=np.int64), self.world_size)[self.rank]
+    def last_rows(self, count: int, held: int, groups: int = 1) -> Indices:
+        """Return this rank's rows of the ``held`` samples that its group of ranks has, of a last batch of ``count``.
+
+        With ``even``, those from ``held`` on stand for repeats.
+        """
+        ranks = self.world_size // groups
+        rows = 0 if self.drop_last else -(-count // self.world_size) * ranks if self.even else held
+        return np.array_split(np.arange(rows, dtype=np.int64), ranks)[self.rank // groups]
 
 
 def rank_and_world_size(shard: Any) -> tuple[int, int]:

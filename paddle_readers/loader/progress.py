@@ -41,10 +41,11 @@ class Progress:
         _tell([listener for listener, epoch in self._still_at if _epoch_of(listener) == epoch], self._upcoming.told)
         self.position, self._still_at = self._upcoming, []
 
-    def begin(self, batch_size: int, listeners: Sequence[Any]) -> Position:
+    def begin(self, batch_size: int, lanes: int | None, listeners: Sequence[Any]) -> Position:
         """Start the next epoch, and return the position that its steps are to move."""
         position = self.position = self._upcoming
         position.batch_size = position.batch_size or batch_size
+        position.lanes = position.lanes if position.offset else lanes
         for listener in listeners:
             if (epoch := _epoch_of(listener)) is not None:
                 position.told = epoch

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -14,7 +14,8 @@ from paddle_readers.core.feeds.base import Feed, Pass
 from paddle_readers.core.feeds.cursor import Cursor
 from paddle_readers.errors import DataError, warn
 from paddle_readers.loader.epochs import with_set_epoch
-from paddle_readers.loader.fingerprint import Fingerprint
+from paddle_readers.loader.fingerprint import Fingerprint, fingerprint_of
+from paddle_readers.loader.lanes import LaneShare
 from paddle_readers.loader.plan import Plan, Task
 from paddle_readers.loader.skipping import too_many
 from paddle_readers.loader.state import RESTART, Start
@@ -24,10 +25,12 @@ from paddle_readers.workers.prefetch import in_background
 
 _CHUNKS_AHEAD = 2
 
+Tasks = Generator[Task, None, None]
+
 
 @dataclass(frozen=True)
 class StreamReader:
-    """Every rank reads the whole feed and keeps its share of each global batch, so that their steps are equal.
+    """Each rank reads its lanes, or else the whole feed, so that the steps of all are equal.
 
     With ``borrows`` the feed runs on seeded generators, and with ``reads_ahead`` on a thread. ``is_copy`` says that it
     is a lasting copy in a worker, which has to be told the epoch apart from the original.
@@ -61,21 +64,53 @@ class StreamReader:
             if len(errors) > self.max_errors:  # Now, since a stream of bad rows might never fill a batch.
                 raise too_many(error, self.max_errors)
 
+        run, fingerprint = Pass(start.key, self.plan.global_size, on_error), start.fingerprint
+        with closing(self._whole(start, run) if start.lanes is None else self._in_lanes(start, run)) as tasks:
+            for task in tasks:
+                task.errors = tuple(errors[reported:])
+                reported, end, fingerprint = reported + len(task.errors), task.end, task.fingerprint
+                yield task
+        if len(errors) > reported:
+            nothing = Draws(start.key, np.zeros(0, np.int64))
+            yield Task(nothing, Batch({}), 0, end, tuple(errors[reported:]), fingerprint)
+
+    def _whole(self, start: Start, run: Pass) -> Tasks:
+        """Read all of the feed, and keep this rank's share of each global batch."""
         fingerprint = Fingerprint(self.feed.signature())
-        read = partial(self.feed.chunks, Pass(start.key, self.plan.global_size, on_error))
-        chunks = in_background(read, _CHUNKS_AHEAD) if self.reads_ahead else (chunk for chunk in read())
-        with closing(chunks):
+        with self._reading(partial(self.feed.chunks, run)) as chunks:
             cursor, passed = Cursor(fingerprint.watching(chunks)), 0
             for piece in cursor.pieces(start.offset):
                 fingerprint.up_to(passed := passed + len(piece))
             require_same_stream(start, passed, fingerprint.up_to(passed))
-            for task in self.plan.streamed(cursor.batches(self.plan.global_size), start.key, end):
-                task.errors, task.fingerprint = tuple(errors[reported:]), fingerprint.up_to(task.end)
-                reported, end = reported + len(task.errors), task.end
+            for task in self.plan.streamed(cursor.batches(self.plan.global_size), start.key, start.offset):
+                task.fingerprint = fingerprint.up_to(task.end)
                 yield task
-        if len(errors) > reported:
-            nothing = Draws(start.key, np.zeros(0, np.int64))
-            yield Task(nothing, Batch({}), 0, end, tuple(errors[reported:]), fingerprint.up_to(end))
+
+    def _in_lanes(self, start: Start, run: Pass) -> Tasks:
+        """Read this rank's lanes. No rank sees all samples, so the fingerprint is that of what decides them."""
+        feed, plan, offset = self.feed, self.plan, start.offset
+        if not feed.has_lanes:
+            raise DataError(f"The state is for a stream with counts, and this one has none. Resume on it, {RESTART}.")
+        is_random = feed.cost.draws_keyed or feed.cost.draws_globally
+        fingerprint = fingerprint_of([start.key if is_random else 0, *feed.identity()])
+        require_same_stream(start, offset, fingerprint)
+        if start.lanes == 1 and not offset:  # All of it is wanted, so nothing needs counting.
+            with self._reading(partial(feed.chunks, run)) as chunks:
+                yield from _marked(plan.streamed(Cursor(chunks).batches(plan.global_size), run.key, 0), fingerprint)
+            return
+        share = LaneShare(feed.counted(), plan, start.lanes or 1, run)
+        require_same_stream(start, offset if share.length is None else share.length, fingerprint)
+        with self._reading(partial(share.chunks, offset)) as chunks:
+            yield from _marked(share.tasks(Cursor(chunks), offset), fingerprint)
+
+    def _reading(self, read: Callable[[], Iterator[Batch]]) -> closing[Generator[Batch, None, None]]:
+        return closing(in_background(read, _CHUNKS_AHEAD) if self.reads_ahead else (chunk for chunk in read()))
+
+
+def _marked(tasks: Iterator[Task], fingerprint: int) -> Iterator[Task]:
+    for task in tasks:
+        task.fingerprint = fingerprint
+        yield task
 
 
 def require_same_stream(start: Start, passed: int, fingerprint: int | None) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, astuple, dataclass, fields
 from typing import Any, NamedTuple
 
 from paddle_readers._paddle import paddle
@@ -23,7 +23,8 @@ class Position:
 
     - ``told``: the epoch that a user's sampler or stream was set to; ``None`` if it was left alone.
     - ``batch_size``: the one that the epoch began with, on which its buckets depend.
-    - ``fingerprint``: that of a stream's samples, or a sampler's indices, before ``offset``.
+    - ``fingerprint``: that of a stream's samples, or a sampler's indices, before ``offset``, or of its lanes.
+    - ``lanes``: how many a stream was cut into when the epoch began; ``None`` if each rank reads all of it.
     """
 
     epoch: int
@@ -31,6 +32,7 @@ class Position:
     told: int | None = None
     batch_size: int | None = None
     fingerprint: int | None = None
+    lanes: int | None = None
 
     @classmethod
     def start_of(cls, epoch: int) -> Position:
@@ -45,12 +47,13 @@ class Start(NamedTuple):
     told: int | None = None
     batch_size: int | None = None
     fingerprint: int | None = None
+    lanes: int | None = None
     number: int = 0
 
     @classmethod
     def at(cls, position: Position, seed: int, number: int) -> Start:
-        key = derive(seed, position.epoch)
-        return cls(key, position.offset, position.told, position.batch_size, position.fingerprint, number)
+        epoch, *rest = astuple(position)
+        return cls(derive(seed, epoch), *rest)._replace(number=number)
 
 
 @dataclass(frozen=True)
@@ -82,15 +85,15 @@ class State:
         seed, epoch, offset = (
             whole_number(f"The state's {key}", record[key], 0) for key in ("seed", "epoch", "offset")
         )
-        told, batch_size, fingerprint = (
+        told, batch_size, fingerprint, lanes = (
             None if record[key] is None else whole_number(f"The state's {key}", record[key], least)
-            for key, least in (("told", 0), ("batch_size", 1), ("fingerprint", 0))
+            for key, least in (("told", 0), ("batch_size", 1), ("fingerprint", 0), ("lanes", 1))
         )
         if not offset:
-            batch_size = fingerprint = None
+            batch_size = fingerprint = lanes = None
         if record["rank"] != _own_rank(is_sharded) and None not in (record["rank"], _own_rank(is_sharded)):
             fingerprint = None  # A stream or sampler that splits itself by rank is another one on each.
-        return cls(seed, Position(epoch, offset, told, batch_size, fingerprint), bool(record["seeded"]))
+        return cls(seed, Position(epoch, offset, told, batch_size, fingerprint, lanes), bool(record["seeded"]))
 
 
 def _own_rank(is_sharded: bool) -> int | None:
@@ -106,7 +109,7 @@ def _upgraded(record: Any) -> Mapping[str, Any]:
             f"The state has format version {version}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade paddle_readers."
         )
-    later = {"order": "", "told": None, "batch_size": None, "fingerprint": None, "seeded": False, "rank": None}
+    later = {"order": "", "seeded": False, **dict.fromkeys(("told", "batch_size", "fingerprint", "lanes", "rank"))}
     if missing := [key for key in (*_KEYS_OF_VERSION_1, *(later if version > 1 else ())) if key not in record]:
         raise DataError(f"The state lacks {missing}. Save all of loader.state_dict().")
     if version > 1:

@@ -63,6 +63,10 @@ class StreamedEpochs(Epochs):
             elif collator.cost.draws_globally and not self._has_two_stages and held_generators([settings.collate_fn]):
                 _warn_of_copied_generator("collate_fn", "")
 
+    @property
+    def lanes(self) -> int | None:
+        return self._reader.plan.world_size if self._flow.feed.has_lanes else None
+
     def start_workers(self) -> list[Pool]:
         crew, dataset, reader = self.crew, self._dataset, self._reader
         if not crew.count:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from itertools import islice
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 from paddle_readers.core.batch import Batch
+from paddle_readers.core.feeds.lanes import Lane
 from paddle_readers.core.node import MOST_TRIALS, Node
 from paddle_readers.errors import DataError
 from paddle_readers.randomness import derive
@@ -92,6 +93,23 @@ class Feed(Node, ABC):
         """Return what tells this data from other data without reading it, such as the sizes of its files."""
         return [entry for parent in self.parents for entry in parent.signature()]
 
+    @property
+    def has_lanes(self) -> bool:
+        """Whether its samples can be counted beforehand, so that reading can begin anywhere."""
+        return False
+
+    def counted(self) -> Feed:
+        """Return a feed that ``has_lanes`` with its ``length`` known, for one epoch. This may scan the files."""
+        return self.with_parents(lambda parent: parent.counted())
+
+    def lane_chunks(self, run: Pass, lane: Lane, start: int) -> Iterator[Batch]:
+        """Yield a lane of a counted feed from its ``start``-th sample on. ``WHOLE`` is in the order of ``chunks``."""
+        raise NotImplementedError
+
+    def identity(self) -> list[Any]:
+        """Return what tells the samples of a feed that ``has_lanes``, and their order, from others. It reads little."""
+        raise NotImplementedError
+
     def with_parents(self, change: Callable[[Feed], Feed]) -> Feed:
         """Return the same feed with each parent changed."""
         return self
@@ -140,3 +158,16 @@ class Stage(Feed):
 
     def with_parents(self, change: Callable[[Feed], Feed]) -> Feed:
         return replace(self, feed=change(self.feed))
+
+
+class Reordering(Stage):
+    """A stage that does not look at the samples, so that it has lanes if its feed has. Its other fields are numbers."""
+
+    verb: ClassVar[str]  # Saved states depend on it.
+
+    @property
+    def has_lanes(self) -> bool:
+        return self.feed.has_lanes
+
+    def identity(self) -> list[Any]:
+        return [*self.feed.identity(), self.verb, *(getattr(self, field.name) for field in fields(self)[1:])]

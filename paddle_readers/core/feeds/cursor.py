@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 
 from paddle_readers.core.batch import Batch
@@ -25,6 +26,9 @@ class Cursor:
             start, self._start = self._start, min(self._start + count, self._end)
             count -= self._start - start
             yield self._chunk if self._start - start == self._end else self._chunk[start : self._start]
+
+    def pass_over(self, count: int) -> None:
+        deque(self.pieces(count), maxlen=0)
 
     def batches(self, size: int) -> Iterator[Batch]:
         """Yield the rest in batches of ``size``; the last may be short. An error takes its whole batch along."""

@@ -7,15 +7,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from paddle_readers.core.batch import Batch
-from paddle_readers.core.feeds.base import Feed, Pass, Stage
+from paddle_readers.core.feeds.base import Feed, Pass, Reordering
+from paddle_readers.core.feeds.lanes import Lane
 from paddle_readers.errors import DataError
 
 
 @dataclass(frozen=True, eq=False)
-class Repeated(Stage):
+class Repeated(Reordering):
     """Endless if ``count`` is ``None``."""
 
     count: int | None
+
+    verb = "repeat"
 
     @property
     def is_endless(self) -> bool:
@@ -24,6 +27,8 @@ class Repeated(Stage):
     @property
     def length(self) -> int | None:
         length = self.feed.length
+        if 0 in (length, self.count):
+            return 0
         return None if length is None or self.count is None else length * self.count
 
     def once(self) -> Feed:
@@ -39,3 +44,13 @@ class Repeated(Stage):
                 raise DataError(f"Pass {number + 1} of a repeated stream is empty. Its source must start afresh.")
             if is_empty:
                 return
+
+    def lane_chunks(self, run: Pass, lane: Lane, start: int) -> Iterator[Batch]:
+        if not (length := self.feed.length):  # It is empty or endless, so there is no second pass.
+            yield from self.feed.lane_chunks(run.fork("repeat", 0), lane, start) if self.count != 0 else ()
+            return
+        # The pass of the last sample that was given comes first, since a bad row may follow that.
+        first = (lane.number + (start - 1) * lane.total) // length if start else 0
+        for number in itertools.count(first) if self.count is None else range(first, self.count):
+            given = max(start - lane.share(number * length), 0)
+            yield from self.feed.lane_chunks(run.fork("repeat", number), lane.after(number * length), given)

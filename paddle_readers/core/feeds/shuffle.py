@@ -9,13 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from paddle_readers.core.batch import Batch
-from paddle_readers.core.feeds.base import Feed, Pass, Stage
+from paddle_readers.core.feeds.base import Feed, Pass, Reordering
+from paddle_readers.core.feeds.cursor import Cursor
+from paddle_readers.core.feeds.lanes import WHOLE, Lane
 from paddle_readers.cost import KEYED
 from paddle_readers.randomness import Draws, derive
 
 
 @dataclass(frozen=True, eq=False)
-class Shuffled(Stage):
+class Shuffled(Reordering):
     """Each sample delayed by a random number of places below ``window``.
 
     A sample leaves at ``max(position, window - 1) + uniform(0, window)``. So the order does not depend on how the
@@ -24,6 +26,7 @@ class Shuffled(Stage):
 
     window: int
 
+    verb = "shuffle"
     own_cost = KEYED
 
     @property
@@ -34,11 +37,21 @@ class Shuffled(Stage):
         return self.feed.unshuffled()
 
     def chunks(self, run: Pass) -> Iterator[Batch]:
-        key = derive(run.key, "shuffle")
+        return self._delayed(self.feed.chunks(run.fork("shuffled")), derive(run.key, "shuffle"), 0)
+
+    def lane_chunks(self, run: Pass, lane: Lane, start: int) -> Iterator[Batch]:
+        # Past the first two windows, all that lay a window back has left, and the rest keeps its order without it.
+        first = start - self.window if start >= 2 * self.window else 0
+        key = derive(run.key, "shuffle", *(() if lane == WHOLE else lane))
+        cursor = Cursor(self._delayed(self.feed.lane_chunks(run.fork("shuffled"), lane, first), key, first))
+        cursor.pass_over(start - first)
+        yield from cursor.rest()
+
+    def _delayed(self, chunks: Iterator[Batch], key: int, first: int) -> Iterator[Batch]:
         held: list[Batch] = []
         times = np.empty(0)
-        timed = read = 0
-        for chunk in itertools.chain(self.feed.chunks(run.fork("shuffled")), [None]):
+        timed = read = first
+        for chunk in itertools.chain(chunks, [None]):
             if chunk is not None:
                 held.append(chunk)
                 read += len(chunk)

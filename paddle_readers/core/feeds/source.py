@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from paddle_readers.core.batch import Batch, copy_of
-from paddle_readers.core.feeds.base import Feed, Pass
+from paddle_readers.core.feeds.parts import START, PartsFeed, Read, Stretches
 from paddle_readers.cost import Cost, Costed, cost_of
 from paddle_readers.decoders.casting import NUMERIC_KINDS, describe, paddle_safe
 from paddle_readers.errors import DataError, blame
 from paddle_readers.formats.columns import Values
-from paddle_readers.randomness import derive, epoch_order
+from paddle_readers.formats.marks import Piece
+from paddle_readers.randomness import derive
 from paddle_readers.schema import Schema
+from paddle_readers.seeding import is_lent, iterate_seeded
 from paddle_readers.workers.status import tracked
 
 
@@ -50,33 +53,6 @@ class Source(Costed, ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class PartsFeed(Feed):
-    """Reads parts one after another, in a new order for each key if ``shuffles``."""
-
-    shuffles: bool
-
-    @abstractmethod
-    def parts(self) -> Sequence[Any]: ...
-
-    @abstractmethod
-    def read(self, parts: Sequence[Any]) -> Iterator[Batch | DataError]:
-        """Yield the samples of some parts, with a bad one's error in its place."""
-
-    def chunks(self, run: Pass) -> Iterator[Batch]:
-        parts = self.parts()
-        if self.shuffles:
-            parts = [parts[place] for place in epoch_order(len(parts), derive(run.key, "files")).tolist()]
-        for chunk in self.read(parts):
-            if isinstance(chunk, DataError):
-                run.on_error(chunk)
-            else:
-                yield chunk
-
-    def unshuffled(self) -> Feed:
-        return replace(self, shuffles=False)
-
-
-@dataclass(frozen=True, eq=False)
 class SourceFeed(PartsFeed):
     """The parts of a user's source, checked and copied."""
 
@@ -92,7 +68,7 @@ class SourceFeed(PartsFeed):
 
     @property
     def length(self) -> int | None:
-        counts = [self._count(part) for part in self.parts()]
+        counts = self.signature()
         return None if None in counts else sum(count or 0 for count in counts)
 
     @property
@@ -103,18 +79,31 @@ class SourceFeed(PartsFeed):
         return Schema.blank(next((sample.columns for sample in self.first_samples()), ()))
 
     def signature(self) -> list[Any]:
-        return [self._count(part) for part in self.parts()]
+        return [self._count(part) for part in self.source.parts()]
 
-    def parts(self) -> Sequence[Any]:
-        return list(self.source.parts())
+    def parts(self) -> Sequence[tuple[int, Any]]:
+        return list(enumerate(self.source.parts()))
 
-    def read(self, parts: Sequence[Any]) -> Iterator[Batch | DataError]:
+    @property
+    def has_lanes(self) -> bool:
+        return self.length is not None
+
+    def stretches(self) -> Stretches:
+        counted = [(number, count, *START) for number, count in enumerate(self.signature())]
+        return np.array(counted, np.int64).reshape(-1, 4)
+
+    def identity(self) -> list[Any]:
+        return [self.shuffles, *self.signature(), *self.source.parts()]
+
+    def read(self, pieces: Sequence[Piece[tuple[int, Any]]], key: int) -> Read:
         names: list[str] = []
         place = 0
-        for part in parts:
+        for number, part in (piece.part for piece in pieces):
+            # Two lanes that share a part must find it in the same order, whatever each has read before.
+            read = partial(self.source.read, part)
             origin, start = type(self.source).__name__ + ("" if part is None else f", part {part!s:.200}"), place
             try:
-                for chunk in tracked(self.source.read(part)):
+                for chunk in tracked(iterate_seeded(derive(key, "part", number), read) if is_lent() else read()):
                     if not isinstance(chunk, DataError):
                         chunk = _checked(chunk, names)
                         place += len(chunk)
