@@ -83,9 +83,9 @@ class _SourceFailed(Exception):
 
 
 def _open_or_build(recipe: Recipe, root: Path) -> Arrays:
-    paths = [os.path.abspath(source) for source in recipe.sources]
+    paths = [str(source) for source in recipe.sources]
     family = f"{recipe.kind}-{_digest((paths, recipe.settings))}"
-    folder = root / f"{family}-{_digest((FORMAT_VERSION, stamps_of(paths)))}"
+    folder = root / f"{family}-{_digest((FORMAT_VERSION, stamps_of(recipe.sources)))}"
     if (arrays := _open(folder)) is not None:
         return arrays
     try:
