@@ -6,7 +6,6 @@ import math
 import numbers
 import os
 import posixpath
-import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
@@ -30,8 +29,6 @@ from paddle_readers.formats.ids import is_image_name, portable
 from paddle_readers.formats.roots import FileColumn, Listing, Root, local_file, open_root
 from paddle_readers.formats.table import Table, read_table
 from paddle_readers.formats.text import TextFile
-
-_CELL_GAP = re.compile(r'[,;\t"]')
 
 
 class WeightDataset(ImageDataset):
@@ -151,15 +148,11 @@ def _read_people(path: Path, encoding: str | None, images: Root, name: int | str
         is_sample = table.header is not None and any(map(is_image_name, table.header))
         return read_table(path, encoding=chosen, header=False) if is_sample else table
 
-    def count_found(lines: list[str]) -> int:
-        cells = [portable(cell) for line in lines[:50] for cell in _CELL_GAP.split(line) if not cell.isascii()]
-        return sum(cell in named or (is_image_name(cell) and images.has(cell)) for cell in cells)
-
     if encoding is not None:
         return read(encoding)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # What doubt is left is about columns that are not used.
-        likeliest = TextFile(path, prefer=count_found).encoding
+        likeliest = TextFile(path).encoding
     try:
         return read(likeliest)
     except FormatError as error:

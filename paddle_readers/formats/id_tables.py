@@ -13,7 +13,7 @@ from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.csv.header import name_key
 from paddle_readers.formats.csv.layout import Layout, Options, sniff
 from paddle_readers.formats.csv.rows import Row
-from paddle_readers.formats.ids import Pictures, Search, first_sample, is_image_name, portable, possible_ids, spread
+from paddle_readers.formats.ids import Pictures, Search, first_sample, is_image_name, portable, spread
 from paddle_readers.formats.roots import Listing, LocalFile, Root
 from paddle_readers.formats.table import Table, filled_rows, table_of
 from paddle_readers.formats.text import TextFile
@@ -67,7 +67,7 @@ def read_id_table(
     options = options or Options()
     readable, shown, home = source
     search = Search.beside(shown, home, root)
-    file = TextFile(readable, encoding, lambda lines: search.count(possible_ids(lines[:8])))
+    file = TextFile(readable, encoding)
     # Words above words may be a header or a sample. Which it is shows once the pictures are found.
     layout, _ = sniff(file, replace(options, header=options.header is not False))
     is_settled = options.header != "auto" or bool(options.names)

@@ -68,7 +68,7 @@ def read_list(
     """
     with local_file(path) as (readable, shown, home):
         search = Search.beside(shown, home, root)
-        text = read_lines(readable, encoding, lambda lines: search.count(_possible_paths(lines[:8])))
+        text = read_lines(readable, encoding)
     lines = {number: trimmed for number, line in enumerate(text.lines, 1) if (trimmed := _trimmed(line))}
     pictures = search.pictures(_possible_paths(spread(list(lines.values()))))
     entries = {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
@@ -12,7 +12,7 @@ from itertools import chain
 import numpy as np
 
 from paddle_readers.errors import FormatError, StrPath
-from paddle_readers.formats.encodings import checked_encoding, guess_encoding, marked_encoding
+from paddle_readers.formats.encodings import checked_encoding, detect_encoding, marked_encoding, sample_of
 from paddle_readers.formats.inflating import open_bytes
 from paddle_readers.formats.marks import Mark, Piece
 from paddle_readers.formats.storage import existing
@@ -22,7 +22,6 @@ BLOCK_BYTES = 1 << 20
 UNDECODABLE = re.compile("[\udc80-\udcff]")
 """Finds what stands in ``Block.text`` for bytes that are not in the file's encoding."""
 
-_EVIDENCE_BYTES = 64 << 10
 _LINE_END = re.compile(rb"\r\n?|\n")
 _BINARY = re.compile(rb"[\0-\x08]")
 _NOT_TEXT = {
@@ -83,28 +82,18 @@ class Block:
 
 
 class TextFile:
-    """A text file, read in blocks of whole lines. ``prefer`` scores the lines that each likely encoding gives."""
+    """A text file, read in blocks of whole lines."""
 
-    def __init__(
-        self, path: StrPath, encoding: str | None = None, prefer: Callable[[list[str]], float] | None = None
-    ) -> None:
+    def __init__(self, path: StrPath, encoding: str | None = None) -> None:
         self.path = existing(path)
         self.given_encoding = None if encoding is None else checked_encoding(encoding)
-        self._prefer = prefer
 
     @cached_property
     def encoding(self) -> str:
         """The encoding given, else the one found, for which the whole file may have to be searched."""
         if declared := self._declared:
             return declared
-        evidence = bytearray()
-        for block in self._whole_lines(self._read(BLOCK_BYTES)):
-            if not block.data.isascii():
-                evidence += b"".join(line for line in block.data.splitlines(keepends=True) if not line.isascii())
-            if len(evidence) >= _EVIDENCE_BYTES:
-                break
-        prefer, sample = self._prefer, next(Block(bytes(evidence), 1).pieces(_EVIDENCE_BYTES), Block(b"", 1))
-        return guess_encoding(sample.data, self.path, prefer and (lambda text: prefer(split_lines(text))))
+        return detect_encoding(sample_of(block.data for block in self._whole_lines(self._read(BLOCK_BYTES))), self.path)
 
     def blocks(self, size: int = BLOCK_BYTES, first_line: int = 1) -> Iterator[Block]:
         """Yield the file from ``first_line`` on, in blocks of about ``size`` bytes."""
@@ -137,12 +126,14 @@ class TextFile:
             if start.startswith(magic):
                 raise FormatError(f"this is not text, but {what}.", self.path)
         marked = marked_encoding(start)
+        if marked is None and self.given_encoding is None and b"\0" in start:
+            marked = wide if (wide := detect_encoding(start, self.path)).startswith(("utf-16", "utf-32")) else None
         if (
             self.given_encoding is not None
             and codecs.lookup(self.given_encoding).name == "utf-16"
             and marked != "utf-16"
         ):
-            return marked or "utf-16-le"  # Python's own decoder insists on a byte order mark.
+            return marked or ("utf-16-be" if start[::2].count(0) > start[1::2].count(0) else "utf-16-le")
         if self.given_encoding is None and marked is None and len(_BINARY.findall(start)) > 2 + len(start) // 100:
             raise FormatError("this is not text: it is full of control codes. If it is, pass its encoding=.", self.path)
         return self.given_encoding or marked
@@ -181,12 +172,9 @@ class Lines:
     encoding: str
 
 
-def read_lines(path: StrPath, encoding: str | None = None, prefer: Callable[[list[str]], float] | None = None) -> Lines:
-    """Read a small text file.
-
-    Where the encoding is in doubt, ``prefer`` scores each reading of some lines that are not ASCII; the highest wins.
-    """
-    file = TextFile(path, encoding, prefer)
+def read_lines(path: StrPath, encoding: str | None = None) -> Lines:
+    """Read a small text file."""
+    file = TextFile(path, encoding)
     lines = list(chain.from_iterable(split_lines(block.text) for block in file.blocks()))
     for number, line in enumerate(lines, 1):
         if not line.isascii() and UNDECODABLE.search(line):

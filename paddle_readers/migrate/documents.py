@@ -4,11 +4,13 @@ import codecs
 import json
 import re
 import tokenize
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from paddle_readers.errors import FormatError
+from paddle_readers.formats.encodings import detect_encoding
 from paddle_readers.migrate.cell import Cell
 
 _JSON = json.JSONDecoder(strict=False)
@@ -82,14 +84,22 @@ def read_notebook(data: bytes) -> Document:
 
 def _decode(data: bytes, expected: str) -> tuple[str, int, str]:
     """Give the text, where it starts after a byte order mark, and an encoding that gives the same bytes back."""
-    for encoding in (_WIDE_MARKS.get(data[:2], expected), "gb18030"):
-        try:
-            text = data.decode(encoding)
-            if text.encode(encoding) == data:
-                return text, int(text.startswith("\ufeff")), encoding
-        except (UnicodeError, LookupError):
-            continue
-    return data.decode("latin-1"), 0, "latin-1"
+    encoding = _WIDE_MARKS.get(data[:2], expected)
+    if not _round_trips(data, encoding):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # The report names the guess, and the command has no encoding=.
+            encoding = detect_encoding(data, "The file")
+    if not _round_trips(data, encoding):
+        encoding = "latin-1"  # It keeps any byte as it is.
+    text = data.decode(encoding)
+    return text, int(text.startswith("\ufeff")), encoding
+
+
+def _round_trips(data: bytes, encoding: str) -> bool:
+    try:
+        return data.decode(encoding).encode(encoding) == data
+    except (UnicodeError, LookupError):
+        return False
 
 
 def _code_cells(text: str, root: int) -> Iterator[tuple[tuple[int, int], Cell]]:

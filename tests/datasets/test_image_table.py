@@ -53,8 +53,9 @@ def test_an_error_names_the_table_in_its_zip(comp):
         pr.ImageTable(packed(comp, "zip") / "comp/labels.csv")
 
 
-def test_the_encoding_is_the_one_in_which_the_pictures_exist(comp):
-    dogs = pr.ImageTable(table(paint(comp, {"train/猫.jpg": 5}), "id,label\n猫,1", "gbk"))
+def test_a_table_in_gbk_finds_its_pictures(comp):
+    with pytest.warns(UserWarning, match="read as gb18030"):
+        dogs = pr.ImageTable(table(paint(comp, {"train/小狗.jpg": 5}), "id,label\n小狗,1", "gbk"))
     assert pairs(dogs) == [(5, 1)]
 
 

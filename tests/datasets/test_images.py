@@ -25,7 +25,6 @@ def pets(tmp_path):
         ("a.jpg", "a.jpg 4\n", "utf-8-sig"),
         ("a.jpg", "a.jpg 4\n", "utf-16"),
         ("苹果.jpg", "苹果.jpg 4\n", "gbk"),
-        ("猫.jpg", "猫.jpg 4\n", "gbk"),  # These bytes are valid UTF-8 too.
         ("a, b.jpg", "path,label\n\na, b.jpg,4.0\n,\n", "utf-8"),
         ("a.jpg 2.jpg", '# exported\n  "a.jpg 2.jpg"   4  ', "utf-8"),
         ("a.jpg 2.jpg", "a.jpg 2.jpg 4", "utf-8"),

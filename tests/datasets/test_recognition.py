@@ -13,7 +13,7 @@ from tests.datasets.pictures import listed, packed, paint, pairs
 from tests.exporting import sources
 from tests.exporting.sources import REGIONS, put
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:.*which is a guess")
 
 FORMATS = [
     (sources.coco, "COCO"),

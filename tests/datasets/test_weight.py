@@ -71,14 +71,12 @@ def test_a_header_that_puts_the_weight_elsewhere_warns(folder):
         people(folder, "id,post,sex,age,weight,height,image\n" + row(170))
 
 
-@pytest.mark.parametrize("saved_as", ["iso-8859-1", "utf-8", "utf-8-sig", "gbk"])
+@pytest.mark.parametrize("saved_as", ["iso-8859-1", "utf-8", "utf-8-sig"])
 def test_a_name_with_an_accent_is_found_without_a_warning(folder, saved_as):
     shutil.copy(folder / "images/a.jpg", folder / "images/andrée.jpg")
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
-        dataset = people(
-            folder, row(70, "andrée.jpg", post="côté" if saved_as != "gbk" else "猫"), ["images"], saved_as
-        )
+        dataset = people(folder, row(70, "andrée.jpg", post="côté"), ["images"], saved_as)
     assert dataset[0][0].endswith("andrée.jpg")
 
 

@@ -1,41 +1,53 @@
-import warnings
-
 import pytest
 
-from paddle_readers.formats.encodings import guess_encoding
+from paddle_readers.formats.encodings import detect_encoding
 
 SIMPLIFIED = ["姓名,年龄", "张三,18\n李四,20", "苹果.jpg 0", "男\n女", "北京\n上海\n深圳", "这部电影很好看,1", "鸢尾花"]
-TRADITIONAL = ["姓名,年齡", "張三,18\n李四,20", "蘋果.jpg 0", "台北\n高雄", "這部電影很好看,1", "許功蓋"]
-WESTERN = ["José,1", "Müller", "Größe;Höhe", "São Paulo", "Zoë\nRenée", "Málaga,España", "Ångström", "crème brûlée"]
+TRADITIONAL = ["姓名,年齡", "張三,18\n李四,20", "蘋果.jpg 0", "台北\n高雄", "這部電影很好看,1"]
+WESTERN = ["Müller", "Größe;Höhe", "São Paulo", "Zoë\nRenée", "Málaga,España", "Ångström", "crème brûlée", "20 °C"]
 CASES = [
     *[(text, "gbk") for text in SIMPLIFIED + TRADITIONAL],
     *[(text, "big5") for text in TRADITIONAL],
-    *[(text, "latin-1") for text in [*WESTERN, "20 °C", "5 µg", "£5"]],
-    ("5 € for “Noël”", "cp1252"),
-    ("𠮷田,姓名", "gb18030"),
+    *[(text, "cp1252") for text in WESTERN],
+    ("名前,年齢\n田中,20", "shift_jis"),
+    ("이름,나이\n김철수,20", "euc-kr"),
+    ("имя,возраст\nИван,20", "cp1251"),
+    *[("猫,1\ndog,2\n", encoding) for encoding in ("utf-16-le", "utf-16-be", "utf-32-le")],
 ]
 
 
-@pytest.mark.filterwarnings("ignore:.*could also be")
 @pytest.mark.parametrize(("text", "encoding"), CASES)
-def test_short_texts_are_read_as_written(text, encoding):
-    data = text.encode(encoding)
-    assert data.decode(guess_encoding(data, "a.csv")) == text
+@pytest.mark.parametrize("copies", [1, 50])
+def test_short_texts_are_read_as_written_with_one_warning(text, encoding, copies):
+    data = (f"{text}\n" * copies).encode(encoding)
+    with pytest.warns(UserWarning) as caught:
+        assert data.decode(detect_encoding(data, "a.csv")) == f"{text}\n" * copies
+    assert len(caught) == 1
 
 
-def test_a_doubtful_reading_warns_and_shows_its_rival():
-    with pytest.warns(UserWarning, match=r"a.csv is read as gb18030 \('狗'\).*cp950.*encoding="):
-        guess_encoding("狗".encode("gbk"), "a.csv")
+def test_the_warning_has_the_guess_a_sample_and_the_cure():
+    with pytest.warns(UserWarning, match=r"a.csv .* read as gb18030.*'姓名 城市'.*encoding='gb18030'"):
+        detect_encoding(b"1,2\n" * 100_000 + "姓名,城市\n".encode("gbk"), "a.csv")
 
 
-@pytest.mark.parametrize("encoding", ["gbk", "big5"])
-def test_a_clear_reading_does_not_warn(encoding):
-    data = "姓名,城市\n王小明,北京\n李大同,上海\n".encode(encoding)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        assert data.decode(guess_encoding(data, "a.csv")).startswith("姓名")
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("around", ["", "plain,1\n" * 50_000], ids=["alone", "in ASCII"])
+@pytest.mark.parametrize(
+    "text",
+    ["", "é", "a😀", "BMW,宝马", "%PDF-é", '<meta charset="gbk">中', "# coding: cp1252\né", "\x1b[0m~{ab~}"],
+)
+def test_utf8_is_never_taken_for_anything_else(text, around):
+    assert detect_encoding((around + text + around).encode(), "a.csv") == "utf-8"
 
 
-@pytest.mark.parametrize(("encoding", "found"), [("utf-8", "utf-8"), ("gbk", "gb18030")])
-def test_one_damaged_byte_does_not_change_the_encoding(encoding, found):
-    assert guess_encoding("姓名,城市\n张三,北京\n李四,上海\n".encode(encoding) + b"\xff\n", "a.csv") == found
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("text", ["姓名,城市\n张三,北京\n李四,上海\n王五,深圳\n", "José\nZoë\nMüller\nSão Paulo\n"])
+def test_one_damaged_byte_anywhere_leaves_utf8_what_it_is(text):
+    data = text.encode()
+    assert {detect_encoding(data[:at] + b"\xff" + data[at + 1 :], "a.csv") for at in range(len(data))} == {"utf-8"}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_byte_order_mark_needs_no_warning(encoding):
+    assert detect_encoding("猫".encode(encoding), "a.csv") == encoding

@@ -32,12 +32,11 @@ def test_utf16_needs_no_byte_order_mark(tmp_path, encoding, given_as):
     assert read_lines(tmp_path / "a.txt", given_as).lines == ["猫,1", "dog,2"]
 
 
-def test_gbk_that_is_valid_utf8_yields_to_the_argument_or_the_preference(tmp_path):
+def test_gbk_that_is_valid_utf8_yields_to_the_argument(tmp_path):
     path = tmp_path / "list.txt"
     path.write_bytes("猫.jpg 0\n".encode("gbk"))
     assert read_lines(path) == Lines(["è.jpg 0"], "utf-8")
     assert read_lines(path, "gbk") == Lines(["猫.jpg 0"], "gbk")
-    assert read_lines(path, prefer=lambda lines: "猫.jpg 0" in lines) == Lines(["猫.jpg 0"], "gb18030")
 
 
 def test_the_encoding_is_found_from_text_far_down(tmp_path):

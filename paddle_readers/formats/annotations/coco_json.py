@@ -10,13 +10,13 @@ from typing import Any
 import msgspec
 
 from paddle_readers.errors import FormatError
-from paddle_readers.formats.encodings import guess_encoding, marked_encoding
+from paddle_readers.formats.encodings import detect_encoding
 from paddle_readers.formats.inflating import inflate
 
 Id = int | float | str | None
 
 _PIECE_BYTES = 1 << 20
-_EVIDENCE_BYTES = 64 << 10
+
 _LAYOUT = 'A COCO file is {"images": [...], "annotations": [...], "categories": [...]}.'
 _TEXT_OR_CONSTANT = re.compile(rb'("[^"\\]*(?:\\.[^"\\]*)*(?:"|\Z))|NaN|-?Infinity', re.DOTALL)
 
@@ -95,13 +95,10 @@ def _what_else(start: bytes) -> str:
 
 def _as_utf8(path: Path, encoding: str | None) -> bytearray:
     """``TextFile`` reads by lines, and a COCO file may be one line of gigabytes."""
-    text, evidence = bytearray(), bytearray()
+    text = bytearray()
     for piece in inflate(path, _PIECE_BYTES):
         text += piece
-        if len(evidence) < _EVIDENCE_BYTES and not piece.isascii():
-            parts = piece.split(b'"')[1:-1]  # The outer ones may hold half a character.
-            evidence += b"\n".join([*(part for part in parts if not part.isascii()), b""])
-    encoding = encoding or marked_encoding(bytes(text[:4096])) or guess_encoding(bytes(evidence), path)
+    encoding = encoding or detect_encoding(text, path)
     if text.isascii() and encoding == "utf-8":
         return text
     pieces = (bytes(text[start : start + _PIECE_BYTES]) for start in range(0, len(text), _PIECE_BYTES))

@@ -115,7 +115,7 @@ class LabelMeAnnotations(Annotations):
         for folder in (*inside, self._root.path.parent):
             if is_plain_file(path := folder / "labels.txt"):
                 with local_file(path) as file:
-                    text = read_lines(file.readable, prefer=lambda lines: len(labels & {*map(str.strip, lines)}))
+                    text = read_lines(file.readable)
                 names = dict.fromkeys(filter(None, map(str.strip, text.lines)))
                 is_marked = bool(names.keys() & {BACKGROUND, IGNORE})
                 if (is_marked or folder in inside) and names.keys() & (labels - {BACKGROUND, IGNORE}):

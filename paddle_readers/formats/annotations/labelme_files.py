@@ -12,9 +12,9 @@ from typing import Any
 from paddle_readers.errors import DataError, FormatError
 from paddle_readers.formats.annotations.json_values import parse_json
 from paddle_readers.formats.annotations.labelme_shapes import Shape, label_of
+from paddle_readers.formats.annotations.pooling import read_alike
 from paddle_readers.formats.archives import Member, StoredFile
 from paddle_readers.formats.contents import read_contents
-from paddle_readers.formats.encodings import guess_encoding, marked_encoding
 from paddle_readers.formats.ids import portable
 from paddle_readers.formats.roots import Root
 
@@ -59,32 +59,12 @@ class EmbeddedPicture(StoredFile):
 def read_drawings(root: Root, names: Sequence[str], encoding: str | None) -> dict[str, Drawing]:
     """Return the drawing in each of some JSON files, but for those that are sound and hold something else."""
     drawings: dict[str, Drawing | None] = {}
-    evidence: dict[bytes, None] = {}
-    doubtful = []
-    for name in names:
-        try:
-            data = _bytes_of(root.file(name))
-        except (OSError, FormatError) as error:
-            drawings[name] = Drawing(fault=str(getattr(error, "reason", error)), is_parsed=False)
-            continue
-        known = marked_encoding(data[:4096]) or encoding
-        drawings[name] = _drawing(data, known or "utf-8")
-        if known is None and not data.isascii() and not _is_surely_utf8(data):
-            doubtful.append(name)
-            evidence.update(dict.fromkeys(part for part in data.split(b'"') if not part.isascii()))
-    # One label is too little to tell an encoding by, and all files must spell it alike.
-    if doubtful and (guessed := guess_encoding(b"\n".join(evidence), root.path)) != "utf-8":
-        drawings.update({name: _drawing(_bytes_of(root.file(name)), guessed) for name in doubtful})
-    return {name: drawing for name, drawing in drawings.items() if drawing is not None}
-
-
-def _is_surely_utf8(data: bytes) -> bool:
-    """GBK can pass for UTF-8's characters of two bytes, as 猫 does for è, but hardly for the longer ones."""
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return bool(data.translate(None, bytes(range(0xE0))))
+    for name, data, found in read_alike(names, lambda name: _bytes_of(root.file(name)), lambda _: encoding, root.file):
+        if isinstance(data, bytes):
+            drawings[name] = _drawing(data, found)
+        else:
+            drawings[name] = Drawing(fault=str(getattr(data, "reason", data)), is_parsed=False)
+    return {name: drawing for name in names if (drawing := drawings[name]) is not None}
 
 
 def _bytes_of(file: str | Member) -> bytes:

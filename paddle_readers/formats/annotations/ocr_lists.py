@@ -51,7 +51,7 @@ def read_label_file(path: StrPath, root: StrPath | None, encoding: str | None, f
     """Read lines like ``form``. A line that starts with a JSON list of paths gives a sample for each."""
     with local_file(path) as (readable, shown, home):
         search = Search.beside(shown, home, root)
-        text = read_lines(readable, encoding, lambda lines: search.count([entry[1] for entry in _entries(lines[:8])]))
+        text = read_lines(readable, encoding)
     entries = list(_entries(text.lines))
     if all(label is None for _, _, label in entries):
         found = f"it starts with {text.lines[entries[0][0] - 1]!r:.80}" if entries else "it is empty"

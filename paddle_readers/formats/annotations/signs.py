@@ -87,11 +87,10 @@ def start_of(root: Root, name: str) -> str:
                 data = content.read(START_BYTES)
     except (OSError, DataError):  # Whichever dataset opens it will say why.
         return ""
-    encoding = marked_encoding(data[:4096]) or "utf-8"
-    text = data.decode(encoding, "replace")
-    # The second byte of a GBK character may look like a backslash.
-    is_chinese = encoding == "utf-8" and "\ufffd" in text[:-1]
-    return (data.decode("gb18030", "replace") if is_chinese else text).lstrip("\ufeff")
+    if encoding := marked_encoding(data):
+        return data.decode(encoding, "replace").lstrip("\ufeff")
+    # Only ASCII matters here, but the second byte of a GBK character may look like a backslash.
+    return re.sub(r"\ufffd\\(?![\"\\/bfnrtu])", "\ufffd", data.decode("utf-8", "replace"))
 
 
 def _kind_of_json(text: str) -> str:

@@ -39,7 +39,7 @@ class VocAnnotations(Annotations):
         if classes is None and files.class_list is not None:
             classes = _listed_classes(files.class_list, encoding)
         names = dict.fromkeys([*filter(None, files.notes), *(files.related if classes is None else ())])
-        texts = read_texts(files.volume, names, encoding, [str(name) for name in classes or ()])
+        texts = read_texts(files.volume, names, encoding)
         records = {name: parse_record(text) for name, text in texts}
         self.are_classes_found = classes is None
         if classes is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from xml.etree import ElementTree
 from xml.parsers.expat import ErrorString
@@ -12,43 +12,22 @@ from xml.parsers.expat import ErrorString
 import defusedxml.ElementTree
 
 from paddle_readers.errors import FormatError
+from paddle_readers.formats.annotations.pooling import read_alike
 from paddle_readers.formats.annotations.volume import Volume
-from paddle_readers.formats.encodings import guess_encoding, marked_encoding
 
 MAX_DEPTH = 32
 
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,80}encoding\s*=\s*["']([\w.-]{1,40})["']""")
-_FOREIGN = re.compile(rb"[A-Za-z]?[\x80-\xff][^<>\r\n]*")
-_WIDE = re.compile("[^\0-\u07ff]")
-_MOST_EVIDENCE = 2000
 _SMALL = 256 << 10
 _TOO_DEEP = f"its tags are nested deeper than the limit of {MAX_DEPTH}. Is it the right file?"
 
 
-def read_texts(
-    volume: Volume, names: Iterable[str], encoding: str | None, expected: Collection[str]
-) -> Iterator[tuple[str, str | FormatError]]:
-    """Yield each file's name with its text or its error, in any order. ``expected`` are words that they may hold.
-
-    One file has too few letters to show its encoding: 猫 in GBK is è in UTF-8. So those in doubt share one guess.
-    """
-    in_doubt = {}
-    for name in names:
-        try:
-            data = volume.read(name)
-        except FormatError as error:
-            yield name, error
-            continue
-        if (certain := _certain_encoding(data, encoding)) is None:
-            in_doubt[name] = data
-        else:
-            yield name, data.decode(certain, "replace")
-    if in_doubt:
-        words = list(dict.fromkeys(word for data in in_doubt.values() for word in _FOREIGN.findall(data)))
-        evidence = b"\n".join(word for word in words[:_MOST_EVIDENCE] if len(word) < 1000)
-        path = volume.path(next(iter(in_doubt)))
-        guess = guess_encoding(evidence, path, lambda text: sum(word in text for word in expected))
-        yield from ((name, data.decode(guess, "replace")) for name, data in in_doubt.items())
+def read_texts(volume: Volume, names: Iterable[str], encoding: str | None) -> Iterator[tuple[str, str | FormatError]]:
+    """Yield each file's name with its text or its error, in any order."""
+    for name, data, found in read_alike(names, volume.read, lambda data: encoding or _declared(data), volume.path):
+        if isinstance(data, OSError):
+            raise data
+        yield name, data.decode(found, "replace") if isinstance(data, bytes) else data
 
 
 def parse_xml(text: str) -> ElementTree.Element:
@@ -100,14 +79,9 @@ def _parse_guarded(text: str) -> ElementTree.Element:
     raise FormatError("it declares entities or attributes, which are never expanded. Remove its <!DOCTYPE>.")
 
 
-def _certain_encoding(data: bytes, given: str | None) -> str | None:
-    if marked := marked_encoding(data[:256]):
-        return marked
-    with suppress(UnicodeDecodeError):  # Editors save as UTF-8, and leave the declaration as it was.
-        if data.isascii() or _WIDE.search(data.decode()):
-            return "utf-8"
-    if given is not None or (declared := _DECLARED.match(data)) is None:
-        return given
+def _declared(data: bytes) -> str | None:
+    if (declared := _DECLARED.match(data)) is None:
+        return None
     with suppress(LookupError, UnicodeError):
         # Scripts declare UTF-8 and then write in the system's encoding, and GB2312 is said for all of GBK.
         if not (name := codecs.lookup(declared[1].decode()).name).startswith("utf") and b"<\xa4".decode(

@@ -26,7 +26,7 @@ class Row:
 
 def split_rows(data: bytes) -> Iterator[Row]:
     """Yield the numbers on each line that is not blank."""
-    text = data.decode(marked_encoding(data[:256]) or "utf-8", "replace")
+    text = data.decode(marked_encoding(data) or "utf-8", "replace")
     for number, line in enumerate(split_lines(text.replace("\ufeff", "").rstrip("\x1a")), 1):
         if not (cells := line.split()):
             continue

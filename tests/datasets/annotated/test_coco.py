@@ -16,7 +16,9 @@ from paddle_readers.core.dataset import fields_of
 from paddle_readers.formats.annotations import coco_arrays
 from paddle_readers.formats.annotations.coco import CocoAnnotations
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore::DeprecationWarning:pycocotools")
+pytestmark = pytest.mark.filterwarnings(
+    "error::UserWarning", "ignore:.*which is a guess", "ignore::DeprecationWarning:pycocotools"
+)
 
 BOXES = [[10, 5, 30, 15]]
 

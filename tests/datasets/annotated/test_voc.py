@@ -11,7 +11,7 @@ import paddle_readers as pr
 from paddle_readers.formats.annotations.voc import VocAnnotations
 from tests.datasets.annotated.trees import boxes_in, fault_of, names_in, tree
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:No ccache found")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:No ccache found", "ignore:.*which is a guess")
 
 
 def tags(parent, **values):
@@ -182,9 +182,9 @@ def test_files_too_short_to_show_their_encoding_are_read_alike(tmp_path):
         assert names_in(pr.VOC(tmp_path)) == {"a": ["猫"], "b": ["狗"], "c": ["猫"]}
 
 
-def test_known_classes_or_the_given_encoding_settle_a_doubt(tmp_path):
+def test_the_given_encoding_settles_a_doubt(tmp_path):
     content = xml(thing("猫")).encode("gbk")
-    assert names_in(one(tmp_path, content, classes=["狗", "猫"]))["a"] == ["猫"]
+    assert "'è' is not one of the classes" in fault_of(one(tmp_path, content, classes=["狗", "猫"]))
     assert pr.VOC(tmp_path, encoding="gbk").classes == ["猫"]
     assert "is garbled" in fault_of(pr.VOC(tmp_path, encoding="ascii"))
 
