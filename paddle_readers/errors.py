@@ -75,8 +75,14 @@ class WorkerTimeout(WorkerError, TimeoutError):
     """A worker gave no result within the loader's ``timeout``."""
 
 
+class StorageError(OSError):
+    """A URL cannot be read: its server fails or refuses, or the file changes. No sample is skipped for this."""
+
+
 def blame(cause: BaseException, index: Any, field: str | int | None = None) -> SampleError:
-    """Return the error that holds a sample to account for ``cause``."""
+    """Return the error that holds a sample to account for ``cause``; raise one that is no fault of a sample."""
+    if isinstance(cause, StorageError):
+        raise cause
     if isinstance(cause, SampleError):  # From an inner dataset, whose index means nothing to the caller.
         kind = RaggedError if isinstance(cause, RaggedError) else SampleError
         error = kind(cause.reason, index, cause.field if field is None else field, cause.path, cause.origin)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import os
 from collections.abc import Iterator, Mapping
@@ -20,8 +21,8 @@ from paddle_readers.decoders.pixels import Extent, PixelDecoder
 from paddle_readers.errors import DataError, StrPath, warn
 from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe, Unwritable
 from paddle_readers.formats.columns import Column, Values
-from paddle_readers.formats.contents import StoredFile, container_of, is_file_value
 from paddle_readers.formats.ragged import RaggedRows, pack_rows
+from paddle_readers.formats.storage import Location, StoredFile, archive_at, is_file_value, location_of
 from paddle_readers.progress import progress_bar
 from paddle_readers.randomness import Indices
 from paddle_readers.workers.cores import thread_count
@@ -131,9 +132,10 @@ def _raw(column: Column, row: int) -> Any:
         return None
 
 
-def _identify(column: Column, rows: Indices) -> tuple[list[str], str]:
-    """Return the files on disk that some rows come from, and a digest of what each row is."""
-    sources: dict[str, None] = {}
+def _identify(column: Column, rows: Indices) -> tuple[list[Location], str]:
+    """Return the files that some rows come from, and a digest of what each row is."""
+    sources: dict[Location, None] = {}
+    archive_of = functools.cache(archive_at)
     digest = hashlib.sha256()
     for row in rows.tolist():
         raw = _raw(column, row)
@@ -141,9 +143,9 @@ def _identify(column: Column, rows: Indices) -> tuple[list[str], str]:
             sources[raw.container] = None
             parts = [ascii(str(raw)).encode()]
         elif isinstance(raw, str | os.PathLike):
-            path = os.path.abspath(raw)
-            sources[container_of(path) or path] = None
-            parts = [ascii(path).encode()]
+            path = location_of(raw)
+            sources[archive.path if (archive := archive_of(path.parent)) else path] = None
+            parts = [ascii(str(path)).encode()]
         else:
             parts = _contents(raw)
         for part in parts:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from typing import cast
 
 from isal import igzip, isal_zlib
 
 from paddle_readers.errors import FormatError
+from paddle_readers.formats.storage import WHOLE, Location, Span, open_raw, size_of
 
 MAX_BYTES = 4 << 30
 """The most that a file may hold once inflated; the course's MNIST has 339 MB, or about 1.5 GB if indented."""
@@ -20,9 +21,12 @@ _SAMPLE_BYTES = 32 << 20
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
-    """Open a file for reading, and unpack it on the way if it is gzipped, whatever its name."""
-    with open(path, "rb") as file:
+def open_bytes(path: Location, spans: Sequence[Span] = ()) -> Iterator[io.BufferedIOBase]:
+    """Open a file for reading, and unpack it on the way if it is gzipped, whatever its name.
+
+    ``spans`` are those of ``open_raw``.
+    """
+    with cast(io.BufferedReader, open_raw(path, spans)) as file:
         if not _is_gzip(path, file.peek(1024)):
             yield file
             return
@@ -33,7 +37,7 @@ def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
             raise FormatError(f"the gzip data is damaged or truncated ({error}). Copy it again.", path) from error
 
 
-def _is_gzip(path: Path, start: bytes) -> bool:
+def _is_gzip(path: Location, start: bytes) -> bool:
     if not start.startswith(b"\x1f\x8b\x08"):
         return False
     try:
@@ -43,10 +47,10 @@ def _is_gzip(path: Path, start: bytes) -> bool:
     return True
 
 
-def inflate(path: Path, piece_bytes: int) -> Iterator[bytes]:
+def inflate(path: Location, piece_bytes: int) -> Iterator[bytes]:
     """Yield a file's content. One that heads past ``MAX_BYTES`` is measured before more time goes into it."""
-    size, total, is_measured = path.stat().st_size, 0, False
-    with open_bytes(path) as content:
+    size, total, is_measured = size_of(path), 0, False
+    with open_bytes(path, WHOLE) as content:
         while piece := content.read(piece_bytes):
             total += len(piece)
             expected = max(total * size // getattr(content, "fileobj", content).tell(), total)
@@ -56,9 +60,9 @@ def inflate(path: Path, piece_bytes: int) -> Iterator[bytes]:
             yield piece
 
 
-def _require_within_limit(path: Path, size: int) -> None:
+def _require_within_limit(path: Location, size: int) -> None:
     total = 0
-    with open_bytes(path) as content:
+    with open_bytes(path, WHOLE) as content:
         while piece := content.read(1 << 20):
             total += len(piece)
             if max(total, size) > MAX_BYTES:

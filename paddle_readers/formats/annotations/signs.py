@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from paddle_readers.errors import DataError, StrPath
+from paddle_readers.errors import DataError, StorageError, StrPath
 from paddle_readers.formats.annotations.ocr_lists import are_regions
-from paddle_readers.formats.archives import Member
 from paddle_readers.formats.encodings import marked_encoding
 from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.inflating import open_bytes
@@ -80,11 +79,10 @@ def has_yolo_rows(text: str) -> bool:
 def start_of(root: Root, name: str) -> str:
     """Return the first of a file's text, in which only ASCII is sure to be right; or nothing, if it cannot be read."""
     try:
-        if isinstance(file := root.file(name), Member):
-            data = file.read_start(START_BYTES)
-        else:
-            with open_bytes(Path(file)) as content:
-                data = content.read(START_BYTES)
+        with open_bytes(root.path / name) as content:
+            data = content.read(START_BYTES)
+    except StorageError:
+        raise
     except (OSError, DataError):  # Whichever dataset opens it will say why.
         return ""
     if encoding := marked_encoding(data):

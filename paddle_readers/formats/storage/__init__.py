@@ -1,46 +1,91 @@
 """The one door to users' files: nothing else opens, lists or stats them."""
 
-from __future__ import annotations
+from paddle_readers.formats.storage.archives import is_archive
+from paddle_readers.formats.storage.contents import (
+    IMAGE_SUFFIXES,
+    MissingFile,
+    archive_at,
+    container_of,
+    is_file_value,
+    namesake,
+    open_raw,
+    path_of_value,
+    read_contents,
+    size_of,
+    stamps_of,
+)
+from paddle_readers.formats.storage.downloads import WHOLE, Span, reading_ahead
+from paddle_readers.formats.storage.finding import Files, find_files, is_glob
+from paddle_readers.formats.storage.listed import FileColumn, Listing, find_root
+from paddle_readers.formats.storage.locations import (
+    Location,
+    Stamp,
+    StorageOptions,
+    Url,
+    is_url,
+    location_of,
+    name_below,
+    plain_suffix,
+    with_options,
+)
+from paddle_readers.formats.storage.members import Member, StoredFile
+from paddle_readers.formats.storage.opening import (
+    LocalFile,
+    existing,
+    is_folder,
+    is_plain_file,
+    local_file,
+    locate,
+    open_root,
+)
+from paddle_readers.formats.storage.remote import in_parallel
+from paddle_readers.formats.storage.roots import ArchiveFolder, Folder, Root, folder_at
+from paddle_readers.formats.storage.transfers import END
 
-import os
-from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
-
-from paddle_readers.errors import StrPath
-from paddle_readers.formats import paths
-from paddle_readers.formats.paths import Files as Files
-from paddle_readers.formats.paths import plain_suffix as plain_suffix
-
-Location = Path
-StorageOptions = Mapping[str, Any] | None
-
-
-class Stamp(NamedTuple):
-    """A file's size, and something that changes when the file does."""
-
-    size: int
-    version: object
-
-
-def existing(path: StrPath | Location, storage_options: StorageOptions = None) -> Location:
-    """Return the location of something that exists."""
-    return paths.existing(path)
-
-
-def find_files(
-    files: Files, suffixes: Collection[str] = (), storage_options: StorageOptions = None
-) -> tuple[Location, ...]:
-    """Return the files that a path, a folder, a glob or a list of those stands for."""
-    return paths.find_files(files, suffixes)
-
-
-def open_raw(file: Location) -> BinaryIO:
-    """Open a file's bytes as they are stored, for reading and seeking."""
-    return open(file, "rb")
-
-
-def stamps_of(files: Sequence[StrPath | Location]) -> list[Stamp | None]:
-    """Return the stamps that some files have now; ``None`` for one that is gone."""
-    statuses = (os.stat(file) if os.path.exists(file) else None for file in files)
-    return [status and Stamp(status.st_size, status.st_mtime_ns) for status in statuses]
+__all__ = [
+    "END",
+    "IMAGE_SUFFIXES",
+    "WHOLE",
+    "ArchiveFolder",
+    "FileColumn",
+    "Files",
+    "Folder",
+    "Listing",
+    "LocalFile",
+    "Location",
+    "Member",
+    "MissingFile",
+    "Root",
+    "Span",
+    "Stamp",
+    "StorageOptions",
+    "StoredFile",
+    "Url",
+    "archive_at",
+    "container_of",
+    "existing",
+    "find_files",
+    "find_root",
+    "folder_at",
+    "in_parallel",
+    "is_archive",
+    "is_file_value",
+    "is_folder",
+    "is_glob",
+    "is_plain_file",
+    "is_url",
+    "local_file",
+    "locate",
+    "location_of",
+    "name_below",
+    "namesake",
+    "open_raw",
+    "open_root",
+    "path_of_value",
+    "plain_suffix",
+    "read_contents",
+    "reading_ahead",
+    "size_of",
+    "stamps_of",
+    "with_options",
+]

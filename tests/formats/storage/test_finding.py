@@ -1,7 +1,7 @@
 import pytest
 
 import paddle_readers as pr
-from paddle_readers.formats.paths import find_files
+from paddle_readers.formats.storage import find_files
 
 NAMES = ["b.csv", "a.csv.gz", "sub/c.CSV", "README.md", ".ipynb_checkpoints/a.csv", "__MACOSX/a.csv", "._a.csv"]
 

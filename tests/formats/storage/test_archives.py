@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from paddle_readers.errors import DataError, FormatError
-from paddle_readers.formats.roots import open_root
+from paddle_readers.formats.storage import open_root
 
 FILES = {f"pets/{number}.bin": bytes([number]) * (1000 + number) for number in range(20)}
 

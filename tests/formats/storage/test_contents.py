@@ -8,7 +8,7 @@ import pytest
 
 import paddle_readers as pr
 from paddle_readers.decoders import Array, Image, Mask
-from paddle_readers.formats.contents import read_contents
+from paddle_readers.formats.storage import read_contents
 from tests.datasets.pictures import packed, paint, shade
 
 

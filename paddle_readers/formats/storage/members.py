@@ -1,0 +1,172 @@
+"""The members of a zip or an uncompressed tar, read in place.
+
+Each read opens the archive anew, so there is no handle or file position for threads or processes to share.
+"""
+
+from __future__ import annotations
+
+import io
+import os
+import struct
+import zipfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import BinaryIO, NamedTuple
+
+from paddle_readers.errors import FormatError, StorageError
+from paddle_readers.formats.storage.downloads import WHOLE, Span
+from paddle_readers.formats.storage.locations import Location, Stamp, Url
+from paddle_readers.formats.storage.plain import local_stamp, open_plain
+from paddle_readers.formats.storage.windows import Window
+
+MAX_MEMBER_BYTES = 1 << 30
+COPY_AGAIN = "Copy or download the archive again."
+
+_HEADER_BYTES = 1024  # More than the header before a zip member usually has.
+
+
+class StoredFile(ABC):
+    """A file that has no path of its own, such as a member of an archive; ``str`` names it."""
+
+    __slots__ = ()
+
+    @property
+    @abstractmethod
+    def container(self) -> Location:
+        """The file on disk or at a URL that holds this one."""
+
+    @abstractmethod
+    def read_bytes(self) -> bytes: ...
+
+
+class Archive(NamedTuple):
+    """One version of an archive."""
+
+    path: Location
+    stamp: Stamp
+
+
+@dataclass(frozen=True, slots=True)
+class Member(StoredFile):
+    """A file in a tar, whose bytes start at ``offset``."""
+
+    archive: Archive
+    name: str
+    offset: int
+    size: int
+
+    def __str__(self) -> str:
+        return str(self.archive.path / self.name)
+
+    @property
+    def container(self) -> Location:
+        return self.archive.path
+
+    def read_bytes(self) -> bytes:
+        if self.size > MAX_MEMBER_BYTES:
+            raise FormatError("it is larger than 1 GiB, the limit for a member. Unpack the archive.", str(self))
+        with self._open_archive(WHOLE) as file:
+            return bytes(self._content(file).read_at(0, self.size))
+
+    def open(self, spans: Sequence[Span] = ()) -> BinaryIO:
+        """Open it for reading and seeking. To seek backwards in a compressed member is to unpack it again."""
+        file = self._open_archive(spans)
+        try:
+            return _Owning(self._content(file), file)
+        except BaseException:
+            file.close()
+            raise
+
+    def _open_archive(self, spans: Sequence[Span]) -> BinaryIO:
+        path, stamp = self.archive
+        if isinstance(path, Url):
+            return open_plain(path, self._spans_in_archive(spans), stamp)
+        file = open_plain(path)
+        if local_stamp(os.fstat(file.fileno())) != stamp:
+            file.close()
+            raise FormatError("the archive was changed after the dataset was made. Make it again.", str(self))
+        return file
+
+    def _spans_in_archive(self, spans: Sequence[Span]) -> list[Span]:
+        return [(self.offset + start, self.offset + min(stop, self.size)) for start, stop in spans]
+
+    def _content(self, file: BinaryIO) -> Window:
+        return Window(file, self.offset, self.size)
+
+
+@dataclass(frozen=True, slots=True)
+class ZipMember(Member):
+    """A file in a zip, whose local header starts at ``offset``."""
+
+    method: int
+    packed_size: int
+    checksum: int
+
+    def _spans_in_archive(self, spans: Sequence[Span]) -> list[Span]:
+        if self.method != zipfile.ZIP_STORED:
+            spans = [(0, stop) for _, stop in spans[-1:]]
+        return [
+            (self.offset + start, self.offset + min(stop, self.packed_size) + _HEADER_BYTES) for start, stop in spans
+        ]
+
+    def _content(self, file: BinaryIO) -> Window:
+        return _Unzipped(self, file)
+
+
+class _Unzipped(Window):
+    """The checksum is compared when a member is read through. An uncompressed one can also be entered anywhere."""
+
+    def __init__(self, member: ZipMember, file: BinaryIO) -> None:
+        self._member, info = member, zipfile.ZipInfo()
+        info.filename, info.compress_type, info.CRC = member.name, member.method, member.checksum
+        info.file_size, info.compress_size = member.size, member.packed_size
+        with self._naming_damage():
+            file.seek(member.offset)
+            start = member.offset + 30 + sum(struct.unpack("<26xHH", file.read(30)))
+            self._unpacked = zipfile.ZipExtFile(_Packed(file, start, member.packed_size), "r", info)  # type: ignore[call-overload]
+        super().__init__(file, start, member.size)
+
+    def read_at(self, position: int, count: int) -> bytes:
+        if position >= self.size:
+            return b""
+        with self._naming_damage():
+            if position != self._unpacked.tell():
+                if self._member.method == zipfile.ZIP_STORED:
+                    return super().read_at(position, count)
+                self._unpacked.seek(position)
+            return bytes(self._unpacked.read(count))
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except StorageError:
+            raise
+        except NotImplementedError as error:
+            reason = "its compression method is not supported. Zip it with Deflate."
+            raise FormatError(reason, str(self._member)) from error
+        except Exception as error:  # Each compression method has errors of its own.
+            raise FormatError(f"it is damaged ({error}). {COPY_AGAIN}", str(self._member)) from error
+
+
+class _Packed(Window):
+    """Reads without the copies that ``RawIOBase`` makes."""
+
+    def read(self, size: int = -1) -> bytes:
+        data = self.read_at(self.tell(), self.size if size < 0 else size)
+        self.seek(len(data), io.SEEK_CUR)
+        return data
+
+
+class _Owning(io.BufferedReader):
+    """Closes the archive with the member."""
+
+    def __init__(self, content: Window, archive: BinaryIO) -> None:
+        super().__init__(content)
+        self._archive = archive
+
+    def close(self) -> None:
+        self._archive.close()
+        super().close()

@@ -1,0 +1,36 @@
+"""Files that are on a disk or at a URL themselves, and not in an archive."""
+
+from __future__ import annotations
+
+import io
+import os
+import stat
+from collections.abc import Sequence
+from typing import BinaryIO
+
+from paddle_readers.errors import StrPath
+from paddle_readers.formats.storage.downloads import LEAST_BYTES, RemoteFile, Span, download_of
+from paddle_readers.formats.storage.locations import Stamp, Url
+from paddle_readers.formats.storage.remote import stamp_at
+
+
+def open_plain(file: StrPath, spans: Sequence[Span] = (), stamp: Stamp | None = None) -> BinaryIO:
+    """Open a file. At a URL, ``spans`` are fetched ahead, and any other version than ``stamp`` is an error."""
+    if isinstance(file, Url):
+        return io.BufferedReader(RemoteFile(download_of(file, spans, stamp)), LEAST_BYTES)
+    return open(file, "rb")
+
+
+def plain_stamp(file: StrPath) -> Stamp | None:
+    """Return a file's stamp, or ``None`` for a folder and for what is not there."""
+    if isinstance(file, Url):
+        return stamp_at(file)
+    try:
+        status = os.stat(file)
+    except (OSError, ValueError):
+        return None
+    return None if stat.S_ISDIR(status.st_mode) else local_stamp(status)
+
+
+def local_stamp(status: os.stat_result) -> Stamp:
+    return Stamp(status.st_size, status.st_mtime_ns)

@@ -1,0 +1,189 @@
+"""Where a dataset's files are: a folder on disk or at a URL, an archive, or a folder in an archive."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from paddle_readers.errors import StrPath
+from paddle_readers.formats.storage.archives import Index, normalise
+from paddle_readers.formats.storage.contents import MissingFile, namesake
+from paddle_readers.formats.storage.locations import Location, Url, is_clutter
+from paddle_readers.formats.storage.members import Member
+from paddle_readers.formats.storage.remote import Denied, entries_at, files_at, stamp_at
+from paddle_readers.formats.storage.transfers import Entries
+
+
+class Root(ABC):
+    """Files by their names below ``path``, with ``/`` between the parts.
+
+    Listings are sorted, and leave out what systems and notebooks scatter about, such as ``.ipynb_checkpoints``.
+    """
+
+    path: Location
+
+    @abstractmethod
+    def folders(self) -> list[str]:
+        """Return the folders directly in this one."""
+
+    @abstractmethod
+    def files(self) -> list[str]:
+        """Return the files at any depth."""
+
+    @abstractmethod
+    def files_in(self, folder: str) -> list[str]:
+        """Return the files directly in a folder below this one, or none if there is no such folder."""
+
+    @abstractmethod
+    def child(self, folder: str) -> Root: ...
+
+    @abstractmethod
+    def has(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def file(self, name: str) -> str | Url | Member:
+        """Return the raw value by which a decoder reads a file."""
+
+    def path_of(self, name: str) -> str:
+        """Return a file's full path, as it would be if an archive were a folder."""
+        if isinstance(self.path, Url):
+            return str(self.path / name)
+        return os.path.normpath(os.path.join(self.path, name))
+
+
+@dataclass(frozen=True)
+class Folder(Root):
+    path: Path
+
+    def folders(self) -> list[str]:
+        return [entry.name for entry in _entries(self.path) if entry.is_dir()]
+
+    def files(self) -> list[str]:
+        return sorted(_walk(os.fspath(self.path), "", ()))
+
+    def files_in(self, folder: str) -> list[str]:
+        try:
+            return [entry.name for entry in _entries(self.path_of(folder)) if not entry.is_dir()]
+        except (OSError, ValueError):  # The folder's name comes from a line that may be any text.
+            return []
+
+    def child(self, folder: str) -> Root:
+        return Folder(self.path / folder)
+
+    def has(self, name: str) -> bool:
+        return os.path.isfile(self.path_of(name))
+
+    def file(self, name: str) -> str:
+        return self.path_of(name)
+
+
+@dataclass(frozen=True, eq=False)
+class RemoteFolder(Root):
+    """Each folder is listed once. Where that is not allowed, each file is asked for."""
+
+    path: Url
+    listings: dict[Url, Entries | None] = field(default_factory=dict, repr=False)
+
+    def folders(self) -> list[str]:
+        return _tidy((self._entries(self.path) or Entries()).folders)
+
+    def files(self) -> list[str]:
+        return list(self._files)
+
+    def files_in(self, folder: str) -> list[str]:
+        return _tidy((self._entries(self.path / folder) or Entries()).files)
+
+    def child(self, folder: str) -> Root:
+        return RemoteFolder(self.path / folder, self.listings)
+
+    def has(self, name: str) -> bool:
+        file = self.path / name
+        if (entries := self._entries(file.parent)) is not None:
+            return file.name in entries.files
+        try:
+            return stamp_at(file) is not None
+        except Denied:  # Such a server answers so for a missing file too.
+            return False
+
+    def file(self, name: str) -> Url:
+        return self.path / name
+
+    @cached_property
+    def _files(self) -> list[str]:
+        return _tidy(files_at(self.path))
+
+    def _entries(self, folder: Url) -> Entries | None:
+        if folder not in self.listings:
+            self.listings[folder] = entries_at(folder)
+        return self.listings[folder]
+
+
+@dataclass(frozen=True, eq=False)
+class ArchiveFolder(Root):
+    path: Location
+    index: Index
+    prefix: str = ""
+
+    def folders(self) -> list[str]:
+        return sorted({name.partition("/")[0] for name, member in self._visible() if member is None or "/" in name})
+
+    def files(self) -> list[str]:
+        return sorted(name for name, member in self._visible() if member is not None)
+
+    def files_in(self, folder: str) -> list[str]:
+        return self._by_folder.get(normalise(folder or "."), [])
+
+    def child(self, folder: str) -> ArchiveFolder:
+        return ArchiveFolder(self.path / folder, self.index, f"{self.prefix}{folder}/")
+
+    def has(self, name: str) -> bool:
+        return self.index.get(self._key(name)) is not None
+
+    def file(self, name: str) -> Member:
+        if (member := self.index.get(self._key(name))) is None:
+            raise MissingFile.at(self.path_of(name), namesake(name, self.has))
+        return member
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        folders: dict[str, list[str]] = {}
+        for path in self.files():
+            folder, _, name = path.rpartition("/")
+            folders.setdefault(folder or ".", []).append(name)
+        return folders
+
+    def _key(self, name: str) -> str:
+        return normalise(self.prefix + name)
+
+    def _visible(self) -> Iterator[tuple[str, Member | None]]:
+        for key, member in self.index.items():
+            if key.startswith(self.prefix) and not any(map(is_clutter, (name := key[len(self.prefix) :]).split("/"))):
+                yield name, member
+
+
+def folder_at(path: Location) -> Root:
+    """Return a folder that need not exist, and is in no archive."""
+    return RemoteFolder(path) if isinstance(path, Url) else Folder(path)
+
+
+def _tidy(names: Iterable[str]) -> list[str]:
+    return sorted(name for name in names if not any(map(is_clutter, name.split("/"))))
+
+
+def _entries(folder: StrPath) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        return sorted((entry for entry in entries if not is_clutter(entry.name)), key=lambda entry: entry.name)
+
+
+def _walk(folder: str, prefix: str, ancestors: tuple[str, ...]) -> Iterator[str]:
+    if (real := os.path.realpath(folder)) in ancestors:  # A link has led in a circle.
+        return
+    for entry in _entries(folder):
+        if entry.is_dir():
+            yield from _walk(entry.path, f"{prefix}{entry.name}/", (*ancestors, real))
+        else:
+            yield prefix + entry.name
