@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from paddle_readers.convert.stacking import for_each
 from paddle_readers.core.batch import Batch
-from paddle_readers.core.feeds.parts import Read
+from paddle_readers.core.feeds.parts import START, Read
 from paddle_readers.core.field import as_decoder
 from paddle_readers.core.ops.decode import Decode
 from paddle_readers.core.stream import IterableDataset
@@ -21,10 +20,10 @@ from paddle_readers.errors import SampleError, whole_number
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.inflating import open_bytes
-from paddle_readers.formats.marks import Piece
-from paddle_readers.formats.records import read_records
-from paddle_readers.formats.storage import Files, find_files
-from paddle_readers.formats.text import UNDECODABLE, TextFile, split_lines
+from paddle_readers.formats.marks import Mark, Piece
+from paddle_readers.formats.records import count_records, read_records
+from paddle_readers.formats.storage import WHOLE, Files, Location, StorageOptions, find_files
+from paddle_readers.formats.text import UNDECODABLE, TextFile
 from paddle_readers.randomness import Draws
 
 
@@ -34,6 +33,7 @@ class TextLineDataset(IterableDataset):
     ``skip_header_lines`` are passed over in each file. The other arguments are those of ``CSVDataset``.
 
     >>> import tempfile
+    >>> from pathlib import Path
     >>> path = Path(tempfile.mkdtemp(), "words.txt")
     >>> _ = path.write_text("word\\ncat\\ndog\\n")
     >>> list(TextLineDataset(path, skip_header_lines=1))
@@ -49,9 +49,10 @@ class TextLineDataset(IterableDataset):
         num_epochs: int | None = 1,
         shuffle_files: bool = False,
         with_key: bool = False,
+        storage_options: StorageOptions = None,
     ) -> None:
         first_line = whole_number("skip_header_lines", skip_header_lines, 0) + 1
-        self._files = [TextFile(path, encoding) for path in find_files(files)]
+        self._files = [TextFile(path, encoding) for path in find_files(files, (), storage_options)]
         super().__init__(_Lines(shuffle_files, self._files, with_key, first_line).for_epochs(num_epochs))
 
     @property
@@ -67,6 +68,7 @@ class FixedLengthRecordDataset(IterableDataset):
     the record, from 1. The other arguments are those of ``CSVDataset``.
 
     >>> import tempfile
+    >>> from pathlib import Path
     >>> path = Path(tempfile.mkdtemp(), "pairs.bin")
     >>> _ = path.write_bytes(bytes([9, 1, 2, 3, 4]))
     >>> [record.tolist() for (record,) in FixedLengthRecordDataset(path, 2, header_bytes=1)]
@@ -83,13 +85,15 @@ class FixedLengthRecordDataset(IterableDataset):
         num_epochs: int | None = 1,
         shuffle_files: bool = False,
         with_key: bool = False,
+        storage_options: StorageOptions = None,
     ) -> None:
         sizes = (
             whole_number("record_bytes", record_bytes, 1),
             whole_number("header_bytes", header_bytes, 0),
             whole_number("footer_bytes", footer_bytes, 0),
         )
-        super().__init__(_Records(shuffle_files, find_files(files, [".bin"]), with_key, sizes).for_epochs(num_epochs))
+        paths = find_files(files, [".bin"], storage_options)
+        super().__init__(_Records(shuffle_files, paths, with_key, sizes).for_epochs(num_epochs))
 
 
 class WholeFileDataset(IterableDataset):
@@ -99,6 +103,7 @@ class WholeFileDataset(IterableDataset):
     file's path. The other arguments are those of ``CSVDataset``.
 
     >>> import tempfile
+    >>> from pathlib import Path
     >>> path = Path(tempfile.mkdtemp(), "note.txt")
     >>> _ = path.write_bytes(b"hello")
     >>> list(WholeFileDataset(path.parent))
@@ -113,9 +118,11 @@ class WholeFileDataset(IterableDataset):
         num_epochs: int | None = 1,
         shuffle_files: bool = False,
         with_key: bool = False,
+        storage_options: StorageOptions = None,
     ) -> None:
         contents = _ReadAndDecode("content", as_decoder(decoder))
-        paths = find_files(files, IMAGE_SUFFIXES if getattr(decoder, "role", None) in ("image", "mask") else ())
+        suffixes = IMAGE_SUFFIXES if getattr(decoder, "role", None) in ("image", "mask") else ()
+        paths = find_files(files, suffixes, storage_options)
         # The source gives only paths, so that files are read by the workers, and by one rank alone.
         super().__init__(_Paths(shuffle_files, paths, with_key).for_epochs(num_epochs), (contents,))
 
@@ -133,9 +140,12 @@ class _Lines(FileFeed[TextFile]):
         return self.first_line, [file.given_encoding for file in self.files]
 
     def read(self, pieces: Sequence[Piece[TextFile]], key: int) -> Read:
-        for file in (piece.part for piece in pieces):
-            for block in file.blocks(first_line=self.first_line):
-                lines, start = split_lines(block.text), 0
+        for piece in pieces:
+            file = piece.part
+            for block in file.blocks_of(piece, first_line=self.first_line):
+                if block.mark:
+                    yield block.mark
+                lines, start = block.lines, 0
                 for place in () if block.is_valid else [p for p, line in enumerate(lines) if UNDECODABLE.search(line)]:
                     yield _numbered("line", lines[start:place], file.path, block.line + start, self.with_key)
                     yield file.undecodable(lines[place], block.line + place)
@@ -144,7 +154,7 @@ class _Lines(FileFeed[TextFile]):
 
 
 @dataclass(frozen=True, eq=False)
-class _Records(FileFeed[Path]):
+class _Records(FileFeed[Location]):
     sizes: tuple[int, int, int]
 
     @property
@@ -155,19 +165,28 @@ class _Records(FileFeed[Path]):
     def counting(self) -> object:
         return self.sizes
 
-    def read(self, pieces: Sequence[Piece[Path]], key: int) -> Read:
-        for path in (piece.part for piece in pieces):
-            number = 1
-            for records in read_records(path, *self.sizes):
+    def scan(self, file: Location, spacing: int) -> Iterator[tuple[Mark, int]]:
+        if (count := count_records(file, *self.sizes)) is None or count <= 0:
+            yield from super().scan(file, spacing)
+            return
+        record_bytes, header_bytes, _ = self.sizes
+        step = max(spacing // record_bytes, 1)
+        for first in range(0, count, step):
+            yield Mark(header_bytes + first * record_bytes, first + 1) if first else START, min(step, count - first)
+
+    def read(self, pieces: Sequence[Piece[Location]], key: int) -> Read:
+        for piece in pieces:
+            number = piece.start.number if piece.start else 1
+            for records in read_records(piece, *self.sizes):
                 if isinstance(records, np.ndarray):
-                    yield _numbered("record", records, path, number, self.with_key)
+                    yield _numbered("record", records, piece.part, number, self.with_key)
                     number += len(records)
                 else:
                     yield records
 
 
 @dataclass(frozen=True, eq=False)
-class _Paths(FileFeed[Path]):
+class _Paths(FileFeed[Location]):
     reading = LIGHT
     counting = None
     has_lanes = False  # Every rank can list the paths, and only one reads each file.
@@ -179,8 +198,10 @@ class _Paths(FileFeed[Path]):
     def names(self) -> tuple[str, ...]:
         return ("key", "content") if self.with_key else ("content",)
 
-    def read(self, pieces: Sequence[Piece[Path]], key: int) -> Read:
-        yield Batch({name: [str(piece.part) for piece in pieces] for name in self.names})
+    def read(self, pieces: Sequence[Piece[Location]], key: int) -> Read:
+        paths = [piece.part for piece in pieces]
+        names: dict[str, Values] = {"key": list(map(str, paths))} if self.with_key else {}
+        yield Batch({**names, "content": paths})
 
 
 class _ReadAndDecode(Decode):
@@ -196,15 +217,15 @@ class _ReadAndDecode(Decode):
             contents = for_each(_read_whole, paths, draws.indices, self.field)
             return super().apply(batch.replaced({self.field: contents}), draws)
         except SampleError as error:
-            error.path = error.origin = paths[draws.indices.tolist().index(error.index)]
+            error.path = error.origin = str(paths[draws.indices.tolist().index(error.index)])
             raise
 
 
-def _read_whole(path: str) -> bytes:
-    with open_bytes(Path(path)) as file:
+def _read_whole(path: Location) -> bytes:
+    with open_bytes(path, WHOLE) as file:
         return file.read()
 
 
-def _numbered(name: str, values: Values, path: Path, first: int, with_key: bool) -> Batch:
+def _numbered(name: str, values: Values, path: Location, first: int, with_key: bool) -> Batch:
     key: dict[str, Values] = {"key": keys(path, range(first, first + len(values)))} if with_key else {}
     return Batch({**key, name: values})

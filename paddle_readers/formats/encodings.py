@@ -63,18 +63,13 @@ def detect_encoding(data: bytes | bytearray, name: object) -> str:
     )["encoding"]
     encoding = _CODECS.get(found) or str(found)
     if encoding != "utf-8":
-        warn_of_guess(encoding, sample, name)
+        text = " ".join(sample[:200].decode(encoding, "ignore").split())[:40]
+        warnings.warn(
+            f"{name} is not UTF-8, and is read as {encoding}, which is a guess: {text!r}. "
+            f"If that reads right, pass encoding={encoding!r} or save it as UTF-8. If not, pass the real encoding=.",
+            stacklevel=1,  # Python shows a warning once for each place that gives it.
+        )
     return encoding
-
-
-def warn_of_guess(encoding: str, sample: bytes | bytearray, name: object) -> None:
-    """Show how a sample reads in an encoding that was guessed."""
-    text = " ".join(sample[:200].decode(encoding, "ignore").split())[:40]
-    warnings.warn(
-        f"{name} is not UTF-8, and is read as {encoding}, which is a guess: {text!r}. "
-        f"If that reads right, pass encoding={encoding!r} or save it as UTF-8. If not, pass the real encoding=.",
-        stacklevel=1,  # Python shows a warning once for each place that gives it.
-    )
 
 
 def sample_of(texts: Iterable[bytes | bytearray]) -> bytes:

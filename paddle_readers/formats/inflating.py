@@ -18,6 +18,7 @@ MAX_BYTES = 4 << 30
 """The most that a file may hold once inflated; the course's MNIST has 339 MB, or about 1.5 GB if indented."""
 
 _SAMPLE_BYTES = 32 << 20
+_MODEST_RATIO = 100  # Lists and records shrink to a tenth or so; gzip's best is a thousandth.
 
 
 @contextmanager
@@ -58,6 +59,27 @@ def inflate(path: Location, piece_bytes: int) -> Iterator[bytes]:
                 _require_within_limit(path, size)
                 is_measured = True
             yield piece
+
+
+def is_packed(content: io.BufferedIOBase) -> bool:
+    """Tell whether ``open_bytes`` is unpacking a file, which then cannot be entered in the middle."""
+    return isinstance(content, gzip.GzipFile)
+
+
+def require_modest(path: Location) -> None:
+    """Refuse a gzipped file that is to be held in memory, if it inflates far more than real text does."""
+    with open_bytes(path) as content:
+        if not isinstance(content, gzip.GzipFile) or content.fileobj is None:
+            return
+        total = 0
+        while piece := content.read(1 << 20):
+            total += len(piece)
+            if total > max(_SAMPLE_BYTES, _MODEST_RATIO * content.fileobj.tell()):  # type: ignore[attr-defined]
+                reason = (
+                    f"it inflates to more than the limit of {_SAMPLE_BYTES >> 20} MiB and {_MODEST_RATIO} times its "
+                    "size. If it is the right file, unpack it first."
+                )
+                raise FormatError(reason, path)
 
 
 def _require_within_limit(path: Location, size: int) -> None:

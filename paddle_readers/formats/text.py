@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import codecs
+import io
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain
 
 import numpy as np
 
 from paddle_readers.errors import FormatError, StrPath
-from paddle_readers.formats.encodings import checked_encoding, detect_encoding, marked_encoding, sample_of
-from paddle_readers.formats.inflating import open_bytes
+from paddle_readers.formats.encodings import checked_encoding
+from paddle_readers.formats.file_encoding import declared_encoding, found_encoding
+from paddle_readers.formats.inflating import is_packed, open_bytes, require_modest
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.storage import existing
+from paddle_readers.formats.storage import END, existing
 
 MAX_LINE_BYTES = 16 << 20
 BLOCK_BYTES = 1 << 20
@@ -23,15 +24,15 @@ UNDECODABLE = re.compile("[\udc80-\udcff]")
 """Finds what stands in ``Block.text`` for bytes that are not in the file's encoding."""
 
 _LINE_END = re.compile(rb"\r\n?|\n")
-_BINARY = re.compile(rb"[\0-\x08]")
-_NOT_TEXT = {
-    b"PK\x03\x04": "an Excel workbook or a zip archive. Save it as CSV, or unpack it",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook. Save it as CSV",
-    b"\xfd7zXZ\0": "packed with xz. Unpack it, or use gzip",
-    b"BZh91AY&SY": "packed with bzip2. Unpack it, or use gzip",
-}
 
-codecs.register_error("paddle_readers.mark", lambda error: ("\udcff", error.end))
+
+def _marked_as_undecodable(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    # GBK and its kin would take the line end after half a character with it.
+    return "\udcff", error.end if error.encoding.startswith("utf") else error.start + 1
+
+
+codecs.register_error(_MARKING := "paddle_readers.mark", _marked_as_undecodable)
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,11 @@ class Block:
     @property
     def text(self) -> str:
         return self.data.decode("utf-8", "surrogateescape")
+
+    @property
+    def lines(self) -> list[str]:
+        """The lines without their ends."""
+        return _without_ends(io.TextIOWrapper(io.BytesIO(self.data), "utf-8", "surrogateescape").read())
 
     @property
     def is_valid(self) -> bool:
@@ -90,27 +96,33 @@ class TextFile:
 
     @cached_property
     def encoding(self) -> str:
-        """The encoding given, else the one found, for which the whole file may have to be searched."""
-        if declared := self._declared:
-            return declared
-        return detect_encoding(sample_of(block.data for block in self._whole_lines(self._read(BLOCK_BYTES))), self.path)
+        """The encoding given, else the one found."""
+        return self._declared or found_encoding(self.path)
 
     def blocks(self, size: int = BLOCK_BYTES, first_line: int = 1) -> Iterator[Block]:
         """Yield the file from ``first_line`` on, in blocks of about ``size`` bytes."""
-        declared = self._declared
-        is_transcoded = declared is not None and not _is_utf8(declared)
-        for block in self._whole_lines(self._transcoded(size) if is_transcoded else self._read(size)):
-            # Most large files are ASCII throughout, and never need their encoding found.
-            if declared is None and not block.data.isascii() and not _is_utf8(self.encoding):
-                block = Block(_as_utf8(block.data.decode(self.encoding, "paddle_readers.mark")), block.line)
-            if block.line == 1:
-                block = Block(block.data.removeprefix(codecs.BOM_UTF8), 1)
-            if (block := block.from_line(first_line)).data:
-                yield block
+        return self.blocks_of(Piece(self), size, first_line)
 
     def blocks_of(self, piece: Piece[TextFile], size: int = BLOCK_BYTES, first_line: int = 1) -> Iterator[Block]:
-        """Yield the blocks of a piece of this file; with ``piece.spacing``, those after the first may have marks."""
-        return self.blocks(size, first_line)
+        """Yield the blocks of a piece of this file; with ``piece.spacing``, those after the first may have marks.
+
+        A file that is gzipped, or in an encoding such as UTF-16, gives no marks.
+        """
+        last_offset = None
+        for stored in self._stored_blocks(piece, size):
+            if not (block := self._in_utf8(stored).from_line(first_line)).data:
+                continue
+            if piece.spacing and stored.mark:
+                if last_offset is None:
+                    last_offset = stored.mark.offset
+                elif stored.mark.offset - last_offset + min(size, piece.spacing) // 2 >= piece.spacing:
+                    block, last_offset = replace(block, mark=stored.mark), stored.mark.offset
+            yield block
+
+    def lines(self) -> list[str]:
+        """Return all lines without their ends, for a file that is to be held in memory."""
+        require_modest(self.path)
+        return [line for block in self.blocks() for line in block.lines]
 
     def undecodable(self, text: str, line: int) -> FormatError:
         """Return the error for a line in which ``UNDECODABLE`` finds something."""
@@ -120,33 +132,35 @@ class TextFile:
 
     @cached_property
     def _declared(self) -> str | None:
-        with open_bytes(self.path) as file:
-            start = file.read(4096)
-        for magic, what in _NOT_TEXT.items():
-            if start.startswith(magic):
-                raise FormatError(f"this is not text, but {what}.", self.path)
-        marked = marked_encoding(start)
-        if marked is None and self.given_encoding is None and b"\0" in start:
-            marked = wide if (wide := detect_encoding(start, self.path)).startswith(("utf-16", "utf-32")) else None
-        if (
-            self.given_encoding is not None
-            and codecs.lookup(self.given_encoding).name == "utf-16"
-            and marked != "utf-16"
-        ):
-            return marked or ("utf-16-be" if start[::2].count(0) > start[1::2].count(0) else "utf-16-le")
-        if self.given_encoding is None and marked is None and len(_BINARY.findall(start)) > 2 + len(start) // 100:
-            raise FormatError("this is not text: it is full of control codes. If it is, pass its encoding=.", self.path)
-        return self.given_encoding or marked
+        return declared_encoding(self.path, self.given_encoding)
 
-    def _read(self, size: int) -> Iterator[bytes]:
-        with open_bytes(self.path) as file:
-            yield from iter(partial(file.read, size), b"")
+    def _stored_blocks(self, piece: Piece[TextFile], size: int) -> Iterator[Block]:
+        """Yield lines as they are stored, each block with its mark; or in UTF-8, if only decoding finds their ends."""
+        offset, line = piece.start or (0, 1)
+        is_cut_as_stored = _has_plain_line_ends(self._declared)
+        # Small blocks are asked for by those who look at the first lines only.
+        spans = [(offset, piece.stop.offset if piece.stop else END)] if size >= BLOCK_BYTES else []
+        size = min(size, piece.spacing or size)
+        with open_bytes(self.path, spans) as file:
+            if not is_cut_as_stored:
+                with io.TextIOWrapper(file, self._declared, _MARKING, newline="") as text:  # type: ignore[type-var]
+                    yield from self._whole_lines(map(_as_utf8, iter(partial(text.read, size), "")), line)
+                return
+            if offset:
+                file.seek(offset)
+            for block in self._whole_lines(_reads(file, size, piece.stop and piece.stop.offset - offset), line):
+                yield block if is_packed(file) else replace(block, mark=Mark(offset, block.line))
+                offset += len(block.data)
 
-    def _transcoded(self, size: int) -> Iterator[bytes]:
-        return map(_as_utf8, codecs.iterdecode(self._read(size), self.encoding, "paddle_readers.mark"))
+    def _in_utf8(self, stored: Block) -> Block:
+        data, declared = stored.data, self._declared
+        # Most large files are ASCII throughout, and never need their encoding found.
+        if _has_plain_line_ends(declared) and (declared or not data.isascii()) and not _is_utf8(self.encoding):
+            data = _as_utf8(data.decode(self.encoding, _MARKING))
+        return Block(data.removeprefix(codecs.BOM_UTF8) if stored.line == 1 else data, stored.line)
 
-    def _whole_lines(self, pieces: Iterable[bytes]) -> Iterator[Block]:
-        rest, line = bytearray(), 1
+    def _whole_lines(self, pieces: Iterable[bytes], line: int) -> Iterator[Block]:
+        rest = bytearray()
         for piece in pieces:
             if len(rest) + len(piece) > MAX_LINE_BYTES and not _LINE_END.search(rest + piece, 0, MAX_LINE_BYTES + 1):
                 reason = f"the line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB. Is this a text file?"
@@ -175,7 +189,7 @@ class Lines:
 def read_lines(path: StrPath, encoding: str | None = None) -> Lines:
     """Read a small text file."""
     file = TextFile(path, encoding)
-    lines = list(chain.from_iterable(split_lines(block.text) for block in file.blocks()))
+    lines = file.lines()
     for number, line in enumerate(lines, 1):
         if not line.isascii() and UNDECODABLE.search(line):
             raise file.undecodable(line, number)
@@ -184,8 +198,7 @@ def read_lines(path: StrPath, encoding: str | None = None) -> Lines:
 
 def split_lines(text: str) -> list[str]:
     """Split at LF, CRLF and CR only; ``str.splitlines`` would also split at form feeds and more."""
-    lines = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
-    return lines if lines[-1] else lines[:-1]
+    return _without_ends(io.StringIO(text, newline=None).read() if "\r" in text else text)
 
 
 def count_line_ends(data: bytes) -> int:
@@ -196,6 +209,24 @@ def count_line_ends(data: bytes) -> int:
         return int(np.count_nonzero(is_feed))
     is_return = codes == 13
     return int(np.count_nonzero(is_feed | is_return) - np.count_nonzero(is_return[:-1] & is_feed[1:]))
+
+
+def _without_ends(text: str) -> list[str]:
+    lines = text.split("\n")
+    return lines if lines[-1] else lines[:-1]
+
+
+def _reads(file: io.BufferedIOBase, size: int, total: int | None) -> Iterator[bytes]:
+    """Yield the next ``total`` bytes, or all that are left."""
+    while data := file.read(size if total is None else min(size, total)):
+        yield data
+        total = total and total - len(data)
+
+
+def _has_plain_line_ends(encoding: str | None) -> bool:
+    """Tell whether lines end as in ASCII, and each can be decoded without those before it."""
+    name = codecs.lookup(encoding or "utf-8").name
+    return _is_utf8(name) or ("\r\n".encode(name) == b"\r\n" and not name.startswith(("iso2022", "hz", "utf-7")))
 
 
 def _is_utf8(encoding: str) -> bool:

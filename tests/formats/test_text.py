@@ -1,12 +1,19 @@
 import gzip
+import warnings
+import wave
 import zipfile
+from itertools import pairwise
 
+import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import paddle_readers as pr
+from paddle_readers.formats.marks import Mark, Piece
 from paddle_readers.formats.text import MAX_LINE_BYTES, Lines, TextFile, read_lines, split_lines
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*which is a guess")
 
 LINE = st.text(st.characters(codec="utf-8", min_codepoint=9, exclude_characters="\r\n\x1a\ufeff"), max_size=8)
 
@@ -80,3 +87,75 @@ def test_a_workbook_or_other_binary_file_is_named_as_such(tmp_path):
     (tmp_path / "b.csv").write_bytes(bytes(range(256)))
     with pytest.raises(pr.FormatError, match="not text"):
         read_lines(tmp_path / "b.csv")
+
+
+@given(
+    lines=st.lists(st.lists(st.sampled_from(["a", "1,", "北京", "錦", "\udc81", "\udc810"])).map("".join), max_size=12),
+    end=st.sampled_from(["\n", "\r\n", "\r"]),
+    last=st.sampled_from(["", "z", "z\x1a"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "gb18030", "big5"]),
+    spacing=st.integers(1, 30),
+    size=st.integers(1, 40),
+    first_line=st.integers(1, 3),
+)
+def test_the_pieces_between_marks_are_the_whole_file(tmp_path, lines, end, last, encoding, spacing, size, first_line):
+    text = "".join(line + end for line in lines).replace("\udc81", "\udc81" + "0" * (encoding != "big5")) + last
+    (tmp_path / "a.txt").write_bytes(text.encode(encoding, "surrogateescape"))
+    file = TextFile(tmp_path / "a.txt", encoding)
+
+    def read(*marks):
+        blocks = file.blocks_of(Piece(file, *marks), size, first_line)
+        return [pair for block in blocks for pair in enumerate(block.lines, block.line)]
+
+    marks = [block.mark for block in file.blocks_of(Piece(file, spacing=spacing), size, first_line) if block.mark]
+    assert [pair for bounds in pairwise([None, *marks, None]) for pair in read(*bounds)] == read()
+    assert [number for number, _ in read()] == list(range(first_line, len(lines) + bool(last) + 1))
+
+
+@pytest.mark.parametrize("size", [100, 1 << 20])
+@pytest.mark.parametrize(
+    ("pack", "encoding", "count"), [(bytes, "gbk", 9), (gzip.compress, "gbk", 0), (bytes, "utf-16", 0)]
+)
+def test_marks_come_as_often_as_asked_where_a_file_can_be_entered(tmp_path, pack, encoding, count, size):
+    (tmp_path / "a.txt").write_bytes(pack(("北京,1234\n" * 1000).encode(encoding)))
+    file = TextFile(tmp_path / "a.txt", encoding)
+    marks = [block.mark for block in file.blocks_of(Piece(file, spacing=1000), size) if block.mark]
+    assert marks == [(1000 * step, 100 * step + 1) for step in range(1, count + 1)]
+    assert not any(block.mark for block in file.blocks(size))
+
+
+def test_a_piece_has_the_encoding_of_the_file_though_it_would_pass_for_utf8(tmp_path):
+    filler = "plain,1\n" * 20_000
+    (tmp_path / "a.txt").write_bytes(f"{filler}北京,上海\n{filler}猫,1\n".encode("gbk"))
+    start = Mark((tmp_path / "a.txt").stat().st_size - 5, 40_002)
+    for file in TextFile(tmp_path / "a.txt"), TextFile(tmp_path / "a.txt"):
+        assert [block.lines for block in file.blocks_of(Piece(file, start))] == [["猫,1"]]
+
+
+@pytest.mark.parametrize("line", ["a", "a,1", "ab,1", "cat,1.5", "a long line of text, with 1 number in it"])
+@pytest.mark.parametrize("end", ["\0\n", "\0\r\n"])
+@pytest.mark.parametrize("count", [1, 2, 50])
+def test_lines_that_end_in_nul_are_kept_or_flagged(tmp_path, line, end, count):
+    (tmp_path / "a.txt").write_bytes((line + end).encode() * count)
+    warnings.simplefilter("error")
+    try:
+        assert read_lines(tmp_path / "a.txt").lines == [line + "\0"] * count
+    except (pr.FormatError, UserWarning) as flag:
+        assert "encoding=" in str(flag)
+
+
+def test_parquet_and_sound_are_named_with_what_reads_them(tmp_path):
+    pyarrow.parquet.write_table(pyarrow.table({"x": [1]}), tmp_path / "a.csv")
+    with wave.open(str(tmp_path / "b.csv"), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(b"a\0" * 4000)
+    for name, message in (("a.csv", r"Parquet file.*pr\.Parquet"), ("b.csv", r"wav sound.*pr\.WholeFileDataset")):
+        for reader in (pr.CSVDataset, pr.TextLineDataset):
+            with pytest.raises(pr.FormatError, match=message):
+                list(reader(tmp_path / name))
+
+
+def test_a_list_that_inflates_to_gigabytes_is_refused(tmp_path):
+    (tmp_path / "list.txt.gz").write_bytes(gzip.compress(b"a.jpg 0\n" * (1 << 19)) * 500)
+    with pytest.raises(pr.FormatError, match="inflates to more than the limit"):
+        pr.ImageList(tmp_path / "list.txt.gz")
