@@ -64,7 +64,10 @@ class PixelDecoder(Decoder):
 
 def naming_the_file(decode: Callable[[Any, str | None], T], raw: Any) -> T:
     """Call ``decode`` with a file's bytes and its name, or with a value that was in memory."""
-    source, name = read_contents(raw) if is_file_value(raw) else (raw, None)
+    if isinstance(raw, dict) and raw.keys() == {"bytes", "path"}:  # As Hugging Face stores a file.
+        source, name = read_contents(raw["path"]) if raw["bytes"] is None else (raw["bytes"], raw["path"])
+    else:
+        source, name = read_contents(raw) if is_file_value(raw) else (raw, None)
     try:
         return decode(source, name)
     except DataError as error:

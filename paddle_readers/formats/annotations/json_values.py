@@ -21,15 +21,20 @@ _PIECE = 1 << 20
 
 def parse_json(text: str) -> Any:
     """Return the value of a document. A ``json.JSONDecodeError`` is left to the caller, who knows where it lies."""
-    if text.count("[") + text.count("{") > MAX_NESTING:
+    require_nesting(text, MAX_NESTING)
+    return json.loads(text, strict=False, parse_int=lambda digits: int(digits) if len(digits) < 99 else float(digits))
+
+
+def require_nesting(text: str, limit: int) -> None:
+    """Refuse a document that is nested more deeply than ``limit``, before a parser descends into it."""
+    if text.count("[") + text.count("{") > limit:
         brackets = _STRING.sub("", text).encode("ascii", "ignore").translate(None, _NOT_BRACKETS)
         codes, level = np.frombuffer(brackets, np.int8), 0
         for start in range(0, len(codes), _PIECE):
             levels = level + np.cumsum((codes[start : start + _PIECE] & 2) - 1)  # Only [ and { have that bit.
-            if levels.max() > MAX_NESTING:
-                raise DataError(f"its nesting is deeper than the limit of {MAX_NESTING}. Is it the right file?")
+            if levels.max() > limit:
+                raise DataError(f"its nesting is deeper than the limit of {limit}. Is it the right file?")
             level = levels[-1]
-    return json.loads(text, strict=False, parse_int=lambda digits: int(digits) if len(digits) < 99 else float(digits))
 
 
 def points_of(value: Any, most: int) -> Floats:
