@@ -20,8 +20,8 @@ from benchmarks import abandon, chart, training
 from benchmarks.enlarge import TIMES, enlarged
 from benchmarks.race import Contender, Race, with_cache_in
 
-WORKLOADS = ("mnist", "photos", "weight", "table", "ntu")
-PARTS = (*WORKLOADS, "coco", "foreign", "text", "training", "abandon")
+WORKLOADS = ("mnist", "photos", "weight", "table", "ntu", "lines", "parquet")
+PARTS = (*WORKLOADS, "coco", "foreign", "text", "remote", "training", "abandon")
 SLOWEST_LARGE_SECONDS = 35  # A peer that would take longer sits out of the large races.
 
 Row = dict[str, Any]

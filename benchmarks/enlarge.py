@@ -17,7 +17,7 @@ def enlarged(folder: Path) -> Path:
     if not large.exists():
         partial = large.with_suffix(f".{os.getpid()}")
         partial.mkdir()
-        {"mnist": mnist, "photos": photos, "weight": weight, "table": table, "ntu": ntu}[folder.name](folder, partial)
+        {"mnist": mnist, "photos": photos, "weight": weight, "ntu": ntu}.get(folder.name, link_copies)(folder, partial)
         partial.rename(large)
     return large
 
@@ -51,9 +51,6 @@ def link_copies(source: Path, target: Path) -> None:
     for file in source.iterdir():
         for copy in range(TIMES):
             os.link(file, target / f"{copy}-{file.name}")
-
-
-table = link_copies
 
 
 def ntu(source: Path, target: Path) -> None:

@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.__main__ import WORKLOADS, ContenderFailed, is_installed, require_same_data, run_contender
 from benchmarks.race import Race
 
-PARTS = (*WORKLOADS, "coco", "foreign", "text")
+PARTS = (*WORKLOADS, "coco", "foreign", "text", "remote")
 
 Entrant = tuple[int, Path | None]
 """A contender's place in its race, and the checkout that it runs on if that is not this one."""

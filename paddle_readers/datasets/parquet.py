@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -119,7 +119,7 @@ class _Rows(RecordFeed[Location]):
                     yield self.batch(group.footer.file, rows, columns)
 
     def _fetching(self, pieces: Sequence[Piece[Any]], pool: ThreadPoolExecutor) -> Iterator[Future[RowGroup]]:
-        footer_of = lru_cache(_FOOTERS_KEPT)(partial(pool.submit, self.columns.footer_of))
+        footer_of = lru_cache(_FOOTERS_KEPT)(lambda file: pool.submit(self.columns.footer_of, file))
         of_files = (piece.part if self.shuffles else piece for piece in pieces)
         for piece, reading in ahead(((piece, footer_of(piece.part)) for piece in of_files), _FOOTERS_AHEAD):
             footer = reading.result()

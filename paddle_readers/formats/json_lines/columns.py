@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ _MOST_GAPS = 100  # For each value. More come of keys that are data, such as ids
 class Chunk(NamedTuple):
     """Some good records: their numbers, and their values in each column."""
 
-    numbers: Sequence[int]
+    numbers: Iterable[Any]
     columns: list[Values]
 
 
@@ -67,9 +67,9 @@ class Columns:
 
     def parse(self, records: Records) -> list[Chunk | FormatError | LateKey]:
         """Return some records as columns, with a bad one's error in its place. Several threads may call this."""
-        if self._arrow and (numbers := records.numbers_if_plain()) is not None:
-            if (columns := self._arrow.parse(records.data, len(numbers))) is not None:
-                return [Chunk(numbers, columns)]  # type: ignore[arg-type]
+        numbers = records.numbers_if_plain() if self._arrow else None
+        if self._arrow and numbers is not None and (columns := self._arrow.parse(records.data, len(numbers))):
+            return [Chunk(numbers, columns)]
         return list(self._one_by_one(records))
 
     def _one_by_one(self, records: Records) -> Iterator[Chunk | FormatError | LateKey]:
@@ -120,7 +120,10 @@ def _head(files: Sequence[TextFile]) -> list[Record]:
             with closing(records_of(Piece(file), HEAD_BYTES // 4)) as blocks:
                 for records in blocks:
                     for _, record in records.parsed():
-                        errors.append(record) if isinstance(record, FormatError) else head.append(record)
+                        if isinstance(record, FormatError):
+                            errors.append(record)
+                        else:
+                            head.append(record)
                     size += len(records.data)
                     if head and size >= HEAD_BYTES:
                         return head

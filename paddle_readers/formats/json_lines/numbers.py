@@ -72,15 +72,15 @@ class Numbers:
     def _exact(self, number: float) -> float:
         size, is_float = abs(number), type(number) is float
         if self.dtype == "int64":
-            if not is_float or (number.is_integer() and size < _WHOLE_64):
-                return int(number)
+            fits = not is_float or (number.is_integer() and size < _WHOLE_64)
         elif self.dtype == "float64":
-            if is_float or size <= _WHOLE_64:
-                return float(number)
-        elif _TINIEST <= size <= _WHOLE_32 or (is_float and not math.isfinite(number)):
-            return float(number)
-        elif size <= _LARGEST and (self.is_asked or float(np.float32(number)) == number):
-            return float(number)
+            fits = is_float or size <= _WHOLE_64
+        elif size <= _LARGEST:
+            fits = self.is_asked or _TINIEST <= size <= _WHOLE_32 or float(np.float32(number)) == number
+        else:
+            fits = is_float and not math.isfinite(number)
+        if fits:
+            return int(number) if self.dtype == "int64" else float(number)
         cure = "float32" if self.dtype == "int64" else "float64" if is_float or size <= _WHOLE_64 else "object"
         origin = "as was asked" if self.is_asked else "by the first records"
         raise DataError(

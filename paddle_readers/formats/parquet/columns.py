@@ -55,7 +55,7 @@ class Columns:
     def _unstored(self, footer: Footer, name: str, rows: range) -> pa.Array:
         if name in footer.ranges:
             numbers = footer.ranges[name][rows.start : rows.stop]
-            return pa.array(np.arange(numbers.start, numbers.stop, numbers.step, np.int64))
+            return pa.array(np.arange(numbers.start, numbers.stop, numbers.step, dtype=np.int64))
         value = pa.scalar(partition_of(footer.file)[name], pa.string())
         return pa.repeat(value.cast(self._partitions[name]), len(rows))
 

@@ -67,9 +67,8 @@ def _numbers(stored: NDArray[Any], dtype: np.dtype[Any]) -> Values:
         numbers = stored.astype(dtype)  # Also a copy of Arrow's memory, which is read-only.
         if stored.dtype == dtype:
             return numbers
-        is_changed = ((numbers != stored) | (numbers.astype(stored.dtype) != stored)) & ~(
-            np.isnan(stored) & np.isnan(numbers)
-        )
+        is_changed = (numbers != stored) | (numbers.astype(stored.dtype) != stored)
+    is_changed &= ~(np.isnan(stored) & np.isnan(numbers))
     if not is_changed.any():
         return numbers
     if stored.dtype == np.uint64 and dtype == np.int64:  # Such as hashes, which no tensor can hold.
