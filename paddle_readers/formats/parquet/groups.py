@@ -70,6 +70,9 @@ class _Source(io.RawIOBase):
         self._file, self._fetched, self._position = footer.file, fetched, 0
         self._raw: BinaryIO | None = None
 
+    def readable(self) -> bool:
+        return True
+
     def tell(self) -> int:
         return self._position
 
