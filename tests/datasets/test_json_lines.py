@@ -13,6 +13,8 @@ from paddle_readers.formats.json_lines.files import records_of
 from paddle_readers.formats.marks import Piece
 from paddle_readers.formats.text import TextFile
 
+pytestmark = pytest.mark.filterwarnings("ignore:Skipped")
+
 
 @pytest.fixture
 def short_head(monkeypatch):

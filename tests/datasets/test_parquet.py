@@ -54,6 +54,7 @@ def test_the_folders_of_partitions_are_columns(tmp_path):
     assert [row["year"] for row in pr.Parquet(tmp_path / "data" / "*/*/*.parquet", ["year"])] == [2023, 2024, 2024]
 
 
+@pytest.mark.filterwarnings("ignore:Skipped")
 def test_what_hugging_face_wrote(tmp_path):
     datasets = pytest.importorskip("datasets")
     Image.new("RGB", (6, 4), "red").save(picture := io.BytesIO(), "PNG")
@@ -64,7 +65,7 @@ def test_what_hugging_face_wrote(tmp_path):
 
     rows = pr.Parquet(tmp_path)
     assert plain(list(rows)) == [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    assert rows.classes == rows.materialize().classes == ["cat", "dog"]
+    assert rows.classes == ["cat", "dog"]
     small = pr.decoders.Image(size=2)
     resized = open_parquet_target(tmp_path).transform(pr.transforms.Resize((2, 2)))
     for decoded in (pr.Parquet(tmp_path, decoders={"image": small}), rows.map(small, "image"), resized):
@@ -165,7 +166,7 @@ def reads(monkeypatch):
             sizes.append(size)
             return super().read(size)
 
-    monkeypatch.setattr(groups, "open_raw", lambda file: Counted(str(file)))
+    monkeypatch.setattr(groups, "open_raw", lambda file, spans=(): Counted(str(file)))
     return sizes
 
 

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from paddle_readers.errors import FormatError
-from paddle_readers.formats.inflating import open_bytes
+from paddle_readers.formats.inflating import is_packed, open_bytes
 from paddle_readers.formats.json_lines.records import Records
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.text import MAX_LINE_BYTES, TextFile, count_line_ends
+from paddle_readers.formats.storage import END
+from paddle_readers.formats.text import BLOCK_BYTES, MAX_LINE_BYTES, TextFile, count_line_ends
 from paddle_readers.randomness import Indices
 
 _SIGNS = bytes(code in b'"[]{},\n' for code in range(256))
@@ -36,15 +37,17 @@ def array_records(piece: Piece[TextFile], encoding: str, size: int) -> Iterator[
     """Yield the entries in a piece of a file that starts with ``[``, about ``size`` bytes at a time."""
     path, start = piece.part.path, piece.start or Mark(0, _LINE + 1)
     offset, (line, number) = start.offset, divmod(start.number, _LINE)
+    stop = piece.stop.offset if piece.stop else END
     is_stored = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig", "ascii")
     text, is_open, is_closed, mark = b"", piece.start is not None, False, None
-    with open_bytes(path) as file:
-        has_marks = bool(piece.spacing) and is_stored and not hasattr(file, "fileobj")
+    with open_bytes(path, [(offset, stop)] if size >= BLOCK_BYTES else []) as file:
+        size = min(size, piece.spacing or size)
+        has_marks = bool(piece.spacing) and is_stored and not is_packed(file)
         if offset:
             file.seek(offset)
         decode = codecs.getincrementaldecoder(encoding)("paddle_readers.mark").decode
         # A long record is read in doubling steps, since all of it is searched again after each.
-        while more := file.read(min(max(size, len(text)), piece.stop.offset - file.tell() if piece.stop else 1 << 62)):
+        while more := file.read(min(max(size, len(text)), stop - file.tell())):
             text += more if is_stored else decode(more).encode("utf-8", "surrogateescape")
             if not is_open and (opening := _OPENING.match(text)):
                 is_open, offset, line, text = (

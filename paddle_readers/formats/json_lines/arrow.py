@@ -6,18 +6,21 @@ other type, an unknown key and a repeated one.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow import json as arrow_json
 
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.json_lines.numbers import Numbers
 
 _MOST_KEYS = 256  # Of a nested object. Arrow keeps a column for each.
+_MINUS_ZERO = re.compile(rb"-0[],} \t]")
 _SCALARS = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 
@@ -63,11 +66,7 @@ class ArrowParser:
             return None
         arrays = {name: _whole(table[name]) for name in self.schema.names}
         for name, array in arrays.items():
-            numbers = self.wanted.get(name)
-            # Arrow also takes Inf and -NaN, which Python does not.
-            if not all(
-                numbers.surely_fit(floats) if numbers else np.isfinite(floats).all() for floats in _floats(array)
-            ):
+            if not all(_are_sure(floats, self.wanted.get(name), data) for floats in _floats(array)):
                 return None
         return [_values(arrays[name], numbers) for name, numbers in self.wanted.items()]
 
@@ -105,6 +104,13 @@ def _floats(array: pa.Array) -> Iterator[Any]:
     elif pa.types.is_struct(array.type):
         for child in array.flatten():
             yield from _floats(child)
+
+
+def _are_sure(floats: NDArray[np.float64], numbers: Numbers | None, data: bytes) -> bool:
+    """Arrow also takes ``Inf`` and ``-NaN``, rounds huge whole numbers, and keeps the sign of ``-0``."""
+    if numbers is None:
+        return bool(np.isfinite(floats).all())
+    return numbers.surely_fit(floats) and not (np.signbit(floats[floats == 0]).any() and _MINUS_ZERO.search(data))
 
 
 def _values(array: pa.Array, numbers: Numbers | None) -> Values:

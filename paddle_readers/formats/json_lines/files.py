@@ -23,7 +23,7 @@ def records_of(piece: Piece[TextFile], size: int = BLOCK_BYTES) -> Generator[Rec
     """Yield the records in a piece of a file, about ``size`` bytes at a time."""
     file = piece.part
     if encoding := _encoding_of_array(file):
-        yield from array_records(piece, encoding, min(size, piece.spacing or size))
+        yield from array_records(piece, encoding, size)
         return
     for block in file.blocks_of(piece, size):
         data = block.data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block.data else block.data

@@ -33,7 +33,7 @@ class RowGroup:
         spans = _joined(sorted(map(_span, self._chunks)))
         self._fetched: dict[int, bytes] = {}
         if spans and sum(stop - start for start, stop in spans) <= FETCHED_BYTES:
-            with open_raw(footer.file) as raw:
+            with open_raw(footer.file, spans) as raw:
                 for start, stop in spans:
                     raw.seek(start)
                     self._fetched[start] = raw.read(stop - start)
