@@ -41,6 +41,7 @@ _HOMES = {
     "SampleError": "errors",
     "SegmentationList": "datasets.images",
     "Source": "core.feeds.source",
+    "StorageError": "errors",
     "TableDataset": "datasets.table",
     "TarShards": "datasets.tar_shards",
     "TextLineDataset": "datasets.records",
@@ -114,6 +115,7 @@ if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from paddle_readers.errors import DataError as DataError
     from paddle_readers.errors import FormatError as FormatError
     from paddle_readers.errors import SampleError as SampleError
+    from paddle_readers.errors import StorageError as StorageError
     from paddle_readers.errors import WorkerError as WorkerError
     from paddle_readers.exporting.export import export as export
     from paddle_readers.formats.decode_csv import decode_csv as decode_csv

@@ -12,12 +12,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from paddle_readers import __version__
 from paddle_readers.errors import DataError
 
-_TARGET = "a data file, folder or archive, or file.py:name for a dataset, a reader or a function that makes one"
+if TYPE_CHECKING:
+    from paddle_readers.formats.storage import Location
+
+_TARGET = "a data file, folder, archive or URL, or file.py:name for a dataset, a reader or a function that makes one"
 _RECIPES = {
     "images": ("a classifier of your own photos", "class folders, a zip or a folder in one, a list file or a table"),
     "mnist": ("a small CNN on digits", "mnist.json.gz or a folder of IDX files (default: 5,000 bundled digits)"),
@@ -137,10 +140,14 @@ def _parser() -> argparse.ArgumentParser:
 
     predict = _command(commands, "predict", "apply a trained run to pictures", _predict)
     predict.add_argument("folder", type=Path, metavar="RUN", help="the --out of train images, mnist or weight")
-    predict.add_argument("pictures", type=Path, metavar="PICTURES", help="a picture, or a folder, zip or list of them")
+    predict.add_argument(
+        "pictures", type=_source, metavar="PICTURES", help="a picture, or a folder, zip or list of them"
+    )
     predict.add_argument("--out", type=Path, metavar="FILE", help="the CSV file to write (default: print it)")
     predict.add_argument("--verbatim", action="store_true", help="put no ' before names that look like formulas")
-    predict.add_argument("--data", type=Path, metavar="PATH", help="only for a weight run of 0.1.0: its training data")
+    predict.add_argument(
+        "--data", type=_source, metavar="PATH", help="only for a weight run of 0.1.0: its training data"
+    )
     _add_device(predict)
 
     check = _command(commands, "check", "read a whole dataset and list its bad samples", _check)
@@ -175,7 +182,7 @@ def _command(commands: Any, name: str, summary: str, run: Callable[[Any], int]) 
 
 def _recipe(recipes: Any, name: str, summary: str, data: str) -> argparse.ArgumentParser:
     parser = _command(recipes, name, summary, _train)
-    parser.add_argument("--data", type=Path, metavar="PATH", required=name == "images", help=data)
+    parser.add_argument("--data", type=_source, metavar="PATH", required=name == "images", help=data)
     parser.add_argument("--epochs", type=_at_least(1), metavar="N", help="default: enough for the data's size")
     _add_device(parser)
     parser.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="of weights and order (default: 0)")
@@ -186,19 +193,19 @@ def _recipe(recipes: Any, name: str, summary: str, data: str) -> argparse.Argume
 
 def _add_weight_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--classify", action="store_true", help="predict one of 16 weight classes")
-    parser.add_argument("--csv", type=Path, metavar="FILE", help="in place of Train.csv in --data")
+    parser.add_argument("--csv", type=_source, metavar="FILE", help="in place of Train.csv in --data")
     for name in ("images", "masks", "joints"):
-        parser.add_argument(f"--{name}", type=Path, metavar="DIR", help=f"in place of {name}/ in --data")
+        parser.add_argument(f"--{name}", type=_source, metavar="DIR", help=f"in place of {name}/ in --data")
     parser.add_argument("--mask-suffix", metavar="SUFFIX", help="such as .png, if it is not that of the photos")
 
 
 def _add_image_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--root", type=Path, metavar="PATH", help="where a list's or table's pictures are (default: beside it)")
+    add("--root", type=_source, metavar="PATH", help="where a list's or table's pictures are (default: beside it)")
     add("--image-column", type=_column, metavar="COLUMN", help="of a table: a name, or a number from 0")
     add("--label-column", type=_column, metavar="COLUMN", help="of a table: a name, or a number from 0")
     add("--model", default="resnet18", metavar="NAME", help="one of paddle.vision.models (default: resnet18)")
-    add("--weights", type=Path, metavar="FILE", help="a .pdparams file of that model, to fine-tune")
+    add("--weights", type=_source, metavar="FILE", help="a .pdparams file of that model, to fine-tune")
     add("--size", type=_at_least(32), default=224, metavar="N", help="the side of the model's input (default: 224)")
     add("--batch-size", type=_at_least(2), default=32, metavar="N", help="on each rank (default: 32)")
 
@@ -237,3 +244,9 @@ def _device(text: str) -> str:
     if not re.fullmatch(r"auto|cpu|gpu(:\d+)?", text):
         raise argparse.ArgumentTypeError(f"expected auto, cpu, gpu or gpu:N, not {text!r}")
     return text
+
+
+def _source(text: str) -> Location:
+    from paddle_readers.formats.storage import is_url, location_of
+
+    return location_of(text) if is_url(text) else Path(text)

@@ -18,7 +18,7 @@ from paddle_readers.cost import cost_of
 from paddle_readers.decoders.array import Array
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.pixels import Extent, PixelDecoder
-from paddle_readers.errors import DataError, StrPath, warn
+from paddle_readers.errors import DataError, StorageError, StrPath, warn
 from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe, Unwritable
 from paddle_readers.formats.columns import Column, Values
 from paddle_readers.formats.ragged import RaggedRows, pack_rows
@@ -112,6 +112,8 @@ class _Decoding:
             compact: NDArray[Any]
             compact, extent[:] = self.decoder.measured(raw) if is_measured(self.decoder) else (decode(raw), 0)
             return compact
+        except StorageError:
+            raise
         except Exception:  # Raised when the sample is loaded, where the loader can name or skip it.
             return None
 

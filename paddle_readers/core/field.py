@@ -18,8 +18,9 @@ from paddle_readers.decoders.casting import NUMERIC_KINDS, describe, is_text, pa
 from paddle_readers.decoders.image import Image
 from paddle_readers.decoders.mask import Joints, Mask
 from paddle_readers.decoders.pixels import Extent, PixelDecoder
-from paddle_readers.errors import DataError, blame, require_choice
+from paddle_readers.errors import DataError, StorageError, blame, require_choice
 from paddle_readers.formats.columns import ArrayColumn, Column, Values, as_column
+from paddle_readers.formats.storage import StorageOptions, UrlColumn, fetched
 from paddle_readers.randomness import Indices
 from paddle_readers.schema import ROLES, History, Spec, with_role
 
@@ -27,18 +28,28 @@ from paddle_readers.schema import ROLES, History, Spec, with_role
 class Field:
     """One value for each sample, and the decoder (or any function) that makes an array of it.
 
-    ``role`` overrides the decoder's, by which transforms find the field.
+    ``role`` overrides the decoder's, by which transforms find the field. ``storage_options`` are for the URLs that
+    ``Image``, ``Mask``, ``Joints`` and ``Array`` read.
 
     >>> from paddle_readers.decoders import Label
     >>> Field(["dog", "cat"], Label()).decoder
     Label(classes=('cat', 'dog'))
     """
 
-    def __init__(self, values: Any, decoder: Callable[[Any], Any] | None = None, role: str | None = None) -> None:
+    def __init__(
+        self,
+        values: Any,
+        decoder: Callable[[Any], Any] | None = None,
+        role: str | None = None,
+        *,
+        storage_options: StorageOptions = None,
+    ) -> None:
         if role is not None:
             require_choice("role", role, ROLES)
         self.column: Column = as_column(values)
         self.decoder = as_decoder(decoder).fitted(self.column)
+        if storage_options is not None and _reads_files(self.decoder):
+            self.column = UrlColumn(self.column, storage_options)
         self.spec = spec_of(self.decoder, self.column, role)
         self.role = self.spec.role
 
@@ -52,7 +63,10 @@ class Field:
 def load_field(column: Column, decoder: Decoder, rows: Indices, ids: Indices, name: str) -> Values:
     """Decode some rows of a field, and blame the right sample for a failure."""
     try:
-        return decoder.decode_batch(column.take(rows))
+        raws = column.take(rows)
+        return decoder.decode_batch(fetched(raws) if type(raws) is list and _reads_files(decoder) else raws)
+    except StorageError:
+        raise
     except Exception:
         pass  # One at a time, below, to find the sample at fault.
     values = []
@@ -64,6 +78,16 @@ def load_field(column: Column, decoder: Decoder, rows: Indices, ids: Indices, na
             error.origin = column.origin(row) or error.origin
             raise error  # noqa: B904 (blame sets the cause)
     return values
+
+
+def _reads_files(decoder: Decoder) -> bool:
+    """A user's subclass may do something else with a URL, so it is given the text."""
+    return type(decoder.decoder if isinstance(decoder, Compacting | Measuring) else decoder) in (
+        Image,
+        Mask,
+        Joints,
+        Array,
+    )
 
 
 def spec_of(decoder: Decoder, column: Column | None = None, role: str | None = None) -> Spec:

@@ -9,6 +9,7 @@ from paddle_readers.core.field import Field
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.hdf5 import HDF5Column
 from paddle_readers.formats.paths import existing
+from paddle_readers.formats.storage import StorageOptions
 from paddle_readers.schema import require_field
 
 
@@ -24,8 +25,15 @@ class HDF5Dataset(Dataset):
     (('x', 'y'), (300, 150))
     """
 
-    def __init__(self, path: StrPath, keys: str | Sequence[str], *, roles: Mapping[str, str] | None = None) -> None:
-        path, roles = existing(path), roles or {}
+    def __init__(
+        self,
+        path: StrPath,
+        keys: str | Sequence[str],
+        *,
+        roles: Mapping[str, str] | None = None,
+        storage_options: StorageOptions = None,
+    ) -> None:
+        path, roles = existing(path, storage_options), roles or {}
         names = [keys] if isinstance(keys, str) else list(keys)
         if not names or not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
             raise DataError(f'keys must name one or more arrays, each once, such as ["x", "y"]; got {keys!r}.')

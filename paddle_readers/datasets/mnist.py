@@ -6,7 +6,6 @@ import errno
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -22,6 +21,7 @@ from paddle_readers.formats.columns import Values
 from paddle_readers.formats.idx import read_idx
 from paddle_readers.formats.mnist_json import SIDE, read_mnist_json
 from paddle_readers.formats.paths import existing
+from paddle_readers.formats.storage import Location, StorageOptions, is_folder, open_root
 
 _MODES = {"train": "train", "valid": "valid", "val": "valid", "test": "test", "eval": "test"}
 _ONE_256TH = np.array(1 / 256, np.float32)
@@ -40,11 +40,13 @@ class MNIST(Dataset):
     ((1, 28, 28), array([7]))
     """
 
-    def __init__(self, path: StrPath, mode: str = "train", flat: bool = False) -> None:
+    def __init__(
+        self, path: StrPath, mode: str = "train", flat: bool = False, *, storage_options: StorageOptions = None
+    ) -> None:
         if not isinstance(mode, str) or mode not in _MODES:
             raise DataError(f"mode is {mode!r}, but must be 'train', 'valid' (or 'val') or 'test' (or 'eval').")
         split = _MODES[mode]
-        entry = CacheEntry(_recipe(existing(path), split))
+        entry = CacheEntry(_recipe(existing(path, storage_options), split))
         divisor = float(entry.arrays["divisor"][0])
         images, labels = (CachedColumn(entry, f"{split} {part}") for part in ("images", "labels"))
         super().__init__(
@@ -96,9 +98,9 @@ class PlainInt(Decoder, cost=LIGHT):
         return list(np.asarray(raws).tolist())
 
 
-def _recipe(path: Path, split: str) -> Recipe:
-    if path.is_dir():
-        files = sorted(file for file in path.iterdir() if file.is_file() and not file.name.startswith("."))
+def _recipe(path: Location, split: str) -> Recipe:
+    if is_folder(path):
+        files = [path / name for name in open_root(path).files_in("")]
         course_files = [file for file in files if file.name.endswith((".json", ".json.gz"))]
         if len(course_files) != 1 or any("ubyte" in file.name for file in files):
             return _idx_recipe(path, files, split)
@@ -108,7 +110,7 @@ def _recipe(path: Path, split: str) -> Recipe:
     return Recipe("mnist", [path], "json", partial(read_mnist_json, path))
 
 
-def _idx_recipe(folder: Path, files: list[Path], split: str) -> Recipe:
+def _idx_recipe(folder: Location, files: list[Location], split: str) -> Recipe:
     if split == "valid":
         raise DataError(
             f"The IDX files in {folder} have no 'valid' part. "
@@ -126,7 +128,7 @@ def _idx_recipe(folder: Path, files: list[Path], split: str) -> Recipe:
     return Recipe("mnist", found, split, partial(_read_idx_pair, found[0], found[1], split))
 
 
-def _read_idx_pair(images_path: Path, labels_path: Path, split: str) -> Iterator[Arrays]:
+def _read_idx_pair(images_path: Location, labels_path: Location, split: str) -> Iterator[Arrays]:
     images, labels = read_idx(images_path, axes=3), read_idx(labels_path, axes=1)
     if images.shape[1:] != (SIDE, SIDE):
         raise FormatError(f"its images have shape {images.shape[1:]}, but MNIST's have ({SIDE}, {SIDE}).", images_path)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from paddle_readers.core.dataset import Dataset, view_of
@@ -16,6 +15,7 @@ from paddle_readers.errors import StrPath, require_choice
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.ntu import PREFIXES, read_ntu
 from paddle_readers.formats.paths import existing
+from paddle_readers.formats.storage import Location, StorageOptions, is_folder
 from paddle_readers.transforms.base import Transform
 from paddle_readers.transforms.skeleton import RandomRotation3D, SampleSegments
 
@@ -45,11 +45,13 @@ class NTUDataset(Dataset):
         aug: bool = True,
         theta: float | None = None,
         merge_valid: bool = False,
+        *,
+        storage_options: StorageOptions = None,
     ) -> None:
         mode = {"val": "valid", "eval": "test"}.get(mode, mode)
         require_choice("mode", mode, tuple(PREFIXES))
-        path = existing(path)
-        file = existing(path / FILE_NAMES[0]) if path.is_dir() else path
+        path = existing(path, storage_options)
+        file = existing(path / FILE_NAMES[0]) if is_folder(path) else path
         steps: list[Transform] = [SampleSegments(seg, TEST_DRAWS if mode == "test" else None, fixed=mode != "train")]
         if aug and mode == "train":
             steps.append(RandomRotation3D(_default_theta(file) if theta is None else theta))
@@ -73,6 +75,6 @@ class PackedClips(Decoder, cost=LIGHT):
         return raws
 
 
-def _default_theta(file: Path) -> float:
+def _default_theta(file: Location) -> float:
     is_cross_view = re.search(r"(?<![a-z])(ntu)?(cv|xview)(?![a-z])", file.stem.lower())
     return 0.5 if is_cross_view else 0.3

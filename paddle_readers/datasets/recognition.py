@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import glob
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, cast
 
 from paddle_readers.core.combining import as_dataset
@@ -25,9 +23,11 @@ from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.annotations.folder_signs import sign_without_pictures, signs_in
 from paddle_readers.formats.annotations.signs import Sign, sign_of_file
 from paddle_readers.formats.archives import is_archive
+from paddle_readers.formats.hdf5 import open_hdf5
 from paddle_readers.formats.json_records import read_records
 from paddle_readers.formats.paths import existing, plain_suffix
 from paddle_readers.formats.roots import is_plain_file, locate, open_root
+from paddle_readers.formats.storage import Location, is_folder, is_glob
 
 _WEIGHT_TABLES = ("Train.csv", "train.csv")
 _PLAIN: dict[str, Callable[..., Dataset]] = {
@@ -38,7 +38,7 @@ _PLAIN: dict[str, Callable[..., Dataset]] = {
 def recognise(path: StrPath, *, masks: bool = False) -> Sign | None:
     """Return the sign of annotations or of other JSON. With ``masks``, those go before boxes where there are both."""
     full, container = locate(path)
-    if container is None and not full.is_dir():
+    if container is None and not is_folder(full):
         return None
     if container is not None and (container == full or is_archive(container)) and is_plain_file(full):
         return sign_of_file(full)
@@ -53,7 +53,7 @@ def recognise(path: StrPath, *, masks: bool = False) -> Sign | None:
 
 def open_path(path: StrPath, *, masks: bool = False, say: Callable[[str], None] = print) -> Any:
     """Return the dataset in a file, a folder, an archive or a glob, and ``say`` how annotations are read."""
-    if glob.has_magic(os.fspath(path)) and locate(path)[1] is None and not os.path.exists(path):
+    if is_glob(path):
         return open_text_target(path)
     full, container = locate(path)
     if container is None or not is_archive(container):
@@ -70,7 +70,7 @@ def open_path(path: StrPath, *, masks: bool = False, say: Callable[[str], None] 
             return listed
     if sign is not None and sign.kind == "records":
         return as_dataset(read_records(full))
-    names = [file.name.lower() for file in full.iterdir()] if full.is_dir() else [full.name.lower()]
+    names = [name.lower() for name in (open_root(full).files_in("") if is_folder(full) else [full.name])]
     is_named_mnist = any("ubyte" in name or ("mnist" in name and ".json" in name) for name in names)
     if is_named_mnist or (sign is not None and sign.kind == "arrays"):
         return MNIST(existing(full))
@@ -86,8 +86,6 @@ def open_path(path: StrPath, *, masks: bool = False, say: Callable[[str], None] 
         return _open_hdf5(existing(full))
     if (images := open_image_target(full)) is not None:
         return images
-    if container not in (None, full) and is_archive(container):
-        raise FormatError("it has no pictures, and tables and texts are not read inside an archive. Unpack it.", full)
     return open_text_target(full)
 
 
@@ -107,7 +105,7 @@ def _open_annotated(sign: Sign, masks: bool, say: Callable[[str], None]) -> Data
     return LabelMe(path, mask=masks) if sign.kind == "LabelMe" else _PLAIN[sign.kind](*sign.paths)
 
 
-def _open_one_drawing(path: Path, masks: bool) -> Dataset:
+def _open_one_drawing(path: Location, masks: bool) -> Dataset:
     """Return one sample of a folder, so that it has the classes and the picture that it has there."""
     dataset = LabelMe(path.parent, mask=masks)
     annotations = cast(Annotated, view_of(dataset).base).annotations
@@ -123,16 +121,14 @@ def _open_one_drawing(path: Path, masks: bool) -> Dataset:
     return dataset.subset(rows)
 
 
-def _open_coco(path: Path) -> Dataset:
+def _open_coco(path: Location) -> Dataset:
     try:
         return COCO(path, keypoints=True)
     except FormatError:
         return COCO(path)
 
 
-def _open_hdf5(path: Path) -> Any:
-    import h5py
-
-    with h5py.File(path, "r") as file:
+def _open_hdf5(path: Location) -> Any:
+    with open_hdf5(path) as file:
         keys = [key for key, value in file.items() if getattr(value, "shape", ())]
     return NTUDataset(path, aug=False) if {"x", "y", "test_x"} <= set(keys) else HDF5Dataset(path, keys)

@@ -8,7 +8,7 @@ import os
 import posixpath
 import warnings
 from collections.abc import Sequence
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,8 @@ from paddle_readers.errors import DataError, FormatError, StrPath, warn
 from paddle_readers.formats.archives import Member
 from paddle_readers.formats.contents import MissingFile, namesake
 from paddle_readers.formats.ids import is_image_name, portable
-from paddle_readers.formats.roots import FileColumn, Listing, Root, local_file, open_root
+from paddle_readers.formats.roots import FileColumn, Listing, Root, open_root
+from paddle_readers.formats.storage import Location, StorageOptions, Url, existing_file, with_options
 from paddle_readers.formats.table import Table, read_table
 from paddle_readers.formats.text import TextFile
 
@@ -62,14 +63,16 @@ class WeightDataset(ImageDataset):
         mask_threshold: float = 100,
         mask_suffix: str | None = None,
         encoding: str | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
         if not isinstance(normalize, numbers.Real) or not 0 < float(normalize) < math.inf:
             raise DataError(f"normalize divides the weight, so it must be a number above 0, not {normalize!r}.")
-        images = open_root(image_dir)
-        with local_file(csv) as (readable, shown, _):
-            table = _read_people(readable, encoding, images, name_column, weight_column)
-            names = _names(table, name_column)
-            self._kg: NDArray[np.float64] = _weights(table, weight_column)
+        paths = csv, image_dir, mask_dir, joint_dir
+        csv, image_dir, mask_dir, joint_dir = (with_options(path, storage_options) for path in paths)
+        images, shown = open_root(image_dir), existing_file(csv)
+        table = _read_people(shown, encoding, name_column, weight_column)
+        names = _names(table, name_column)
+        self._kg: NDArray[np.float64] = _weights(table, weight_column)
         self.encoding = table.encoding
         listing = Listing(shown.name, np.array(table.lines, np.int64))
         pictures = FileColumn(images, names, listing)
@@ -122,7 +125,7 @@ class _Paths(FileColumn):
 
 
 class _Masks(FileColumn):
-    def _value(self, name: str) -> str | Member:
+    def _value(self, name: str) -> str | Url | Member:
         if not self.root.has(name) and (other := namesake(name, self.root.has)):
             advice = f'There is a {other}: pass mask_suffix="{posixpath.splitext(other)[1]}".'
             raise MissingFile.at(self.root.path_of(name), advice=advice)
@@ -133,33 +136,19 @@ def _suffixes(root: Root) -> set[str]:
     return {posixpath.splitext(name)[1] for name in root.files() if is_image_name(name)}
 
 
-def _read_people(path: Path, encoding: str | None, images: Root, name: int | str, weight: int | str) -> Table:
+def _read_people(path: Location, encoding: str | None, name: int | str, weight: int | str) -> Table:
     named = {column for column in (name, weight) if isinstance(column, str)}
-
-    def read(chosen: str) -> Table:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # A doubt about the header is settled below.
-            table = read_table(path, encoding=chosen)
-        if named:
-            return table if table.header else read_table(path, encoding=chosen, header=True)
-        if len(table) and table.rows[0] == list(map(str, range(len(table.rows[0])))):  # pandas' default header.
-            return read_table(path, encoding=chosen, header=True)
-        # A first row with a word for its weight looks like a header, but it names an image.
-        is_sample = table.header is not None and any(map(is_image_name, table.header))
-        return read_table(path, encoding=chosen, header=False) if is_sample else table
-
-    if encoding is not None:
-        return read(encoding)
+    chosen = TextFile(path, encoding).encoding
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # What doubt is left is about columns that are not used.
-        likeliest = TextFile(path).encoding
-    try:
-        return read(likeliest)
-    except FormatError as error:
-        try:
-            return read("latin-1")  # Scraped titles mix encodings, and this one, the data's own, takes any byte.
-        except FormatError:
-            raise error from None
+        warnings.simplefilter("ignore")  # A doubt about the header is settled below.
+        table = read_table(path, encoding=chosen)
+    if named:
+        return table if table.header else read_table(path, encoding=chosen, header=True)
+    if len(table) and table.rows[0] == list(map(str, range(len(table.rows[0])))):  # pandas' default header.
+        return read_table(path, encoding=chosen, header=True)
+    # A first row with a word for its weight looks like a header, but it names an image.
+    is_sample = table.header is not None and any(map(is_image_name, table.header))
+    return read_table(path, encoding=chosen, header=False) if is_sample else table
 
 
 def _names(table: Table, column: int | str) -> list[str]:

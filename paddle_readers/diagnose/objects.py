@@ -18,7 +18,7 @@ from paddle_readers.diagnose.doubts import Doubt, Doubts
 from paddle_readers.diagnose.placement import Fault, as_outlines, given_size, outline_faults, point_faults, spelled
 from paddle_readers.diagnose.report import Problem
 from paddle_readers.diagnose.stored import beneath, stored_path
-from paddle_readers.errors import DataError, SampleError
+from paddle_readers.errors import DataError, SampleError, StorageError
 from paddle_readers.formats.annotations.objects import moved
 from paddle_readers.formats.contents import path_of_value
 from paddle_readers.randomness import Indices
@@ -65,6 +65,8 @@ def _gives_objects(node: Any) -> bool:
 def _check_file(rows: Annotated, row: int, index: int, doubts: Doubts) -> Iterator[Problem]:
     try:
         marked = Marked.read(rows.annotations, row)
+    except StorageError:
+        raise
     except (DataError, OSError) as error:  # The fields that were selected did not need it.
         yield Problem(index, None, str(error), type(error).__name__)
         return

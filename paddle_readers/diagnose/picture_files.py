@@ -16,6 +16,7 @@ from paddle_readers.core.rows.base import Rows
 from paddle_readers.diagnose.report import Problem, counted, listing
 from paddle_readers.diagnose.stored import stored, stored_path
 from paddle_readers.display.classes import class_field
+from paddle_readers.errors import StorageError
 from paddle_readers.formats.contents import is_file_value, read_contents
 from paddle_readers.formats.jpeg import bare_jpeg
 from paddle_readers.schema import Spec
@@ -126,6 +127,8 @@ class PictureFiles:
         found = stored(self.rows, index, "image")
         try:
             return read_contents(raw)[0] if found is not None and is_file_value(raw := found.raw) else None
+        except StorageError:
+            raise
         except (OSError, ValueError):  # The sample did load, so a user's decoder takes the name for something else.
             return None
 

@@ -18,18 +18,20 @@ from paddle_readers.datasets.images import ImageFolder, Images
 from paddle_readers.datasets.recognition import open_path
 from paddle_readers.diagnose.picture_files import PictureFiles
 from paddle_readers.display.exhibits import printable
-from paddle_readers.errors import DataError
+from paddle_readers.errors import DataError, StrPath
 from paddle_readers.formats.paths import existing
 from paddle_readers.formats.roots import is_plain_file, locate
+from paddle_readers.formats.storage import Location, is_url, location_of, name_below, with_options
 from paddle_readers.reader.adapters import from_reader
 
 
-def open_target(target: str, *, masks: bool = False) -> Any:
+def open_target(target: StrPath, *, masks: bool = False) -> Any:
     """Return the dataset or reader for a data path, a glob or ``file.py:name``; ``masks`` prefers those to boxes."""
-    script, _, name = target.rpartition(":")
-    if script.endswith(".py"):
-        return _from_script(existing(script), name)
-    if target.endswith(".py"):
+    target = with_options(target, None)
+    script, _, name = os.fspath(target).rpartition(":")
+    if script.endswith(".py") and not is_url(target):
+        return _from_script(Path(existing(script)), name)
+    if os.fspath(target).endswith(".py"):
         raise DataError(f"Name the dataset in the script, as in {target}:train_set.")
     found = open_path(target, masks=masks, say=lambda line: print(printable(line)))
     if isinstance(found, ImageFolder | Images):
@@ -44,7 +46,9 @@ def draw_target(target: str, n: int, per_class: int | None) -> Any:
     dataset: Any = from_reader(source) if is_reader(source) else as_dataset(source)
     if per_class is not None:
         if is_stream(dataset):
-            raise DataError(f"{target} is a stream, which can be drawn only from its start. Leave --per-class out.")
+            raise DataError(
+                f"{with_options(target, None)} is a stream, which can be drawn only from its start. Leave --per-class out."
+            )
         return dataset.show(per_class=per_class)
     figure = dataset.show(n)
     if isinstance(dataset, ImageFolder) and len(dataset) > n:
@@ -52,13 +56,14 @@ def draw_target(target: str, n: int, per_class: int | None) -> Any:
     return figure
 
 
-def _say_which_part(images: Dataset, target: Path) -> None:
+def _say_which_part(images: Dataset, target: Location) -> None:
     """A root with ``train`` and ``test`` stands for ``train``, so a report on it says nothing of ``test``."""
     if not is_plain_file(target) and (files := PictureFiles.of(view_of(images), {})):
         # The names are sorted, so the first and the last bound them all.
-        part = Path(os.path.commonpath([os.path.dirname(files.path(row) or target) for row in (0, len(images) - 1)]))
-        if target in part.parents:
-            print(f"Reading only the pictures in {printable(os.fspath(part))}.")
+        first, last = (location_of(files.path(row) or target / "-").parent for row in (0, len(images) - 1))
+        part = next(folder for folder in (first, *first.parents) if last.is_relative_to(folder))
+        if name_below(target, part):
+            print(f"Reading only the pictures in {printable(str(part))}.")
 
 
 def _from_script(script: Path, name: str) -> Any:

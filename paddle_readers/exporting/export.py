@@ -18,16 +18,25 @@ from paddle_readers.exporting.originals import Originals
 from paddle_readers.exporting.samples import write_samples
 from paddle_readers.exporting.segmentation import MaskLists
 from paddle_readers.exporting.suite import Suite
+from paddle_readers.formats.storage import StorageOptions, is_url, with_options
 from paddle_readers.randomness import Indices
 
 _PARTS = ("train", "val", "test")
 
 
-def export(source: Any, to: str, out: StrPath, split: Sequence[float] | None = None, seed: int = 0) -> Path:
+def export(
+    source: Any,
+    to: str,
+    out: StrPath,
+    split: Sequence[float] | None = None,
+    seed: int = 0,
+    *,
+    storage_options: StorageOptions = None,
+) -> Path:
     """Write a dataset for one of Paddle's suites, print the config that reads it, and return the folder.
 
-    ``source`` is a path, or a dataset of picture files, which may be a subset or a ``concat``. Pictures keep their own
-    size, whatever ``size=`` says, and a dataset with a ``map`` or a transform is refused. ``to`` is ``"coco"`` for
+    ``source`` is a path, a URL, or a dataset of picture files, such as a subset or a ``concat``. Pictures keep their
+    own size, whatever ``size=`` says, and a dataset with a ``map`` or a transform is refused. ``to`` is ``"coco"`` for
     PaddleDetection, or ``"list"`` for PaddleClas and PaddleSeg. ``split`` has the shares of train, val and perhaps
     test. ``out`` must be new or empty, and stays so if a sample is bad.
 
@@ -39,11 +48,12 @@ def export(source: Any, to: str, out: StrPath, split: Sequence[float] | None = N
       annotations/train.json: 8 pictures, ...
     """
     require_choice("to", to, ("coco", "list"))
-    seed, named = whole_number("seed", seed, 0), []
-    if isinstance(source, str | os.PathLike):
-        named.append(Path(source).expanduser())
-    folder = checked_destination(out, named)
-    originals = Originals.of(open_target(os.fspath(source), masks=to == "list") if named else source)
+    seed, source = whole_number("seed", seed, 0), with_options(source, storage_options)
+    is_named = isinstance(source, str | os.PathLike)
+    if is_url(out):
+        raise DataError("export writes to a folder on disk, not to a URL. Upload that folder afterwards.")
+    folder = checked_destination(out, [Path(source).expanduser()] if is_named and not is_url(source) else [])
+    originals = Originals.of(open_target(source, masks=to == "list") if is_named else source)
     checked_destination(out, originals.folders())
     suite = _suite(originals, to)
     parts = _parts(suite, len(originals), split, seed)

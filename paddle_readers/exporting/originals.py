@@ -26,6 +26,7 @@ from paddle_readers.errors import DataError
 from paddle_readers.formats.annotations.objects import Annotations
 from paddle_readers.formats.contents import is_file_value
 from paddle_readers.formats.roots import FileColumn
+from paddle_readers.formats.storage import is_url
 from paddle_readers.randomness import Indices
 from paddle_readers.schema import Spec, first_with_role
 
@@ -147,7 +148,7 @@ def _traced(rows: Rows, places: Indices) -> list[Original]:
 def _folders(home: Declared) -> Iterator[str]:
     """A list may name files anywhere, but a dataset that was found by searching a folder takes in all of it."""
     for field in (home.pictures, home.with_role("mask")):
-        if field is not None and isinstance(column := field.column, FileColumn):
+        if field is not None and isinstance(column := field.column, FileColumn) and not is_url(column.root.path):
             yield from (folders := set(map(os.path.dirname, column.paths)))
             if column.origin(0) is None:
                 yield os.path.commonpath([*folders, *_sidecar_folders(home.annotations)])
@@ -159,4 +160,4 @@ def _sidecar_folders(annotations: Annotations | None) -> set[str]:
     for row in () if annotations is None else (0, len(annotations.pictures) - 1):
         with suppress(DataError, OSError):  # A bad sample is reported when its turn comes.
             files.add(annotations.objects(row).path)  # type: ignore[union-attr]
-    return set(map(os.path.dirname, files)) if len(files) > 1 else set()
+    return {os.path.dirname(file) for file in files if not is_url(file)} if len(files) > 1 else set()

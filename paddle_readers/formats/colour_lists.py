@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from paddle_readers.errors import FormatError, StrPath
-from paddle_readers.formats.roots import local_file
+from paddle_readers.formats.storage import existing_file
 from paddle_readers.formats.text import read_lines
 
 _GAP = r"[\s,;:]"
@@ -21,10 +21,8 @@ _LONGEST_LINE = 200
 
 def read_colour_list(path: StrPath) -> dict[tuple[int, ...], str]:
     """Return the name of each colour, in the file's order. A header may put the channels in another order."""
-    with local_file(path) as (readable, shown, _):
-        lines = [
-            (number, line.replace('"', "").strip(", ;\t")) for number, line in enumerate(read_lines(readable).lines, 1)
-        ]
+    shown = existing_file(path)
+    lines = [(number, line.replace('"', "").strip(", ;	")) for number, line in enumerate(read_lines(shown).lines, 1)]
     lines = [(number, line) for number, line in lines if line and not line.startswith("#")]
     has_header = bool(lines) and not any(map(str.isdigit, lines[0][1]))
     channels = [word[0] for word in _CHANNEL.findall(lines[0][1].lower())] if has_header else []

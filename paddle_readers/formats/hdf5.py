@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.errors import FormatError
+from paddle_readers.errors import FormatError, StorageError
 from paddle_readers.formats.columns import Column, Values
+from paddle_readers.formats.storage import (
+    Location,
+    is_folder,
+    is_plain_file,
+    open_raw,
+    path_on_disk,
+    require_unchanged,
+    stamps_of,
+)
 from paddle_readers.randomness import Indices
 
 _PIECE_BYTES = 8 << 20
@@ -25,17 +32,21 @@ _NAMES_LISTED = 30
 
 
 @contextmanager
-def open_hdf5(path: Path) -> Iterator[h5py.File]:
+def open_hdf5(path: Location) -> Iterator[h5py.File]:
     """Open a file for reading, and turn HDF5's complaints about it into errors that name it."""
-    if path.is_dir():
+    on_disk = path_on_disk(path)
+    if on_disk is None and not is_plain_file(path) and is_folder(path):
         raise FormatError("this is a folder. Pass the HDF5 file in it.", path)
     try:
-        with h5py.File(path, "r") as file:
+        with nullcontext(on_disk) if on_disk else open_raw(path) as source, h5py.File(source, "r") as file:
             yield file
+    except FormatError as error:
+        error.path = error.path if on_disk else str(path)  # HDF5 knows no name of what it did not open.
+        raise
     except BlockingIOError as error:
         raise FormatError("another program has it open for writing. Close it there first.", path) from error
     except (OSError, KeyError, RuntimeError) as error:
-        if getattr(error, "errno", None):  # The system's complaint, such as a missing permission.
+        if getattr(error, "errno", None) or isinstance(error, StorageError):  # Such as a missing permission.
             raise
         raise FormatError(
             f"it is truncated, damaged or not an HDF5 file ({error}). Copy it again; if it is compressed "
@@ -80,8 +91,9 @@ def read_in_pieces(array: h5py.Dataset) -> Iterator[tuple[int, NDArray[Any]]]:
 class HDF5Column(Column):
     """One array, read on demand. No HDF5 handle outlives a call, since none may cross into another process."""
 
-    def __init__(self, path: Path, key: str) -> None:
-        self._path, self._key, self._stamp = path, key, _stamp(path)
+    def __init__(self, path: Location, key: str) -> None:
+        self._path, self._key, self._stamp = path, key, stamps_of([path])[0]
+        self._is_on_disk = path_on_disk(path) is not None
         with open_hdf5(path) as file:
             array = find_array(file, key)
             self._shape, self._dtype, self._offset = array.shape, array.dtype, _plain_offset(array, file)
@@ -96,11 +108,12 @@ class HDF5Column(Column):
         return {name: value for name, value in vars(self).items() if name != "_mapped"}
 
     def take(self, rows: Indices) -> Values:
-        if _stamp(self._path) != self._stamp:
-            raise FormatError("it was changed after the dataset was made. Make the dataset again.", self._path)
-        if self._offset is not None:
+        require_unchanged(self._path, self._stamp)
+        if self._offset is not None and self._is_on_disk:
             return self._mapped.take(rows, 0)
         wanted, places = np.unique(rows, return_inverse=True)
+        if self._offset is not None:
+            return self._plain_rows(self._offset, wanted)[places]
         with open_hdf5(self._path) as file:
             array = file[self._key]
             values = _read_rows(array.asstr("utf-8") if self._is_text else array, wanted)[places]
@@ -111,12 +124,19 @@ class HDF5Column(Column):
 
     @cached_property
     def _mapped(self) -> NDArray[Any]:
-        return np.asarray(np.memmap(self._path, self._dtype, "r", self._offset or 0, self._shape))
+        with open_raw(self._path) as file:
+            return np.asarray(np.memmap(file, self._dtype, "r", self._offset or 0, self._shape))
 
-
-def _stamp(path: Path) -> tuple[int, int]:
-    status = os.stat(path)
-    return status.st_size, status.st_mtime_ns
+    def _plain_rows(self, offset: int, rising: Indices) -> NDArray[Any]:
+        """Each run of consecutive rows is one request at a URL, and several are made at once."""
+        size = self._dtype.itemsize * math.prod(self._shape[1:])
+        runs = [run.tolist() for run in np.split(rising, np.flatnonzero(np.diff(rising) > 1) + 1) if len(run)]
+        spans, data = [(offset + run[0] * size, offset + (run[-1] + 1) * size) for run in runs], bytearray()
+        with open_raw(self._path, spans) as file:
+            for start, stop in spans:
+                file.seek(start)
+                data += file.read(stop - start)
+        return np.frombuffer(data, self._dtype).reshape(len(rising), *self._shape[1:])
 
 
 def _starts_with_text(strings: h5py.Dataset) -> bool:

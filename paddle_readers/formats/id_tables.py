@@ -14,7 +14,8 @@ from paddle_readers.formats.csv.header import name_key
 from paddle_readers.formats.csv.layout import Layout, Options, sniff
 from paddle_readers.formats.csv.rows import Row
 from paddle_readers.formats.ids import Pictures, Search, first_sample, is_image_name, portable, spread
-from paddle_readers.formats.roots import Listing, LocalFile, Root
+from paddle_readers.formats.roots import Listing, Root
+from paddle_readers.formats.storage import existing_file
 from paddle_readers.formats.table import Table, filled_rows, table_of
 from paddle_readers.formats.text import TextFile
 
@@ -57,7 +58,7 @@ class IdTable:
 
 
 def read_id_table(
-    source: LocalFile,
+    path: StrPath,
     root: StrPath | None = None,
     image: int | str | None = None,
     encoding: str | None = None,
@@ -65,9 +66,9 @@ def read_id_table(
 ) -> IdTable:
     """Read a table whose pictures are named in the column ``image``, or else in the one that names files."""
     options = options or Options()
-    readable, shown, home = source
-    search = Search.beside(shown, home, root)
-    file = TextFile(readable, encoding)
+    shown = existing_file(path)
+    search = Search.beside(shown, root)
+    file = TextFile(shown, encoding)
     # Words above words may be a header or a sample. Which it is shows once the pictures are found.
     layout, _ = sniff(file, replace(options, header=options.header is not False))
     is_settled = options.header != "auto" or bool(options.names)

@@ -7,7 +7,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -15,7 +14,8 @@ from pathlib import Path
 from paddle_readers.errors import FormatError, StrPath, warn
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.csv.numbers import is_number
-from paddle_readers.formats.roots import ArchiveFolder, Folder, Root, open_root
+from paddle_readers.formats.roots import ArchiveFolder, Root, open_root
+from paddle_readers.formats.storage import Location, folder_at, home_of, name_below, passing_over
 
 _MOST_TITLES = 30
 _MOST_PLACES = 64  # More folders than this are classes, not parts of the data.
@@ -89,16 +89,17 @@ class ScatteredPictures(Pictures):
 class Search:
     """Where the pictures of ``listing`` are: in the first root that has any, else in a folder or zip in the first."""
 
-    def __init__(self, roots: Sequence[Root], listing: Path, is_given: bool) -> None:
+    def __init__(self, roots: Sequence[Root], listing: Location, is_given: bool) -> None:
         self._near = [Pictures(place) for root in roots for place in _unwrapped(root, isinstance(root, ArchiveFolder))]
         self._listing, self._is_given = listing, is_given
         self._scattered = ScatteredPictures(roots[0])
 
     @classmethod
-    def beside(cls, listing: Path, home: Root, root: StrPath | None) -> Search:
+    def beside(cls, listing: Location, root: StrPath | None) -> Search:
         """Search the user's root; without one the file's own folder, the working one, and the one above its own."""
-        usual = [home, Folder(Path.cwd()), Folder(listing.parent.parent)]
-        return cls(usual if root is None else [open_root(root)], listing, root is not None)
+        if root is not None:
+            return cls([open_root(root)], listing, True)
+        return cls([home_of(listing), folder_at(Path.cwd()), folder_at(listing.parent.parent)], listing, False)
 
     def count(self, ids: Sequence[str]) -> int:
         """Return how many of a few ids are found."""
@@ -114,7 +115,7 @@ class Search:
         # train/ and test/ often hold the same ids, and then only the names tell which is meant.
         wanted = _parts(self._listing.stem)
         places = [place for place in places if self._parts_of(place) & wanted] or places
-        places = [place for place in places if isinstance(place.root, Folder)] or places  # A zip was unpacked.
+        places = [place for place in places if not isinstance(place.root, ArchiveFolder)] or places  # Unpacked.
         if len(places) > 1:
             shown = " and ".join(str(place.root.path) for place in places[:3])
             raise FormatError(f"its pictures are in {shown} alike. Pass the one you mean as root=.", self._listing)
@@ -130,7 +131,7 @@ class Search:
         return self._scattered if any(other.has(name) for other in self._below for name in missing) else place
 
     def _parts_of(self, place: Pictures) -> set[str]:
-        return _parts(place.root.path.relative_to(self._near[0].root.path).as_posix())
+        return _parts(name_below(self._near[0].root.path, place.root.path))
 
     def _found(self, ids: Sequence[str]) -> dict[Pictures, set[str]]:
         def among(places: Iterable[Pictures]) -> Iterator[tuple[Pictures, set[str]]]:
@@ -144,11 +145,11 @@ class Search:
     def _below(self) -> list[Pictures]:
         top = self._near[0].root
         top = list(_unwrapped(top, isinstance(top, ArchiveFolder)))[-1]
-        zips = [name for name in top.files_in("") if name.endswith(".zip")] if isinstance(top, Folder) else []
+        zips = [] if isinstance(top, ArchiveFolder) else [name for name in top.files_in("") if name.endswith(".zip")]
         names = [*top.folders(), *zips]
         places: list[Root] = []
         for name in names if len(names) <= _MOST_PLACES else ():
-            with suppress(OSError, FormatError):  # It may have nothing to do with the data.
+            with passing_over(OSError, FormatError):  # It may have nothing to do with the data.
                 places += _unwrapped(open_root(top.path / name) if name in zips else top.child(name), True)
         return list(map(Pictures, places))
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import math
 import struct
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.inflating import MAX_BYTES, inflate
+from paddle_readers.formats.storage import Location
 
 
-def read_idx(path: Path, axes: int) -> NDArray[np.uint8]:
+def read_idx(path: Location, axes: int) -> NDArray[np.uint8]:
     """Return the bytes of an IDX file, gzipped or not, that has ``axes`` axes."""
     pieces = inflate(path, 1 << 20)
     data = bytearray(next(pieces, b""))

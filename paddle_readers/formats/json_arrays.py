@@ -6,7 +6,6 @@ import codecs
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.inflating import inflate
+from paddle_readers.formats.storage import Location
 
 try:
     import simdjson
@@ -32,7 +32,7 @@ class Slice:
     Opened with an empty stand-in for the row before it and closed with brackets, it is a document of its own.
     """
 
-    path: Path
+    path: Location
     text: bytes
     offset: int
     depth: int
@@ -83,7 +83,7 @@ def fast_parser() -> Any:
     return simdjson and simdjson.Parser()
 
 
-def read_slices(path: Path, depth: int) -> Iterator[Slice]:
+def read_slices(path: Location, depth: int) -> Iterator[Slice]:
     """Yield slices that together are the whole file."""
     text, offset, levels = b"", 0, np.zeros(0, np.int64)
     level, is_first = 0, True
@@ -117,7 +117,7 @@ def read_slices(path: Path, depth: int) -> Iterator[Slice]:
     yield Slice(path, text, offset, depth, is_first, True, levels)
 
 
-def _require_array(start: bytes, path: Path) -> None:
+def _require_array(start: bytes, path: Location) -> None:
     start = start.lstrip()
     if start[:1] not in (b"[", b""):
         kind = "an HTML page, as a failed download leaves" if start.startswith(b"<") else "something else"

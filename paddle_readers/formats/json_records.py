@@ -10,14 +10,14 @@ from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.annotations.json_values import parse_json
 from paddle_readers.formats.encodings import detect_encoding
 from paddle_readers.formats.inflating import open_bytes, require_modest
-from paddle_readers.formats.roots import local_file
+from paddle_readers.formats.storage import existing_file
 
 MAX_BYTES = 512 << 20
 
 
 def read_records(path: StrPath) -> list[Any]:
     """Return the entries of an array, or the objects that follow one another on lines of their own."""
-    with local_file(path) as file, open_bytes(file.readable) as content:
+    with open_bytes(existing_file(path)) as content:
         require_modest(file.readable)
         data = content.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:

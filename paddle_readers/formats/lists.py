@@ -6,14 +6,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.ids import Pictures, Search, first_sample, is_image_name, portable, spread
-from paddle_readers.formats.roots import Listing, Root, local_file
+from paddle_readers.formats.roots import Listing, Root
+from paddle_readers.formats.storage import Location, existing_file
 from paddle_readers.formats.text import read_lines
 
 # Tried in turn. A path may hold any separator, so its end is best told by its quotes or its suffix.
@@ -32,7 +32,7 @@ _LONGEST_LINE = 8192
 class ListFile:
     """The two entries of each line, and the root in which the paths are found."""
 
-    path: Path
+    path: Location
     encoding: str
     root: Root
     images: list[str]
@@ -66,9 +66,9 @@ def read_list(
 
     Unless it ``has_targets``, a line may also be a path alone, whose target is empty.
     """
-    with local_file(path) as (readable, shown, home):
-        search = Search.beside(shown, home, root)
-        text = read_lines(readable, encoding)
+    shown = existing_file(path)
+    search = Search.beside(shown, root)
+    text = read_lines(shown, encoding)
     lines = {number: trimmed for number, line in enumerate(text.lines, 1) if (trimmed := _trimmed(line))}
     pictures = search.pictures(_possible_paths(spread(list(lines.values()))))
     entries = {}

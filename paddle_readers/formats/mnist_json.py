@@ -5,7 +5,6 @@ from __future__ import annotations
 import reprlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.cache import Arrays
 from paddle_readers.formats.json_arrays import Slice, fast_parser, read_slices
+from paddle_readers.formats.storage import Location
 
 SPLITS = ("train", "valid", "test")
 SIDE = 28
@@ -21,7 +21,7 @@ _PIXELS = SIDE * SIDE
 _LAYOUT = f"The layout is [train, valid, test], each [images, labels], an image being {_PIXELS} numbers."
 
 
-def read_mnist_json(path: Path) -> Iterator[Arrays]:
+def read_mnist_json(path: Location) -> Iterator[Arrays]:
     """Yield pieces of each split's images and labels, and the ``divisor`` that makes fractions of the pixels."""
     parsed = _Parser(path)
     for text in read_slices(path, depth=3):
@@ -67,7 +67,7 @@ class _Split:
 class _Parser:
     """Gathers slices; the last part of the last split is the one that the next slice goes on with."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Location) -> None:
         self.path = path
         self.splits: list[_Split] = []
         self._fast_parser = fast_parser()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import h5py
@@ -16,6 +15,7 @@ from paddle_readers.errors import DataError, FormatError
 from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe
 from paddle_readers.formats.clips import ClipColumn, as_bodies, present_rows
 from paddle_readers.formats.hdf5 import find_array, open_hdf5, read_in_pieces
+from paddle_readers.formats.storage import Location
 from paddle_readers.progress import progress_bar
 from paddle_readers.randomness import Indices
 
@@ -33,7 +33,7 @@ class LabelledClips:
     num_classes: int
 
 
-def read_ntu(path: Path, splits: Sequence[str]) -> LabelledClips:
+def read_ntu(path: Location, splits: Sequence[str]) -> LabelledClips:
     """Return the clips of some splits, from the cache once the file has been read."""
     prefixes = [PREFIXES[split] for split in splits]
     with open_hdf5(path) as file:
@@ -122,7 +122,7 @@ def _count_classes(labels: Any) -> int:
     return max((int(p[_is_class_number(p)].max(initial=0)) + 1 for _, p in read_in_pieces(labels)), default=0)
 
 
-def _pack(path: Path, keys: Sequence[str]) -> Iterator[Arrays]:
+def _pack(path: Location, keys: Sequence[str]) -> Iterator[Arrays]:
     with open_hdf5(path) as file:
         arrays = [file[key] for key in keys]
         none = np.empty(0, np.int64)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from paddle_readers.errors import FormatError, warn
 from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.roots import Root
+from paddle_readers.formats.storage import name_below
 
 
 def _affixes(words: str) -> re.Pattern[str]:
@@ -88,7 +89,7 @@ def _sorted_out(pictures: Root, masks: Root, suffix: str | None) -> tuple[list[s
 def _apart(root: Root, other: Root) -> list[str]:
     if root.path not in other.path.parents:
         return root.files()
-    inner = f"{other.path.relative_to(root.path).as_posix()}/"
+    inner = f"{name_below(root.path, other.path)}/"
     return [name for name in root.files() if not name.startswith(inner)]
 
 

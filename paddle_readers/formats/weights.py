@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from paddle_readers.errors import FormatError, StrPath
+from paddle_readers.errors import FormatError, StorageError, StrPath
+from paddle_readers.formats.storage import WHOLE, location_of, open_raw
 
 NAME_TABLE = "StructuredToParameterName@@"
 """The entry in which Paddle keeps the parameters' generated names."""
@@ -16,9 +17,11 @@ NAME_TABLE = "StructuredToParameterName@@"
 
 def read_weights(path: StrPath) -> dict[str, Any]:
     """Return the dict in a ``.pdparams`` or ``.pdopt`` file."""
-    with open(path, "rb") as file:
+    with open_raw(location_of(path), WHOLE) as file:
         try:
             content = _with_arrays(_Reader(file, encoding="latin1").load())
+        except StorageError:
+            raise
         except Exception as error:  # A damaged pickle can raise nearly anything.
             raise FormatError(f"this is not a checkpoint of arrays and plain containers: {error}.", path) from error
     if not isinstance(content, dict):

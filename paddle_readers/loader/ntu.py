@@ -7,6 +7,7 @@ from functools import cached_property
 from paddle_readers.datasets.ntu import FILE_NAMES, NTUDataset
 from paddle_readers.errors import DataError, StrPath, whole_number
 from paddle_readers.formats.paths import existing
+from paddle_readers.formats.storage import StorageOptions, is_folder
 from paddle_readers.loader.dataloader import DataLoader
 
 
@@ -23,14 +24,16 @@ class NTUDataLoaders:
     (32, 20, 75)
     """
 
-    def __init__(self, root: StrPath, case: int = 0, aug: int = 1, seg: int = 30) -> None:
+    def __init__(
+        self, root: StrPath, case: int = 0, aug: int = 1, seg: int = 30, *, storage_options: StorageOptions = None
+    ) -> None:
         if case not in (0, 1):
             raise DataError(f"case is {case!r}, but must be 0 (cross-subject) or 1 (cross-view).")
-        root, name = existing(root), FILE_NAMES[int(case)]
-        if root.is_dir():
+        root, name = existing(root, storage_options), FILE_NAMES[int(case)]
+        if is_folder(root):
             root = existing(root / name)
         elif case and root.name == FILE_NAMES[0]:  # Case 0 is also the default, so it never overrules a file.
-            root = existing(root.with_name(name))
+            root = existing(root.parent / name)
         self._path, self._aug, self._seg = root, bool(aug), whole_number("seg", seg, 1)
         self._theta = 0.5 if case else None
 

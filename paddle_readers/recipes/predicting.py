@@ -13,6 +13,7 @@ from paddle_readers.core.dataset import Dataset
 from paddle_readers.datasets.images import Images
 from paddle_readers.decoders import Image
 from paddle_readers.errors import DataError, SampleError
+from paddle_readers.formats.storage import Location
 from paddle_readers.loader.dataloader import DataLoader
 from paddle_readers.progress import progress_bar
 from paddle_readers.recipes.checkpoint import FILE_NAME, Checkpoint
@@ -40,7 +41,7 @@ def open_run(run: Path) -> Checkpoint:
     return Checkpoint.load(path)
 
 
-def predict(predictor: Predictor, path: Path) -> list[Row]:
+def predict(predictor: Predictor, path: Location) -> list[Row]:
     """Return a header, and a row for each picture at ``path``."""
     pictures = Images(path, decoder=predictor.decoder)
     rows: list[Row] = [("name", *predictor.columns)]
@@ -58,7 +59,7 @@ def predict(predictor: Predictor, path: Path) -> list[Row]:
 
 
 @contextmanager
-def naming_bad_pictures(data: Path) -> Iterator[None]:
+def naming_bad_pictures(data: Location) -> Iterator[None]:
     """Word a bad sample's error for a command's user, who knows files and not places in a dataset."""
     try:
         yield

@@ -5,13 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+from paddle_readers.formats.storage import Location
+
 
 @dataclass(frozen=True)
 class Settings:
     """The options of ``paddle-readers train``."""
 
     recipe: str
-    data: Path | None = None
+    data: Location | None = None
     epochs: int | None = None
     device: str = "auto"
     seed: int = 0
@@ -23,17 +25,17 @@ class Settings:
 
     # weight
     classify: bool = False
-    csv: Path | None = None
-    images: Path | None = None
-    masks: Path | None = None
-    joints: Path | None = None
+    csv: Location | None = None
+    images: Location | None = None
+    masks: Location | None = None
+    joints: Location | None = None
     mask_suffix: str | None = None
 
     # images
-    root: Path | None = None
+    root: Location | None = None
     image_column: int | str | None = None
     label_column: int | str | None = None
     model: str = "resnet18"
-    weights: Path | None = None
+    weights: Location | None = None
     size: int = 224
     batch_size: int = 32

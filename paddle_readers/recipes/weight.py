@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from paddle_readers.datasets.weight import WeightDataset, kg_of, open_weight_fol
 from paddle_readers.decoders import Image
 from paddle_readers.errors import DataError, warn
 from paddle_readers.formats.roots import open_root
+from paddle_readers.formats.storage import Location
 from paddle_readers.loader.dataloader import DataLoader
 from paddle_readers.recipes.checkpoint import Checkpoint
 from paddle_readers.recipes.loop import Experiment, epochs_for
@@ -53,7 +53,7 @@ def predictor(saved: Checkpoint) -> Predictor:
     return Predictor(model, Image(SIZE), ("kg",), cells=lambda output: [(f"{kg:.1f}",) for [kg] in output[0].numpy()])
 
 
-def with_scale(saved: Checkpoint, data: Path | None) -> Checkpoint:
+def with_scale(saved: Checkpoint, data: Location | None) -> Checkpoint:
     """Return a checkpoint of version 1 with the mean and spread of its training weights, which it did not store."""
     train, _ = _open(Settings("weight", data)).split(SHARES)
     lack = "This run is from release 0.1.0, which did not store the mean and spread of the training weights."
@@ -110,9 +110,9 @@ def _open(settings: Settings) -> WeightDataset:
     return dataset
 
 
-def _parts(settings: Settings) -> tuple[Path, Path, Path | None, Path | None]:
+def _parts(settings: Settings) -> tuple[Location, Location, Location | None, Location | None]:
     """Return the CSV and the three folders: each from its own option, or else by its usual name in ``--data``."""
-    usual: dict[str, Path] = {}
+    usual: dict[str, Location] = {}
     if settings.data is not None:
         root = open_root(settings.data)
         names = [*root.folders(), *filter(root.has, ("train.csv", "Train.csv"))]

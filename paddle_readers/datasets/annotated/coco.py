@@ -13,6 +13,7 @@ from paddle_readers.decoders import Image, Label
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import StrPath
 from paddle_readers.formats.annotations.coco import CocoAnnotations
+from paddle_readers.formats.storage import StorageOptions, with_options
 from paddle_readers.schema import OBJECT_SPECS
 
 
@@ -47,7 +48,9 @@ class COCO(AnnotatedDataset):
         classes: Sequence[Any] | None = None,
         encoding: str | None = None,
         decoder: Image | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
+        annotations, root = with_options(annotations, storage_options), with_options(root, storage_options)
         decoder = sized(decoder, Image, size)
         listed = CocoAnnotations(annotations, root, Label(classes).classes, keypoints, encoding)
         fields = boxes_and_labels(listed.classes)

@@ -22,6 +22,7 @@ from paddle_readers.formats.annotations.masks import draw_mask
 from paddle_readers.formats.columns import Column, Values
 from paddle_readers.formats.encodings import checked_encoding
 from paddle_readers.formats.frames import read_frame
+from paddle_readers.formats.storage import StorageOptions, with_options
 from paddle_readers.randomness import Indices
 
 _IGNORED = 255  # As in labelme's own masks, and as PaddleSeg expects.
@@ -54,7 +55,9 @@ class LabelMe(AnnotatedDataset):
         classes: Sequence[Any] | None = None,
         encoding: str | None = None,
         decoder: Image | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
+        root = with_options(root, storage_options)
         decoder = sized(decoder, Image, size)
         encoding = encoding and checked_encoding(encoding)
         annotations = LabelMeAnnotations(root, Label(classes).classes, encoding, for_masks=bool(mask))
@@ -74,7 +77,7 @@ class DrawnMasks(Column):
         return len(self._annotations.pictures)
 
     def take(self, rows: Indices) -> Values:
-        return [self._mask(row) for row in rows.tolist()]
+        return list(self._annotations.pictures.root.each(self._mask, rows.tolist()))
 
     def _mask(self, row: int) -> NDArray[Any]:
         objects, outlines = self._annotations.read(row)

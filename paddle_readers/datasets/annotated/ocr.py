@@ -20,6 +20,7 @@ from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.annotations.ocr_lists import read_label_file
 from paddle_readers.formats.annotations.ocr_regions import TextRegions
 from paddle_readers.formats.annotations.ocr_texts import Dictionary, TextColumn
+from paddle_readers.formats.storage import StorageOptions, with_options
 from paddle_readers.schema import OBJECT_SPECS, Spec
 
 _REGIONS_LINE = '1.jpg\t[{"transcription": "text", "points": [[x, y], ...]}]'
@@ -51,7 +52,9 @@ class OCRRecognition(ImageDataset):
         charset: StrPath | Iterable[str] | None = None,
         encoding: str | None = None,
         decoder: Image | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
+        list_file, root = with_options(list_file, storage_options), with_options(root, storage_options)
         decoder = sized(decoder, Image, size)
         file = read_label_file(list_file, root, encoding, "1.jpg\ttext")
         if file.has_regions:
@@ -61,7 +64,7 @@ class OCRRecognition(ImageDataset):
         if charset is None:
             fields["text"] = Field(TextColumn(file), Text())
         else:
-            dictionary = Dictionary(charset)
+            dictionary = Dictionary(with_options(charset, storage_options))
             self.classes = list(dictionary.classes)
             fields["ids"] = Field(TextColumn(file), CharacterIds(dictionary))
         super().__init__(fields)
@@ -91,7 +94,9 @@ class OCRDetection(AnnotatedDataset):
         *,
         encoding: str | None = None,
         decoder: Image | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
+        list_file, root = with_options(list_file, storage_options), with_options(root, storage_options)
         decoder = sized(decoder, Image, size)
         file = read_label_file(list_file, root, encoding, _REGIONS_LINE)
         labels = [label.strip() for label in file.labels if label and label.strip()]

@@ -67,7 +67,8 @@ class Annotated(Rows):
     def _objects(self, names: Sequence[str], rows: Indices, ids: Indices) -> dict[str, Values]:
         if not len(rows):
             return {name: [] for name in names}
-        pictures = [self._marked(row, index, names[0]) for row, index in zip(rows.tolist(), ids.tolist(), strict=True)]
+        samples = zip(rows.tolist(), ids.tolist(), strict=True)
+        pictures = list(self.annotations.pictures.root.each(lambda pair: self._marked(*pair, names[0]), samples))
         leader = pictures[0].leader
         specs = {leader: OBJECT_SPECS[leader], **{name: self.specs[name] for name in names}}
         shapes = Shapes([Operand(name, specs[name], [one.targets(name) for one in pictures]) for name in specs], ids)

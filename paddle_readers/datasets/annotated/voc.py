@@ -13,6 +13,7 @@ from paddle_readers.decoders.pixels import Size
 from paddle_readers.decoders.scalars import warn_of_lookalikes
 from paddle_readers.errors import StrPath
 from paddle_readers.formats.annotations.voc import VocAnnotations
+from paddle_readers.formats.storage import StorageOptions, with_options
 
 
 class VOC(AnnotatedDataset):
@@ -46,7 +47,9 @@ class VOC(AnnotatedDataset):
         root: StrPath | None = None,
         encoding: str | None = None,
         decoder: Image | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
+        root_or_list, root = with_options(root_or_list, storage_options), with_options(root, storage_options)
         decoder = sized(decoder, Image, size)
         annotations = VocAnnotations(root_or_list, root, Label(classes).classes, keep_difficult, encoding)
         if annotations.are_classes_found:

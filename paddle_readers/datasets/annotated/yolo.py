@@ -12,6 +12,7 @@ from paddle_readers.decoders import Image, Label
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import StrPath
 from paddle_readers.formats.annotations.yolo import YoloAnnotations
+from paddle_readers.formats.storage import StorageOptions, with_options
 
 
 class YOLO(AnnotatedDataset):
@@ -42,7 +43,9 @@ class YOLO(AnnotatedDataset):
         root: StrPath | None = None,
         encoding: str | None = None,
         decoder: Image | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
+        root_or_yaml, root = with_options(root_or_yaml, storage_options), with_options(root, storage_options)
         decoder = sized(decoder, Image, size)
         annotations = YoloAnnotations(root_or_yaml, split, root, Label(classes).classes, encoding)
         super().__init__(annotations, decoder, boxes_and_labels(annotations.classes))

@@ -16,6 +16,7 @@ from paddle_readers.decoders import Image, Label
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath, warn
 from paddle_readers.formats.roots import FileColumn, Root, open_root
+from paddle_readers.formats.storage import StorageOptions, with_options
 
 
 class ImageFolder(ImageDataset):
@@ -42,7 +43,9 @@ class ImageFolder(ImageDataset):
         classes: Sequence[Any] | None = None,
         encoding: str | None = None,
         decoder: Image | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
+        root = with_options(root, storage_options)
         decoder = sized(decoder, Image, size)
         given = Label(classes).classes
         tree = Tree.unwrapped(open_root(root, encoding), given or ())

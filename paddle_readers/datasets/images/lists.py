@@ -20,6 +20,7 @@ from paddle_readers.formats.annotations.signs import sign_of_file
 from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.lists import ListFile, read_list
 from paddle_readers.formats.roots import FileColumn, is_plain_file
+from paddle_readers.formats.storage import StorageOptions, with_options
 
 _SEVERAL_CELLS = re.compile(rf"\t|[,;|]\S|^{NUMBER},? | {NUMBER}$")
 
@@ -50,7 +51,9 @@ class ImageList(ImageDataset):
         classes: Sequence[Any] | None = None,
         encoding: str | None = None,
         decoder: Image | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
+        list_file, root = with_options(list_file, storage_options), with_options(root, storage_options)
         decoder = sized(decoder, Image, size)
         try:
             listed = read_list(list_file, root, encoding, "cat/1.jpg 0")

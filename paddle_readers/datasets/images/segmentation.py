@@ -5,9 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from paddle_readers.core.field import Field
@@ -23,6 +21,7 @@ from paddle_readers.formats.ids import portable
 from paddle_readers.formats.lists import ListFile, read_list
 from paddle_readers.formats.pairs import match_by_stem
 from paddle_readers.formats.roots import FileColumn, is_plain_file, locate, open_root
+from paddle_readers.formats.storage import Location, StorageOptions, is_folder, passing_over, with_options
 
 _THIRD_ENTRY = re.compile(rf"(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))})\"?[\s,;]+\S", re.IGNORECASE)
 _NAME_FILES = ("labels.txt", "class_names.txt")  # PaddleSeg's and LabelMe's.
@@ -61,11 +60,14 @@ class SegmentationList(ImageDataset):
         encoding: str | None = None,
         decoder: Image | None = None,
         mask_decoder: Mask | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
+        list_file, root = with_options(list_file, storage_options), with_options(root, storage_options)
         image = sized(decoder, Image, size)
         mask = sized(mask_decoder, Mask, size)
         if mask.size is None or size is not None:
             mask = replace(mask, size=image.size, fit=image.fit)
+        classes, colors = with_options(classes, storage_options), with_options(colors, storage_options)
         names = _read_names(classes) if isinstance(classes, str | os.PathLike) else classes
         given = {"classes": names, "ignore_index": ignore_index, "colors": colors}
         mask = _with_settings(mask, {name: value for name, value in given.items() if value is not None})
@@ -100,7 +102,7 @@ def _with_settings(mask: Mask, settings: dict[str, Any]) -> Mask:
 
 def _is_list(path: StrPath) -> bool:
     full = locate(path)[0]
-    return is_plain_file(full) or (full.suffix.lower() in (".txt", ".csv", ".list") and not full.is_dir())
+    return is_plain_file(full) or (full.suffix.lower() in (".txt", ".csv", ".list") and not is_folder(full))
 
 
 def _read_pairs(list_file: StrPath, root: StrPath | None, encoding: str | None) -> ListFile:
@@ -125,14 +127,14 @@ def _in_folders(
 
 
 def _read_names(path: StrPath) -> tuple[str, ...]:
-    names = [name for name in read_classes(os.fspath(path), None) if name != "__ignore__"]
+    names = [name for name in read_classes(path, None) if name != "__ignore__"]
     if not names or len(set(names)) < len(names) or any(suffix in names[0].lower() for suffix in IMAGE_SUFFIXES):
         raise FormatError(f"expected another class's name on each line, found {names!r:.80}. Mend it.", path)
     return tuple(names)
 
 
-def _names_beside(path: Path) -> tuple[str, ...] | None:
+def _names_beside(path: Location) -> tuple[str, ...] | None:
     for name in _NAME_FILES:
-        with suppress(OSError, DataError):  # It is missing, or it is something else of that name.
+        with passing_over(OSError, DataError):  # It is missing, or it is something else of that name.
             return _read_names(path.parent / name)
     return None

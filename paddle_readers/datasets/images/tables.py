@@ -19,7 +19,8 @@ from paddle_readers.formats.csv.numbers import LEADING_ZERO
 from paddle_readers.formats.csv.schema import Selection, as_columns
 from paddle_readers.formats.id_tables import read_id_table
 from paddle_readers.formats.ids import is_image_name
-from paddle_readers.formats.roots import FileColumn, local_file
+from paddle_readers.formats.roots import FileColumn
+from paddle_readers.formats.storage import StorageOptions, with_options
 from paddle_readers.formats.table import Table
 
 
@@ -54,21 +55,22 @@ class ImageTable(ImageDataset):
         decimal: str | None = None,
         encoding: str | None = None,
         decoder: Image | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
+        csv, root = with_options(csv, storage_options), with_options(root, storage_options)
         decoder = sized(decoder, Image, size)
         chosen = [] if label is None else as_columns(label, "label")
         names = tuple(column for column in (image, *chosen) if isinstance(column, str))
         options = Options(header, field_delim, decimal=decimal, names=names)
-        with local_file(csv) as file:
-            listed = read_id_table(file, root, image, encoding, options)
-            table, columns = listed.table, chosen or listed.label_columns()
-            if not columns:
-                raise FormatError("it has no labels. Use pr.Images for pictures without them.", table.layout.file.path)
-            self.encoding = table.encoding
-            if len(columns) > 1 or not isinstance(label, str | int | np.integer | None):
-                labels, self.classes = _vectors(table, columns, classes)
-            else:
-                labels, self.classes = _scalars(table, columns[0], classes)
+        listed = read_id_table(csv, root, image, encoding, options)
+        table, columns = listed.table, chosen or listed.label_columns()
+        if not columns:
+            raise FormatError("it has no labels. Use pr.Images for pictures without them.", table.layout.file.path)
+        self.encoding = table.encoding
+        if len(columns) > 1 or not isinstance(label, str | int | np.integer | None):
+            labels, self.classes = _vectors(table, columns, classes)
+        else:
+            labels, self.classes = _scalars(table, columns[0], classes)
         images = FileColumn(listed.root, listed.images, listed.listing)
         super().__init__({"image": Field(images, decoder), "label": labels})
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from itertools import islice
-from pathlib import Path
 
 from paddle_readers.core.dataset import Dataset
 from paddle_readers.datasets.images.folders import ImageFolder
@@ -21,7 +20,8 @@ from paddle_readers.formats.id_tables import read_id_table
 from paddle_readers.formats.ids import Search, is_image_name, possible_ids, spread
 from paddle_readers.formats.lists import read_list, split_entry
 from paddle_readers.formats.paths import plain_suffix
-from paddle_readers.formats.roots import Folder, LocalFile, Root, local_file, locate, open_root
+from paddle_readers.formats.roots import Root, locate, open_root
+from paddle_readers.formats.storage import Location, home_of, is_folder
 from paddle_readers.formats.text import TextFile, split_lines
 
 _OTHER_ZIPS = (".npz", ".xlsx", ".docx", ".pptx", ".ods")
@@ -32,14 +32,14 @@ def open_image_target(path: StrPath) -> Dataset | None:
     """Return the dataset in a weight folder, a folder or archive of images, a list or a table of ids; else ``None``."""
     full, container = locate(path)
     if container is None:
-        return _open_tree(Folder(full)) if full.is_dir() else None
+        return _open_tree(open_root(full)) if is_folder(full) else None
     if container.suffix.lower() in _OTHER_ZIPS:
         return None
     if container == full and is_archive(full):
         return _open_tree(open_root(full))
     if container != full and not is_archive(container):
         return None
-    home = open_root(full.parent)
+    home = home_of(full)
     if not home.has(full.name):
         return _open_tree(open_root(full))
     if is_image_name(full.name):
@@ -76,30 +76,29 @@ def _open_weights(root: Root, csv: str | None = None) -> Dataset | None:
     return people if people is not None and is_image_name(people.paths[0]) else None
 
 
-def _open_listing(path: Path) -> Dataset | None:
-    with local_file(path) as file:
+def _open_listing(path: Location) -> Dataset | None:
+    try:
+        start = "".join(block.text for block in islice(TextFile(path).blocks(1 << 13), 2))
+    except FormatError:  # It is not text.
+        return None
+    lines = [line for line in split_lines(start) if line.strip() and not line.startswith("#")]
+    entries = [entry for entry in map(split_entry, lines) if entry and is_image_name(entry[0])]
+    targets = [target for _, target in entries if not re.search("[,;\t]", target)]  # More make it a table.
+    is_list = 2 * len(targets) >= len(lines) > 0
+    if is_list and (is_image_name(targets[0]) or targets[0].endswith(".npy")):
+        return SegmentationList(path)
+    if not _names_pictures(path, spread(lines)):
+        return ImageList(path) if is_list else None
+    if plain_suffix(path) in SUFFIXES:
+        table = read_id_table(path)
         try:
-            start = "".join(block.text for block in islice(TextFile(file.readable).blocks(1 << 13), 2))
-        except FormatError:  # It is not text.
+            has_labels = bool(table.label_columns())
+        except FormatError:  # A command cannot name the label, so it stays a table like any other.
             return None
-        lines = [line for line in split_lines(start) if line.strip() and not line.startswith("#")]
-        entries = [entry for entry in map(split_entry, lines) if entry and is_image_name(entry[0])]
-        targets = [target for _, target in entries if not re.search("[,;\t]", target)]  # More make it a table.
-        is_list = 2 * len(targets) >= len(lines) > 0
-        if is_list and (is_image_name(targets[0]) or targets[0].endswith(".npy")):
-            return SegmentationList(path)
-        if not _names_pictures(file, spread(lines)):
-            return ImageList(path) if is_list else None
-        if plain_suffix(path) in SUFFIXES:
-            table = read_id_table(file)
-            try:
-                has_labels = bool(table.label_columns())
-            except FormatError:  # A command cannot name the label, so it stays a table like any other.
-                return None
-            return ImageTable(path) if has_labels else Images(path)
+        return ImageTable(path) if has_labels else Images(path)
     return ImageList(path) if any(read_list(path, None, None, "1.jpg", has_targets=False).targets) else Images(path)
 
 
-def _names_pictures(file: LocalFile, lines: list[str]) -> bool:
+def _names_pictures(path: Location, lines: list[str]) -> bool:
     """Tell whether most lines name a picture, each another: the 0 and 1 of any table may be pictures' names too."""
-    return 2 * Search.beside(file.path, file.home, None).count(possible_ids(lines)) >= len(lines) > 0
+    return 2 * Search.beside(path, None).count(possible_ids(lines)) >= len(lines) > 0

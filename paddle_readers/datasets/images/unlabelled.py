@@ -22,10 +22,10 @@ from paddle_readers.formats.roots import (
     Root,
     find_root,
     is_plain_file,
-    local_file,
     locate,
     open_root,
 )
+from paddle_readers.formats.storage import Location, StorageOptions, is_url, location_of, name_below, with_options
 
 Found = tuple[Root, list[str], Listing | None]
 
@@ -52,22 +52,23 @@ class Images(ImageDataset):
         root: StrPath | None = None,
         encoding: str | None = None,
         decoder: Image | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
+        root_or_list, root = with_options(root_or_list, storage_options), with_options(root, storage_options)
         decoder = sized(decoder, Image, size)
         if isinstance(root_or_list, str | os.PathLike):
             top, names, listing = _at_path(root_or_list, root, encoding)
         else:
-            top, names, listing = _among_paths(root_or_list, root, encoding)
+            top, names, listing = _among_paths(root_or_list, root, encoding, storage_options)
         super().__init__({"image": Field(FileColumn(top, names, listing), decoder), "name": Field(names, Text())})
 
 
 def _at_path(path: StrPath, root: StrPath | None, encoding: str | None) -> Found:
-    full, is_file = locate(path)[0], is_plain_file(path)
+    full, is_file = locate(path)[0], is_plain_file(path, encoding)
     if is_image_name(full.name) and (root is not None or is_file):
         return _among_paths([path], root, encoding)
     if is_file and plain_suffix(full) in SUFFIXES:
-        with local_file(full) as file:
-            table = read_id_table(file, root, encoding=encoding)
+        table = read_id_table(full, root, encoding=encoding)
         return table.root, table.images, table.listing
     if is_file:
         listed = read_list(full, root, encoding, "test/1.jpg", has_targets=False)
@@ -77,15 +78,21 @@ def _at_path(path: StrPath, root: StrPath | None, encoding: str | None) -> Found
     top = open_root(full, encoding)
     if not (names := list(filter(is_image_name, top.files()))):
         raise FormatError("it holds no images. Pass a folder or a zip of pictures, or a file that lists them.", full)
-    if full.is_file() and len(folders := top.folders()) == 1 and all("/" in name for name in names):
+    if locate(full)[1] == full and len(folders := top.folders()) == 1 and all("/" in name for name in names):
         return top.child(folders[0]), [name.partition("/")[2] for name in names], None  # A zipped folder.
     return top, names, None
 
 
-def _among_paths(paths: Iterable[StrPath], root: StrPath | None, encoding: str | None) -> Found:
-    given = list(paths) if isinstance(paths, Iterable) else [paths]
+def _among_paths(
+    paths: Iterable[StrPath], root: StrPath | None, encoding: str | None, options: StorageOptions = None
+) -> Found:
+    given = [with_options(path, options) for path in paths] if isinstance(paths, Iterable) else [paths]
     if not given or not all(isinstance(path, str | os.PathLike) for path in given):
-        raise DataError(f"Expected a folder, a zip, a list file or a list of one or more paths; got {paths!r:.60}.")
+        raise DataError(
+            f"Expected a folder, a zip, a list file or a list of one or more paths; got {given if isinstance(paths, Iterable) else paths!r:.60}."
+        )
+    if any(map(is_url, given)):
+        return _among_urls(list(map(location_of, given)), root, encoding)
     if root is not None:
         names = [portable(os.fspath(path)) for path in given]
         top = find_root([open_root(root, encoding)], names)
@@ -94,3 +101,14 @@ def _among_paths(paths: Iterable[StrPath], root: StrPath | None, encoding: str |
     shared = os.path.commonpath(list(set(map(os.path.dirname, fulls))))
     names = [full[len(shared) :].lstrip(os.sep).replace(os.sep, "/") for full in fulls]
     return open_root(shared, encoding), names, None
+
+
+def _among_urls(urls: list[Location], root: StrPath | None, encoding: str | None) -> Found:
+    folders = {url.parent for url in urls}
+    for top in urls[0].parents if root is None else [location_of(root)]:
+        if all(folder.is_relative_to(top) for folder in folders):
+            return open_root(top, encoding), [name_below(top, url) for url in urls], None
+    raise DataError(
+        "The URLs must lie below one folder, and share their credentials. For any others, use "
+        'pr.Dataset({"image": pr.Field(urls, pr.decoders.Image(size))}).'
+    )

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import json
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -20,7 +18,7 @@ from paddle_readers.formats.annotations.coco_entries import Entry, parsed, read_
 from paddle_readers.formats.annotations.coco_json import Category, Document, Id, Picture, read_document
 from paddle_readers.formats.cache import Arrays
 from paddle_readers.formats.ids import portable
-from paddle_readers.formats.roots import local_file
+from paddle_readers.formats.storage import Location, stamps_of
 
 _CHUNK = 8192
 _UNKNOWN = -1
@@ -32,15 +30,14 @@ _OTHER_TASKS = {
 
 @dataclass(frozen=True)
 class CocoFile:
-    """A file's ``path``, the file on disk that is it or holds it, and its encoding if the user gave one."""
+    """A file's ``path``, the file that is it or holds it, and its encoding if the user gave one."""
 
-    path: Path
-    container: Path
+    path: Location
+    container: Location
     encoding: str | None
 
     def stamp(self) -> Arrays:
-        status = os.stat(self.container)
-        return {"stamp": np.array([status.st_size, status.st_mtime_ns])}
+        return {"stamp": np.frombuffer(repr(stamps_of([self.container])).encode(), np.uint8)}
 
     def object_pieces(self) -> Iterator[Arrays]:
         """Yield all but the outlines and the keypoints. What is not an array goes into ``notes``, as JSON."""
@@ -55,8 +52,7 @@ class CocoFile:
             yield texts.piece([getattr(entry, key) for entry in entries])
 
     def _document(self) -> Document:
-        with local_file(self.path) as file:
-            return read_document(file.readable, self.encoding)
+        return read_document(self.path, self.encoding)
 
 
 def texts_at(arrays: Arrays, name: str, places: Any) -> list[bytes]:
@@ -97,7 +93,7 @@ class _Places(dict[Id, int]):
 class _Indexer:
     """Finds each annotation's picture and category. ``faults`` holds the first of each row, with its annotation."""
 
-    def __init__(self, document: Document, path: Path) -> None:
+    def __init__(self, document: Document, path: Location) -> None:
         self._document, self._path = document, path
         self._faults: dict[int, tuple[int, str]] = {}
         self._warnings: list[str] = []
@@ -216,7 +212,7 @@ def _chunks(document: Document) -> Iterator[tuple[list[Entry], dict[int, str]]]:
         yield read_entries(texts[start : start + _CHUNK])
 
 
-def _require_objects(document: Document, path: Path) -> None:
+def _require_objects(document: Document, path: Location) -> None:
     for text in (document.annotations or [])[:1]:
         try:
             first = parsed(text)

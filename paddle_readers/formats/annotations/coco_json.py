@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import codecs
 import re
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -12,6 +11,7 @@ import msgspec
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.encodings import detect_encoding
 from paddle_readers.formats.inflating import inflate
+from paddle_readers.formats.storage import Location
 
 Id = int | float | str | None
 
@@ -42,7 +42,7 @@ class Document(msgspec.Struct):
     categories: list[Category] | None = None
 
 
-def read_document(path: Path, encoding: str | None) -> Document:
+def read_document(path: Location, encoding: str | None) -> Document:
     """Return a file's lists, or say what the file is instead."""
     text = _as_utf8(path, encoding)
     try:
@@ -57,7 +57,7 @@ def read_document(path: Path, encoding: str | None) -> Document:
     return document
 
 
-def _decoded(text: bytearray, path: Path) -> Document:
+def _decoded(text: bytearray, path: Location) -> Document:
     if not re.match(rb"\s*\{", text):
         raise FormatError(_what_else(bytes(text[:_PIECE_BYTES]).lstrip()), path)
     try:
@@ -93,7 +93,7 @@ def _what_else(start: bytes) -> str:
     return f"this is a JSON array. {_LAYOUT}"
 
 
-def _as_utf8(path: Path, encoding: str | None) -> bytearray:
+def _as_utf8(path: Location, encoding: str | None) -> bytearray:
     """``TextFile`` reads by lines, and a COCO file may be one line of gigabytes."""
     text = bytearray()
     for piece in inflate(path, _PIECE_BYTES):

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from paddle_readers.errors import FormatError, StrPath, warn
 from paddle_readers.formats.ids import Search, spread
-from paddle_readers.formats.roots import FileColumn, Folder, Root, open_root
+from paddle_readers.formats.roots import FileColumn, Root, open_root
+from paddle_readers.formats.storage import ArchiveFolder, Location, folder_at, passing_over
 
 _HOLDERS = ("images", "jpegimages", "imgs", "img", "data")
 _NOTES_FOLDER = re.compile("anno|label|json|标注", re.IGNORECASE)
 _TAILS = (3, 2, 1)
 
 
-def find_pictures(path: Path, container: Path, root: StrPath | None, names: Sequence[str]) -> FileColumn:
+def find_pictures(path: Location, container: Location, root: StrPath | None, names: Sequence[str]) -> FileColumn:
     """Return the pictures by their names; failing that, by their names' ends, as if they had been moved here."""
     searches = list(_searches(path, container, root))
     for listed in _spellings(names):
@@ -38,7 +38,7 @@ def _spellings(names: Sequence[str]) -> Iterator[Sequence[str]]:
             yield tails
 
 
-def _searches(path: Path, container: Path, root: StrPath | None) -> Iterator[Search]:
+def _searches(path: Location, container: Location, root: StrPath | None) -> Iterator[Search]:
     """Yield the places to look, in order. Splits may hold the same names, so a folder that the path names leads."""
     bases = [open_root(root)] if root is not None else _around(path, container)
     words = [*_words(path.stem), path.parent.name.lower()]
@@ -53,10 +53,10 @@ def _searches(path: Path, container: Path, root: StrPath | None) -> Iterator[Sea
             yield Search([*named, *holders, base] if named or holders else [bases[0], base], path, False)
         yield from (Search([holder], path, False) for holder in holders)
     if root is None:
-        yield Search([bases[0], Folder(Path.cwd())], path, False)
+        yield Search([bases[0], folder_at(Path.cwd())], path, False)
 
 
-def _around(path: Path, container: Path) -> list[Root]:
+def _around(path: Location, container: Location) -> list[Root]:
     """Return the file's folder, the one above, and those around its archive."""
     folders = [path.parent, path.parent.parent]
     if container != path:
@@ -75,11 +75,11 @@ def _words(stem: str) -> list[str]:
 def _folders_named(base: Root, names: Sequence[str]) -> list[Root]:
     """Return the folders that have these names in any case, or else the zips."""
     children = []
-    with suppress(OSError, FormatError):  # It may have nothing to do with the data.
+    with passing_over(OSError, FormatError):  # It may have nothing to do with the data.
         folders = {folder.lower(): folder for folder in base.folders()}
         for name in names:
             if name in folders:
                 children.append(base.child(folders[name]))
-            elif isinstance(base, Folder) and base.has(f"{name}.zip"):
+            elif not isinstance(base, ArchiveFolder) and base.has(f"{name}.zip"):
                 children.append(open_root(base.path / f"{name}.zip"))
     return children

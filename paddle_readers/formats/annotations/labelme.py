@@ -16,7 +16,8 @@ from paddle_readers.formats.annotations.labelme_pictures import LabelMePictures,
 from paddle_readers.formats.annotations.labelme_shapes import Shape
 from paddle_readers.formats.annotations.objects import BACKGROUND, Annotations, Floats, Objects, Outline
 from paddle_readers.formats.ids import is_image_name
-from paddle_readers.formats.roots import Root, is_plain_file, local_file, open_root
+from paddle_readers.formats.roots import Root, is_plain_file, open_root
+from paddle_readers.formats.storage import home_of
 from paddle_readers.formats.text import read_lines
 
 IGNORE = "__ignore__"
@@ -32,7 +33,7 @@ class LabelMeAnnotations(Annotations):
     is_layered = True
 
     def __init__(self, path: StrPath, classes: Sequence[Any] | None, encoding: str | None, for_masks: bool) -> None:
-        if is_plain_file(path):
+        if is_plain_file(path, encoding):
             raise FormatError("this is one file. Pass the folder or zip that holds the LabelMe files.", path)
         self._root, self._for_masks = open_root(path, encoding), for_masks
         self._unpainted_points: set[str] = set()
@@ -113,9 +114,8 @@ class LabelMeAnnotations(Annotations):
         shared = self._root.path / posixpath.commonpath([posixpath.dirname(name) for name in self._names])
         inside = [folder for folder in (shared, *shared.parents) if folder.is_relative_to(self._root.path)]
         for folder in (*inside, self._root.path.parent):
-            if is_plain_file(path := folder / "labels.txt"):
-                with local_file(path) as file:
-                    text = read_lines(file.readable)
+            if home_of(path := folder / "labels.txt").has(path.name):
+                text = read_lines(path)
                 names = dict.fromkeys(filter(None, map(str.strip, text.lines)))
                 is_marked = bool(names.keys() & {BACKGROUND, IGNORE})
                 if (is_marked or folder in inside) and names.keys() & (labels - {BACKGROUND, IGNORE}):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,9 +13,9 @@ from paddle_readers.formats.annotations.json_values import parse_json
 from paddle_readers.formats.annotations.labelme_shapes import Shape, label_of
 from paddle_readers.formats.annotations.pooling import read_alike
 from paddle_readers.formats.archives import Member, StoredFile
-from paddle_readers.formats.contents import read_contents
 from paddle_readers.formats.ids import portable
 from paddle_readers.formats.roots import Root
+from paddle_readers.formats.storage import Location, Url, location_of, read_small
 
 MAX_FILE_BYTES = 128 << 20
 
@@ -38,15 +37,15 @@ class Drawing:
 class EmbeddedPicture(StoredFile):
     """The ``imageData`` of a file, which is read again whenever it is needed."""
 
-    file: str | Member
+    file: str | Url | Member
     encoding: str
 
     def __str__(self) -> str:
         return str(self.file)
 
     @property
-    def container(self) -> str:
-        return self.file if isinstance(self.file, str) else self.file.container
+    def container(self) -> Location:
+        return self.file.container if isinstance(self.file, Member) else location_of(self.file)
 
     def read_bytes(self) -> bytes:
         data = _bytes_of(self.file)
@@ -59,7 +58,7 @@ class EmbeddedPicture(StoredFile):
 def read_drawings(root: Root, names: Sequence[str], encoding: str | None) -> dict[str, Drawing]:
     """Return the drawing in each of some JSON files, but for those that are sound and hold something else."""
     drawings: dict[str, Drawing | None] = {}
-    for name, data, found in read_alike(names, lambda name: _bytes_of(root.file(name)), lambda _: encoding, root.file):
+    for name, data, found in read_alike(root, names, lambda name: _bytes_of(root.file(name)), lambda _: encoding):
         if isinstance(data, bytes):
             drawings[name] = _drawing(data, found)
         else:
@@ -67,11 +66,11 @@ def read_drawings(root: Root, names: Sequence[str], encoding: str | None) -> dic
     return {name: drawing for name in names if (drawing := drawings[name]) is not None}
 
 
-def _bytes_of(file: str | Member) -> bytes:
-    if (os.path.getsize(file) if isinstance(file, str) else file.size) > MAX_FILE_BYTES:
+def _bytes_of(file: str | Url | Member) -> bytes:
+    if (data := read_small(file, MAX_FILE_BYTES)) is None:
         reason = f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB. Save it without the image data."
         raise FormatError(reason, str(file))
-    return read_contents(file)[0]
+    return data
 
 
 def _document(data: bytes, encoding: str) -> Any:

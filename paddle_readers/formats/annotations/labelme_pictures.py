@@ -9,6 +9,7 @@ from paddle_readers.formats.annotations.labelme_files import Drawing, EmbeddedPi
 from paddle_readers.formats.archives import StoredFile
 from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.roots import FileColumn, Root
+from paddle_readers.formats.storage import Url
 
 
 class LabelMePictures(FileColumn):
@@ -18,7 +19,7 @@ class LabelMePictures(FileColumn):
         super().__init__(root, names)
         self._encodings = embedded
 
-    def _value(self, name: str) -> str | StoredFile:
+    def _value(self, name: str) -> str | Url | StoredFile:
         file = self.root.file(name)
         return EmbeddedPicture(file, self._encodings[name]) if name in self._encodings else file
 

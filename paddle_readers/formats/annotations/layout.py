@@ -10,7 +10,7 @@ from paddle_readers.errors import StrPath
 from paddle_readers.formats.annotations.volume import Volume, joined
 from paddle_readers.formats.ids import portable, spread
 from paddle_readers.formats.lists import ListFile, read_list
-from paddle_readers.formats.roots import local_file
+from paddle_readers.formats.storage import existing_file
 from paddle_readers.formats.text import read_lines
 
 
@@ -82,10 +82,9 @@ def list_of_classes(volume: Volume, folder: str) -> str | None:
     return next((posixpath.join(folder, files[name]) for name in names if name in files), None)
 
 
-def read_classes(path: str, encoding: str | None) -> list[str]:
+def read_classes(path: StrPath, encoding: str | None) -> list[str]:
     """Return the lines of a file that are not blank."""
-    with local_file(path) as file:
-        return [name for line in read_lines(file.readable, encoding).lines if (name := line.strip())]
+    return [name for line in read_lines(existing_file(path), encoding).lines if (name := line.strip())]
 
 
 def tails(written: str) -> Iterator[str]:

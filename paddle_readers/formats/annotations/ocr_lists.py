@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +13,8 @@ from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.annotations.json_values import parse_json
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.ids import Pictures, Search, first_sample, is_image_name, portable, spread
-from paddle_readers.formats.roots import FileColumn, Listing, Root, find_root, local_file, open_root
+from paddle_readers.formats.roots import FileColumn, Listing, Root, find_root, open_root
+from paddle_readers.formats.storage import Location, existing_file, home_of
 from paddle_readers.formats.text import read_lines
 
 _LONGEST_PATH = 4096
@@ -26,7 +26,7 @@ _REGIONS = re.compile(r"""\s*"?\[\s*\{.*["']points["']""")
 class LabelFile:
     """The picture of each sample, and the rest of its line exactly as it is; ``None`` if nothing follows the path."""
 
-    path: Path
+    path: Location
     encoding: str
     pictures: FileColumn
     labels: list[str | None]
@@ -49,9 +49,9 @@ def are_regions(label: str) -> bool:
 
 def read_label_file(path: StrPath, root: StrPath | None, encoding: str | None, form: str) -> LabelFile:
     """Read lines like ``form``. A line that starts with a JSON list of paths gives a sample for each."""
-    with local_file(path) as (readable, shown, home):
-        search = Search.beside(shown, home, root)
-        text = read_lines(readable, encoding)
+    shown = existing_file(path)
+    search = Search.beside(shown, root)
+    text = read_lines(shown, encoding)
     entries = list(_entries(text.lines))
     if all(label is None for _, _, label in entries):
         found = f"it starts with {text.lines[entries[0][0] - 1]!r:.80}" if entries else "it is empty"
@@ -63,7 +63,10 @@ def read_label_file(path: StrPath, root: StrPath | None, encoding: str | None, f
     numbers, names, labels = map(list, zip(*entries, strict=True))
     pictures = search.widened(pictures, names)
     if not any(map(pictures.has, spread(names))):
-        pictures, names = _without_folder(home if root is None else open_root(root), names) or (pictures, names)
+        pictures, names = _without_folder(home_of(shown) if root is None else open_root(root), names) or (
+            pictures,
+            names,
+        )
     listing = Listing(shown.name, np.array(numbers, np.int64))
     return LabelFile(shown, text.encoding, FileColumn(pictures.root, pictures.names(names), listing), labels, listing)
 

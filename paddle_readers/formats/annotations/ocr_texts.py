@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.annotations.ocr_lists import LabelFile
 from paddle_readers.formats.columns import Column, Values
-from paddle_readers.formats.roots import local_file
+from paddle_readers.formats.storage import existing_file
 from paddle_readers.formats.text import read_lines
 from paddle_readers.randomness import Indices
 
@@ -75,12 +75,11 @@ class Dictionary:
 def _read_characters(path: StrPath) -> Sequence[str]:
     """Every line takes a number, an empty one too, so that the numbers are PaddleOCR's."""
     try:
-        with local_file(path) as file:
-            lines = read_lines(file.readable).lines
+        lines = read_lines(file := existing_file(path)).lines
     except FileNotFoundError as error:
         error.strerror = "charset is a dictionary file, or a list of characters such as list('abc'). No such file"
         raise
     if 2 * sum(len(line) == 1 for line in lines) <= sum(map(bool, lines)):
         found = f"found {max(lines, key=len)!r:.60}" if any(lines) else "but it is empty"
-        raise FormatError(f"expected one character on each line, {found}. Pass PaddleOCR's dictionary.", file.path)
+        raise FormatError(f"expected one character on each line, {found}. Pass PaddleOCR's dictionary.", file)
     return lines

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from paddle_readers.errors import DataError, StorageError, StrPath
+from paddle_readers.errors import DataError, StrPath
 from paddle_readers.formats.annotations.ocr_lists import are_regions
 from paddle_readers.formats.encodings import marked_encoding
 from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.inflating import open_bytes
 from paddle_readers.formats.lists import split_entry
 from paddle_readers.formats.paths import plain_suffix
-from paddle_readers.formats.roots import Root, locate, open_root
+from paddle_readers.formats.roots import Root, locate
+from paddle_readers.formats.storage import Location, home_of, passing_over
 from paddle_readers.formats.text import split_lines
 
 START_BYTES = 64 << 10
@@ -32,7 +33,7 @@ class Sign:
     """The name of the dataset that reads some data, and the paths to give it."""
 
     kind: str
-    paths: tuple[Path, ...]
+    paths: tuple[Location, ...]
 
     @property
     def is_annotated(self) -> bool:
@@ -45,7 +46,7 @@ class Sign:
 def sign_of_file(path: StrPath) -> Sign | None:
     """Return the sign of a file, which may be in an archive."""
     full = locate(path)[0]
-    kind = kind_of_file(open_root(full.parent), full.name)
+    kind = kind_of_file(home_of(full), full.name)
     return None if kind is None else Sign(kind, (full,))
 
 
@@ -62,7 +63,7 @@ def kind_of_file(root: Root, name: str) -> str | None:
     if suffix in (".yaml", ".yml"):
         return "YOLO" if _YAML_NAMES.search(text) else None
     lines = [line.strip() for line in split_lines(text) if line.strip()]
-    if lines and "imagesets" in (part.lower() for part in Path(root.path_of(name)).parts[-3:-1]):
+    if lines and "imagesets" in (part.lower() for part in (root.path / name).parts[-3:-1]):
         return "VOC"
     return _kind_of_list(lines[:-1] if len(lines) > _FEWEST_TEXTS else lines, name)  # The last may be cut short.
 
@@ -78,13 +79,10 @@ def has_yolo_rows(text: str) -> bool:
 
 def start_of(root: Root, name: str) -> str:
     """Return the first of a file's text, in which only ASCII is sure to be right; or nothing, if it cannot be read."""
-    try:
-        with open_bytes(root.path / name) as content:
-            data = content.read(START_BYTES)
-    except StorageError:
-        raise
-    except (OSError, DataError):  # Whichever dataset opens it will say why.
-        return ""
+    data = b""
+    # Whichever dataset opens it will say why it cannot be read.
+    with passing_over(OSError, DataError), open_bytes(root.path / name, [(0, START_BYTES)]) as content:
+        data = content.read(START_BYTES)
     if encoding := marked_encoding(data):
         return data.decode(encoding, "replace").lstrip("\ufeff")
     # Only ASCII matters here, but the second byte of a GBK character may look like a backslash.

@@ -7,7 +7,6 @@ import posixpath
 import re
 import warnings
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 
 from paddle_readers.errors import DataError, FormatError, StrPath
@@ -24,6 +23,7 @@ from paddle_readers.formats.annotations.sidecars import Sidecars, warn_of_files
 from paddle_readers.formats.annotations.volume import Volume
 from paddle_readers.formats.ids import is_image_name, portable
 from paddle_readers.formats.roots import Listing
+from paddle_readers.formats.storage import Location, passing_over
 
 _FORM = "images/1.jpg annotations/1.xml"
 _TARGET = re.compile(r"(.+?\.xml)(?:[\s,;].*)?", re.IGNORECASE)
@@ -42,7 +42,7 @@ class VocFiles:
     pictures: list[str]
     notes: list[str | None]
     listing: Listing | None
-    class_list: str | None
+    class_list: Location | None
     related: list[str]
 
 
@@ -62,10 +62,10 @@ def find_voc(path: StrPath, root: StrPath | None, encoding: str | None) -> VocFi
     folders = _folders(notes)
     places = [(home, folder) for folder in homes(start)]
     places += [(volume, folder) for inner in (*folders[:1], volume.start) for folder in homes(inner)]
-    lists = (owner.path(name) for owner, folder in places if (name := list_of_classes(owner, folder)))
+    lists = (owner.location(name) for owner, folder in places if (name := list_of_classes(owner, folder)))
     if (class_list := next(lists, None)) is None:
         for other in () if file is None else other_splits(home, file):
-            with suppress(DataError, OSError), warnings.catch_warnings():  # Its faults are for its own dataset to tell.
+            with passing_over(DataError, OSError), warnings.catch_warnings():  # Its own dataset tells its faults.
                 warnings.simplefilter("ignore")
                 folders += _folders(_in_list(home, other, root, encoding)[2])
         folders += [other for folder in folders for other in other_splits(volume, folder)]
@@ -100,7 +100,7 @@ def _in_folder(volume: Volume, folder: str) -> tuple[list[str], list[str | None]
 def _in_list(
     home: Volume, file: str, root: StrPath | None, encoding: str | None
 ) -> tuple[Volume, list[str], list[str | None], Listing]:
-    listed, volume, pictures = read_pictures_list(home.path(file), root or _devkit(home, file), encoding, _FORM)
+    listed, volume, pictures = read_pictures_list(home.location(file), root or _devkit(home, file), encoding, _FORM)
     sidecars, written, rows, seen = Sidecars(volume, ".xml"), {}, [], set()
     for row, (picture, target) in enumerate(zip(pictures, listed.targets, strict=True)):
         if found := _TARGET.fullmatch(target):
@@ -120,13 +120,13 @@ def _in_list(
     return volume, [pictures[row] for row in rows], notes, Listing(listed.listing.name, listed.listing.lines[rows])
 
 
-def _devkit(volume: Volume, file: str) -> str | None:
+def _devkit(volume: Volume, file: str) -> Location | None:
     """Return the folder of pictures for the ids of a list in ``ImageSets``, where masks have the same ids."""
     for folder in homes(posixpath.dirname(file)):
         top, name = posixpath.split(folder)
         if name.lower() == "imagesets":
             inner = sorted(filter(PICTURES.fullmatch, volume.folders(top)), key=lambda name: name != "JPEGImages")
-            return volume.path(posixpath.join(top, *inner[:1]))
+            return volume.location(posixpath.join(top, *inner[:1]))
     return None
 
 

@@ -1,25 +1,23 @@
-"""The disk or archive that holds a dataset, whose annotations may lie above or beside the folder that was named."""
+"""The disk, bucket, server or archive that holds a dataset, whose annotations may lie above or beside the folder that was named."""
 
 from __future__ import annotations
 
-import os
 import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
-from paddle_readers.errors import FormatError, StrPath
-from paddle_readers.formats.contents import read_contents
+from paddle_readers.errors import FormatError, StorageError, StrPath
 from paddle_readers.formats.ids import portable
 from paddle_readers.formats.roots import (
     ArchiveFolder,
     FileColumn,
-    Folder,
     Listing,
     Root,
     is_plain_file,
     locate,
     open_root,
 )
+from paddle_readers.formats.storage import Location, Url, folder_at, passing_over, read_small
 
 MAX_FILE_BYTES = 16 << 20
 
@@ -43,9 +41,11 @@ class Volume:
             self._archive = ArchiveFolder(locate(root.path)[1] or root.path, root.index)
             self.start = joined("/", root.prefix)
             self._index(self._archive.files())
+            self.top: Root = self._archive
+        elif isinstance(root.path, Url):
+            self.start, self.top = root.path.inner.as_posix(), root.child("/")
         else:
-            self.start = root.path.as_posix()
-        self._top: Root = self._archive or Folder(Path(root.path.anchor))
+            self.start, self.top = root.path.as_posix(), folder_at(Path(root.path.anchor))
 
     @classmethod
     def holding(cls, path: StrPath) -> tuple[Volume, str | None]:
@@ -62,24 +62,28 @@ class Volume:
 
     def path(self, name: str) -> str:
         """Return the path by which the user knows a file or folder."""
-        return self._top.path_of(name.lstrip("/"))
+        return self.top.path_of(name.lstrip("/"))
+
+    def location(self, name: str) -> Location:
+        """Return that by which a file can be opened."""
+        return self.top.path / name.lstrip("/")
 
     def has(self, name: str) -> bool:
-        return self._top.has(name)
+        return self.top.has(name)
 
     def files(self, folder: str) -> list[str]:
         """Return the last part of the name of each file directly in a folder; none if there is no such folder."""
         if folder not in self._files and not self.is_archive:
-            self._files[folder] = self._top.files_in(folder)
+            self._files[folder] = self.top.files_in(folder)
         return self._files.get(folder, [])
 
     def folders(self, folder: str) -> list[str]:
         """Return the same for its folders."""
         if folder not in self._folders and not self.is_archive:
-            try:
-                self._folders[folder] = Folder(Path(folder)).folders()
-            except (OSError, ValueError):  # The name may come from any text.
-                self._folders[folder] = []
+            found: list[str] = []
+            with passing_over(OSError, ValueError):  # The name may come from any text.
+                found = self._root(folder).folders()
+            self._folders[folder] = found
         return self._folders.get(folder, [])
 
     def below(self, folder: str) -> list[str]:
@@ -94,11 +98,10 @@ class Volume:
     def read(self, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
         """Return a small file's bytes, or raise a ``FormatError``."""
         try:
-            file = self._top.file(name)
-            if (os.path.getsize(file) if isinstance(file, str) else file.size) <= limit:
-                return read_contents(file)[0]
+            if (data := read_small(self.top.file(name), limit)) is not None:
+                return data
             reason = f"it is larger than the limit of {limit >> 10:,} KiB for such a file. Is it the right one?"
-        except FormatError:
+        except (FormatError, StorageError):
             raise
         except (FileNotFoundError, ValueError):  # No file's name has a NUL.
             reason = "it does not exist. Restore it, or mend its name."
@@ -108,7 +111,7 @@ class Volume:
 
     def _root(self, folder: str) -> Root:
         if self._archive is None:
-            return Folder(Path(folder))
+            return self.top.child(folder)
         return self._archive.child(folder.strip("/")) if folder.strip("/") else self._archive
 
     def _index(self, names: Sequence[str]) -> None:

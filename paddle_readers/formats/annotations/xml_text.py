@@ -24,7 +24,7 @@ _TOO_DEEP = f"its tags are nested deeper than the limit of {MAX_DEPTH}. Is it th
 
 def read_texts(volume: Volume, names: Iterable[str], encoding: str | None) -> Iterator[tuple[str, str | FormatError]]:
     """Yield each file's name with its text or its error, in any order."""
-    for name, data, found in read_alike(names, volume.read, lambda data: encoding or _declared(data), volume.path):
+    for name, data, found in read_alike(volume.top, names, volume.read, lambda data: encoding or _declared(data)):
         if isinstance(data, OSError):
             raise data
         yield name, data.decode(found, "replace") if isinstance(data, bytes) else data

@@ -6,7 +6,6 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -134,15 +133,19 @@ def _description(
     # labelImg leaves a classes.txt in each folder that it saves to.
     starts += [(files.volume, other) for other in other_splits(files.volume, posixpath.dirname(note))]
     for volume, folder in (*places, *starts):
-        if (name := list_of_classes(volume, folder)) and (names := read_classes(volume.path(name), encoding)):
+        if (name := list_of_classes(volume, folder)) and (names := read_classes(volume.location(name), encoding)):
             return list(names), volume.path(name), keypoints
     return None, None, keypoints
 
 
 def _contents(volume: Volume, names: Sequence[str]) -> Iterator[bytes]:
-    for name in names:
-        with suppress(FormatError):
-            yield volume.read(name)
+    def content(name: str) -> bytes | None:
+        try:
+            return volume.read(name)
+        except FormatError:
+            return None
+
+    return (data for data in volume.top.each(content, names) if data is not None)
 
 
 def _is_reordering(classes: Sequence[Any], names: Sequence[Any]) -> bool:

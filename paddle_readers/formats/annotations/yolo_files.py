@@ -15,6 +15,7 @@ from paddle_readers.formats.annotations.volume import Volume, joined
 from paddle_readers.formats.annotations.yolo_yaml import SUFFIXES, Config, configs_in, read_config
 from paddle_readers.formats.ids import is_image_name, portable
 from paddle_readers.formats.roots import Listing, open_root
+from paddle_readers.formats.storage import Location, is_url
 
 _FORM = "images/1.jpg"
 
@@ -39,7 +40,7 @@ def find_yolo(
             raise FormatError("expected a data.yaml, a folder or a list of pictures. Pass its folder.", home.path(file))
         if split is not None:
             raise DataError(f"{home.path(file)} is a list of pictures, and has no splits. Leave split= out.")
-        return _in_list(home.path(file), root, encoding)
+        return _in_list(home.location(file), root, encoding)
     names = [file] if file is not None else configs_in(home, folder)
     if len(names) > 1:
         shown = " and ".join(map(posixpath.basename, names[:3]))
@@ -70,7 +71,7 @@ def _in_config(
             advice = "Mend it, pass root=, or pass the folder of pictures itself."
             raise FormatError(f"its {key!r} is {written!r:.200}, which is missing or empty. {advice}", path)
         if volume.has(place) and not is_image_name(place):
-            parts[place] = _in_list(volume.path(place), root, encoding)
+            parts[place] = _in_list(volume.location(place), root, encoding)
         else:
             parts[place] = YoloFiles(volume, [place] if volume.has(place) else _pictures(volume, place))
     first, pictures = next(iter(parts.values())), [picture for part in parts.values() for picture in part.pictures]
@@ -80,7 +81,7 @@ def _in_config(
 def _bases(volume: Volume, config: Config) -> Iterator[str]:
     """Yield where a file's paths may start. Ultralytics looks in the working folder, and in ``datasets``."""
     own = posixpath.dirname(config.name)
-    working = [] if volume.is_archive else [Path.cwd().as_posix()]
+    working = [] if volume.is_archive or is_url(volume.top.path) else [Path.cwd().as_posix()]
     if config.path is not None:
         path = portable(os.path.expanduser(config.path))
         for folder in (own, posixpath.dirname(own), *working):
@@ -109,10 +110,10 @@ def _in_folder(volume: Volume, folder: str, split: str | None, encoding: str | N
     lists = {stem: file for stem, file in stems.items() if stem in ("train", "val", "valid", "test")}
     if (key := _chosen(lists, split, path)) is None:
         return YoloFiles(volume, pictures)
-    return _in_list(volume.path(posixpath.join(folder, lists[key])), None, encoding)
+    return _in_list(volume.location(posixpath.join(folder, lists[key])), None, encoding)
 
 
-def _in_list(path: str, root: StrPath | None, encoding: str | None) -> YoloFiles:
+def _in_list(path: Location, root: StrPath | None, encoding: str | None) -> YoloFiles:
     listed, volume, pictures = read_pictures_list(path, root, encoding, _FORM)
     for row, target in enumerate(listed.targets):
         if target and not target.lower().endswith(".txt"):

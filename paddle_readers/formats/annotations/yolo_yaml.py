@@ -11,7 +11,6 @@ import yaml
 
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.annotations.volume import Volume
-from paddle_readers.formats.roots import local_file
 from paddle_readers.formats.text import read_lines
 
 MAX_YAML_BYTES = 256 << 10
@@ -45,8 +44,7 @@ def configs_in(volume: Volume, folder: str) -> list[str]:
 def read_config(volume: Volume, name: str, encoding: str | None) -> Config:
     """Read such a file. Its other keys, ``download`` among them, are never looked at."""
     volume.read(name, MAX_YAML_BYTES)
-    with local_file(volume.path(name)) as file:
-        text = "\n".join(read_lines(file.readable, encoding).lines)
+    text = "\n".join(read_lines(volume.location(name), encoding).lines)
     try:
         keys = {key: value for key, value in _load(text).items() if value not in _NOTHING}
         path = _texts(keys, "path")[0] if "path" in keys else None

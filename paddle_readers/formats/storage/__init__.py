@@ -1,6 +1,7 @@
 """The one door to users' files: nothing else opens, lists or stats them."""
 
 from paddle_readers.formats.storage.archives import is_archive
+from paddle_readers.formats.storage.batches import UrlColumn, fetched
 from paddle_readers.formats.storage.contents import (
     IMAGE_SUFFIXES,
     MissingFile,
@@ -11,6 +12,8 @@ from paddle_readers.formats.storage.contents import (
     open_raw,
     path_of_value,
     read_contents,
+    read_small,
+    require_unchanged,
     size_of,
     stamps_of,
 )
@@ -31,15 +34,16 @@ from paddle_readers.formats.storage.locations import (
 )
 from paddle_readers.formats.storage.members import Member, StoredFile
 from paddle_readers.formats.storage.opening import (
-    LocalFile,
     existing,
+    existing_file,
+    home_of,
     is_folder,
     is_plain_file,
-    local_file,
     locate,
     open_root,
 )
-from paddle_readers.formats.storage.remote import in_parallel
+from paddle_readers.formats.storage.plain import path_on_disk
+from paddle_readers.formats.storage.remote import passing_over
 from paddle_readers.formats.storage.roots import ArchiveFolder, Folder, Root, folder_at
 from paddle_readers.formats.storage.transfers import END
 
@@ -52,7 +56,6 @@ __all__ = [
     "Files",
     "Folder",
     "Listing",
-    "LocalFile",
     "Location",
     "Member",
     "MissingFile",
@@ -62,13 +65,16 @@ __all__ = [
     "StorageOptions",
     "StoredFile",
     "Url",
+    "UrlColumn",
     "archive_at",
     "container_of",
     "existing",
+    "existing_file",
+    "fetched",
     "find_files",
     "find_root",
     "folder_at",
-    "in_parallel",
+    "home_of",
     "is_archive",
     "is_clutter",
     "is_file_value",
@@ -76,17 +82,20 @@ __all__ = [
     "is_glob",
     "is_plain_file",
     "is_url",
-    "local_file",
     "locate",
     "location_of",
     "name_below",
     "namesake",
     "open_raw",
     "open_root",
+    "passing_over",
     "path_of_value",
+    "path_on_disk",
     "plain_suffix",
     "read_contents",
+    "read_small",
     "reading_ahead",
+    "require_unchanged",
     "size_of",
     "stamps_of",
     "with_options",

@@ -16,7 +16,8 @@ import zlib
 from collections.abc import Sequence
 from typing import BinaryIO
 
-from paddle_readers.errors import DataError, FormatError
+from paddle_readers.errors import DataError, FormatError, warn
+from paddle_readers.formats.encodings import checked_encoding, detect_encoding
 from paddle_readers.formats.storage.downloads import WHOLE
 from paddle_readers.formats.storage.locations import Location
 from paddle_readers.formats.storage.members import COPY_AGAIN, Archive, Member, ZipMember
@@ -89,8 +90,7 @@ def _zip_index(archive: Archive, file: BinaryIO, encoding: str | None) -> Index:
         infos = opened.infolist()
     if any(info.flag_bits & _ENCRYPTED for info in infos):
         raise FormatError("it needs a password. Unpack it, or zip it without one.", archive.path)
-    from_windows = all(info.create_system == 0 for info in infos)
-    names = _decode_names([_zip_name(info) for info in infos], encoding, from_windows)
+    names = _decode_names([_zip_name(info) for info in infos], encoding, archive.path)
     index: Index = {}
     for name, info in zip(names, infos, strict=True):
         key = normalise(name)
@@ -121,7 +121,7 @@ def _tar_index(archive: Archive, encoding: str | None) -> Index:
         if file.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):  # tarfile takes a broken header for the end.
             raise tarfile.ReadError(f"it breaks off after {len(infos)} members")
     by_name = {posixpath.normpath(info.name): info for info in infos}
-    names = _decode_names([info.name.encode("utf-8", "surrogateescape") for info in infos], encoding, False)
+    names = _decode_names([info.name.encode("utf-8", "surrogateescape") for info in infos], encoding, archive.path)
     index: Index = {}
     for name, info in zip(map(normalise, names), infos, strict=True):
         if info.islnk() or info.issym():
@@ -138,25 +138,16 @@ def normalise(name: str) -> str:
     return unicodedata.normalize("NFC", posixpath.normpath(name.replace("\\", "/")).lstrip("/"))
 
 
-def _decode_names(names: Sequence[str | bytes], encoding: str | None, from_windows: bool) -> list[str]:
+def _decode_names(names: Sequence[str | bytes], encoding: str | None, archive: Location) -> list[str]:
     """Decode all names alike, since one name alone is often valid in several encodings."""
-
-    def decoded(chosen: str) -> list[str] | None:
-        try:
-            return [name.decode(chosen) if isinstance(name, bytes) else name for name in names]
-        except UnicodeDecodeError:
-            return None
-
-    if encoding is not None:
-        try:
-            result = decoded(encoding)
-        except LookupError:
-            result = None
-        if result is None:
-            raise DataError(f"The names in the archive are not in the encoding {encoding!r}. Leave encoding= out.")
-        return result
-    as_utf8, as_gbk = decoded("utf-8"), decoded("gb18030")
-    # Chinese in UTF-8 takes three bytes a character; pairs that merely pass for UTF-8 come from Windows' GBK.
-    if from_windows and all(max(name, default=0) < 0xE0 for name in names if isinstance(name, bytes)):
-        return as_gbk or as_utf8 or decoded("cp437") or []
-    return as_utf8 or as_gbk or decoded("cp437") or []
+    raw = b"\n".join(name for name in names if isinstance(name, bytes))
+    chosen = checked_encoding(encoding) if encoding else detect_encoding(raw, f"The list of names in {archive}")
+    try:
+        raw.decode(chosen)
+    except UnicodeDecodeError:
+        if encoding:
+            raise DataError(
+                f"The names in {archive} are not in the encoding {encoding!r}. Leave encoding= out."
+            ) from None
+        warn(f"Some names in {archive} are not {chosen} like the others, and keep their bytes. Pass encoding=.")
+    return [name.decode(chosen, "surrogateescape") if isinstance(name, bytes) else name for name in names]

@@ -14,6 +14,7 @@ from paddle_readers.formats.storage.locations import Location, Stamp, Url, is_ur
 from paddle_readers.formats.storage.members import Archive, Member, StoredFile
 from paddle_readers.formats.storage.plain import open_plain, plain_stamp
 from paddle_readers.formats.storage.remote import fetch, stamps_at
+from paddle_readers.formats.storage.transfers import changed
 
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif"),
@@ -73,6 +74,14 @@ def read_contents(raw: Any) -> tuple[bytes, str | None]:
     return member.read_bytes(), name
 
 
+def read_small(file: str | Url | Member, limit: int) -> bytes | None:
+    """Return the bytes of a root's file, or ``None`` if it has more than ``limit``."""
+    if not isinstance(file, Url):
+        return read_contents(file)[0] if size_of(file) <= limit else None
+    data = fetch(file, 0, limit + 1).data()
+    return data if len(data) <= limit else None
+
+
 def open_raw(file: Location, spans: Sequence[Span] = ()) -> BinaryIO:
     """Open a file's bytes as they are stored, for reading and seeking.
 
@@ -103,6 +112,13 @@ def stamps_of(files: Sequence[StrPath]) -> list[Stamp | None]:
     for place, stamp in zip(urls, stamps_at(list(urls.values())), strict=True):
         stamps[place] = stamp
     return stamps
+
+
+def require_unchanged(file: Location, stamp: Stamp | None) -> None:
+    """Refuse a file that no longer has the stamp that it had when a dataset was made."""
+    if stamps_of([file])[0] != stamp:
+        reason = "it was changed after the dataset was made. Make the dataset again."
+        raise changed(file) if isinstance(file, Url) else FormatError(reason, file)
 
 
 def size_of(file: StrPath | Member) -> int:

@@ -80,6 +80,9 @@ class Url:
         hosts = () if self.scheme == "memory" else (user + self.host,)
         return f"{self.scheme}://{'/'.join((*hosts, *self.segments))}"
 
+    def is_relative_to(self, folder: StrPath) -> bool:
+        return folder in (self, *self.parents)
+
     @property
     def is_web(self) -> bool:
         return self.scheme in ("http", "https")

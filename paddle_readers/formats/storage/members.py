@@ -125,7 +125,7 @@ class _Unzipped(Window):
         with self._naming_damage():
             file.seek(member.offset)
             start = member.offset + 30 + sum(struct.unpack("<26xHH", file.read(30)))
-            self._unpacked = zipfile.ZipExtFile(_Packed(file, start, member.packed_size), "r", info)  # type: ignore[call-overload]
+            self._unpacked = zipfile.ZipExtFile(_Packed(file, start, member.packed_size), "r", info)
         super().__init__(file, start, member.size)
 
     def read_at(self, position: int, count: int) -> bytes:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.storage.archives import index_of, is_archive
@@ -50,12 +48,12 @@ def is_folder(location: Location) -> bool:
     return entries is not None and bool(entries.files or entries.folders)
 
 
-def is_plain_file(path: StrPath) -> bool:
+def is_plain_file(path: StrPath, encoding: str | None = None) -> bool:
     """Tell whether a path names a file, in an archive or not, that is not to be opened as a root."""
     full, container = locate(path)
     if container is None or container == full:
         return container is not None and not is_archive(full)
-    return open_root(container).has(name_below(container, full))
+    return open_root(container, encoding).has(name_below(container, full))
 
 
 def open_root(path: StrPath, encoding: str | None = None) -> Root:
@@ -89,24 +87,14 @@ def _remote_root(url: Url, encoding: str | None) -> Root:
     return root
 
 
-class LocalFile(NamedTuple):
-    """A file, twice, and its folder."""
-
-    readable: Location
-    path: Location
-    home: Root
-
-
-@contextmanager
-def local_file(path: StrPath) -> Iterator[LocalFile]:
-    """Give a file and its folder."""
-    full, container = locate(path)
-    if container is None and is_folder(full):
+def existing_file(path: StrPath) -> Location:
+    """Return the location of a list or another small text that a dataset needs."""
+    full = existing(path)
+    if container_of(full) != full and is_folder(full):
         raise FormatError("this is a folder. Pass the text file that lists the images.", full)
-    if container in (None, full):
-        full = existing(full)
-        yield LocalFile(full, full, folder_at(full.parent))
-        return
-    home = open_root(full.parent)
-    home.file(full.name)
-    yield LocalFile(full, full, home)
+    return full
+
+
+def home_of(file: Location) -> Root:
+    """Return the folder that holds a file, which may be in an archive."""
+    return folder_at(file.parent) if archive_at(file.parent) is None else open_root(file.parent)

@@ -6,11 +6,12 @@ import io
 import os
 import stat
 from collections.abc import Sequence
+from pathlib import Path
 from typing import BinaryIO
 
 from paddle_readers.errors import StrPath
 from paddle_readers.formats.storage.downloads import LEAST_BYTES, RemoteFile, Span, download_of
-from paddle_readers.formats.storage.locations import Stamp, Url
+from paddle_readers.formats.storage.locations import Location, Stamp, Url
 from paddle_readers.formats.storage.remote import stamp_at
 
 
@@ -30,6 +31,11 @@ def plain_stamp(file: StrPath) -> Stamp | None:
     except (OSError, ValueError):
         return None
     return None if stat.S_ISDIR(status.st_mode) else local_stamp(status)
+
+
+def path_on_disk(file: Location) -> Path | None:
+    """Return the path for a library that opens or maps a file by itself, if the file has one."""
+    return file if isinstance(file, Path) and file.is_file() else None
 
 
 def local_stamp(status: os.stat_result) -> Stamp:

@@ -9,6 +9,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import unquote
 
@@ -34,6 +35,16 @@ _PACKAGES = {"http": "aiohttp", "https": "aiohttp", "s3": "s3fs", "s3a": "s3fs",
 
 class Denied(StorageError, PermissionError):
     """The server wants other credentials."""
+
+
+@contextmanager
+def passing_over(*kinds: type[Exception]) -> Iterator[None]:
+    """Suppress the errors of a look for something optional, but not that of a server which fails."""
+    try:
+        yield
+    except kinds as error:
+        if isinstance(error, StorageError) and not isinstance(error, Denied):
+            raise
 
 
 def fetch(url: Url, start: int = 0, stop: int = END, stamp: Stamp | None = None) -> Transfer:
@@ -64,7 +75,8 @@ def stamp_at(url: Url) -> Stamp | None:
 
 def stamps_at(urls: Sequence[Url]) -> list[Stamp | None]:
     """Return many stamps, from a listing where that tells them."""
-    tops, known = defaultdict(list), {}
+    tops = defaultdict(list)
+    known: dict[Url, Stamp | None] = {}
     for url in urls:
         if not url.is_web:
             tops[url / "/"].append(url)
@@ -112,7 +124,7 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> li
 
 
 def _with_pages_below(url: Url, top: Entries) -> Entries:
-    level, files = {"": top}, {}
+    level, files = {"": top}, Entries().files
     for _ in range(_MOST_DEPTH):
         files |= {prefix + name: stamp for prefix, page in level.items() for name, stamp in page.files.items()}
         below = [f"{prefix}{name}/" for prefix, page in level.items() for name in page.folders if not is_clutter(name)]

@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
+from typing import TypeVar
 
 from paddle_readers.errors import StrPath
 from paddle_readers.formats.storage.archives import Index, normalise
 from paddle_readers.formats.storage.contents import MissingFile, namesake
 from paddle_readers.formats.storage.locations import Location, Url, is_clutter
 from paddle_readers.formats.storage.members import Member
-from paddle_readers.formats.storage.remote import Denied, entries_at, files_at, stamp_at
+from paddle_readers.formats.storage.remote import Denied, entries_at, files_at, in_parallel, stamp_at
 from paddle_readers.formats.storage.transfers import Entries
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_AT_ONCE = 64
 
 
 class Root(ABC):
@@ -47,6 +54,14 @@ class Root(ABC):
     @abstractmethod
     def file(self, name: str) -> str | Url | Member:
         """Return the raw value by which a decoder reads a file."""
+
+    def each(self, read: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Map a function that reads files here. At a URL, several calls run at once."""
+        if not isinstance(self.path, Url):
+            return map(read, items)
+        waiting = iter(items)
+        groups = iter(lambda: list(islice(waiting, _AT_ONCE)), [])
+        return chain.from_iterable(in_parallel(read, group) for group in groups)
 
     def path_of(self, name: str) -> str:
         """Return a file's full path, as it would be if an archive were a folder."""

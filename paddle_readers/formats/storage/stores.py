@@ -86,7 +86,7 @@ class S3Store(Store):
         self.fs.retries = 1
 
     def with_defaults(self, options: dict[str, Any]) -> dict[str, Any]:
-        config = {"connect_timeout": TIMEOUT, "read_timeout": TIMEOUT, "max_pool_connections": 64}
+        config: dict[str, Any] = {"connect_timeout": TIMEOUT, "read_timeout": TIMEOUT, "max_pool_connections": 64}
         config |= {"retries": {"total_max_attempts": 1}, **(options.get("config_kwargs") or {})}
         return {**options, "use_listings_cache": False, "config_kwargs": config}
 

@@ -68,8 +68,6 @@ class WebStore(stores.Store):
 
     async def _get(self, transfer: Transfer, wants_bytes: bool) -> None:
         async with self._answer("", transfer.range) as answer:
-            if answer.content_type == "text/html" and answer.url.path.endswith("/"):
-                raise IsADirectoryError
             version = answer.headers.get("ETag") or answer.headers.get("Last-Modified")
             extent = answer.headers.get("Content-Range", "")
             if answer.status == 416:  # It starts at or past the end.
@@ -112,6 +110,9 @@ class WebStore(stores.Store):
         headers = {**self.fs.kwargs.get("headers", {}), "Accept-Encoding": "identity"}
         options = {**self.fs.kwargs, "headers": headers | ({"Range": wanted} if wanted else {})}
         async with (await self.fs.set_session()).get(address, **options) as answer:
+            is_page = answer.content_type == "text/html" or answer.status in (403, 404)
+            if is_page and not ending and answer.url.path.endswith("/"):
+                raise IsADirectoryError
             if answer.status in (404, 410):
                 raise FileNotFoundError
             if answer.status not in (200, 206, 416):
