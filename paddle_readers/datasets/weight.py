@@ -7,7 +7,8 @@ import numbers
 import os
 import posixpath
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -25,11 +26,13 @@ from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath, warn
 from paddle_readers.formats.archives import Member
 from paddle_readers.formats.contents import MissingFile, namesake
+from paddle_readers.formats.csv.layout import Header, Options, sniff
 from paddle_readers.formats.ids import is_image_name, portable
+from paddle_readers.formats.marks import Piece
 from paddle_readers.formats.roots import FileColumn, Listing, Root, open_root
 from paddle_readers.formats.storage import Location, StorageOptions, Url, existing_file, with_options
-from paddle_readers.formats.table import Table, read_table
-from paddle_readers.formats.text import TextFile
+from paddle_readers.formats.table import Table, filled_rows, table_of
+from paddle_readers.formats.text import BLOCK_BYTES, Block, TextFile
 
 
 class WeightDataset(ImageDataset):
@@ -132,23 +135,35 @@ class _Masks(FileColumn):
         return self.root.file(name)
 
 
+class _ScrapedText(TextFile):
+    """The titles of posts mix encodings. A name or a weight with a byte that does not fit is reported in its turn."""
+
+    def blocks_of(self, piece: Piece[TextFile], size: int = BLOCK_BYTES, first_line: int = 1) -> Iterator[Block]:
+        for block in super().blocks_of(piece, size, first_line):
+            yield replace(block, data=block.data.decode("utf-8", "replace").encode())
+
+
 def _suffixes(root: Root) -> set[str]:
     return {posixpath.splitext(name)[1] for name in root.files() if is_image_name(name)}
 
 
 def _read_people(path: Location, encoding: str | None, name: int | str, weight: int | str) -> Table:
     named = {column for column in (name, weight) if isinstance(column, str)}
-    chosen = TextFile(path, encoding).encoding
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # A doubt about the header is settled below.
-        table = read_table(path, encoding=chosen)
+    file = _ScrapedText(path, encoding)
+
+    def read(header: Header) -> Table:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "(?!.* is not UTF-8)")  # A doubt about the header is settled below.
+            layout, _ = sniff(file, Options(header))
+        return table_of(layout, filled_rows(layout, layout.first_line))
+
+    table = read("auto")
     if named:
-        return table if table.header else read_table(path, encoding=chosen, header=True)
+        return table if table.header else read(True)
     if len(table) and table.rows[0] == list(map(str, range(len(table.rows[0])))):  # pandas' default header.
-        return read_table(path, encoding=chosen, header=True)
+        return read(True)
     # A first row with a word for its weight looks like a header, but it names an image.
-    is_sample = table.header is not None and any(map(is_image_name, table.header))
-    return read_table(path, encoding=chosen, header=False) if is_sample else table
+    return read(False) if table.header is not None and any(map(is_image_name, table.header)) else table
 
 
 def _names(table: Table, column: int | str) -> list[str]:

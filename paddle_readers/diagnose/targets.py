@@ -46,9 +46,8 @@ def draw_target(target: str, n: int, per_class: int | None) -> Any:
     dataset: Any = from_reader(source) if is_reader(source) else as_dataset(source)
     if per_class is not None:
         if is_stream(dataset):
-            raise DataError(
-                f"{with_options(target, None)} is a stream, which can be drawn only from its start. Leave --per-class out."
-            )
+            shown = with_options(target, None)
+            raise DataError(f"{shown} is a stream, which can be drawn only from its start. Leave --per-class out.")
         return dataset.show(per_class=per_class)
     figure = dataset.show(n)
     if isinstance(dataset, ImageFolder) and len(dataset) > n:

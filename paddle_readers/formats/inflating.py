@@ -74,7 +74,7 @@ def require_modest(path: Location) -> None:
         total = 0
         while piece := content.read(1 << 20):
             total += len(piece)
-            if total > max(_SAMPLE_BYTES, _MODEST_RATIO * content.fileobj.tell()):  # type: ignore[attr-defined]
+            if total > max(_SAMPLE_BYTES, _MODEST_RATIO * content.fileobj.tell()):  # type: ignore[union-attr]
                 reason = (
                     f"it inflates to more than the limit of {_SAMPLE_BYTES >> 20} MiB and {_MODEST_RATIO} times its "
                     "size. If it is the right file, unpack it first."

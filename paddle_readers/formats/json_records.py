@@ -17,8 +17,8 @@ MAX_BYTES = 512 << 20
 
 def read_records(path: StrPath) -> list[Any]:
     """Return the entries of an array, or the objects that follow one another on lines of their own."""
-    with open_bytes(existing_file(path)) as content:
-        require_modest(file.readable)
+    with open_bytes(file := existing_file(path)) as content:
+        require_modest(file)
         data = content.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise FormatError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB for records. Split it.", path)

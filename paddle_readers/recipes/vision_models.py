@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import inspect
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from paddle_readers._paddle import paddle
 from paddle_readers.errors import DataError, FormatError
+from paddle_readers.formats.storage import Location
 from paddle_readers.formats.weights import NAME_TABLE, read_weights
 
 _LEAST_SIZES = {"inception_v3": 75}  # Below this it computes on empty arrays, and raises nothing.
@@ -37,7 +37,7 @@ def require_size(model: Any, name: str, size: int) -> None:
     model.train()
 
 
-def load_weights(model: Any, name: str, classes: int, path: Path) -> bool:
+def load_weights(model: Any, name: str, classes: int, path: Location) -> bool:
     """Load a file that fits all of a model but perhaps its head, and tell whether the head was loaded too."""
     if path.suffix != ".pdparams":
         raise FormatError("--weights needs a .pdparams file, as from paddle.save(model.state_dict(), path).", path)

@@ -210,10 +210,9 @@ def test_a_folder_of_tables_that_look_like_yolo_stays_one(tmp_path):
     assert type(open_path(tmp_path / "parts")) is pr.CSVDataset
 
 
-def test_a_path_into_a_zip_is_checked_and_shown_or_refused_for_the_right_reason(tmp_path, capsys):
+def test_a_path_into_a_zip_is_checked_and_shown(tmp_path, capsys):
     put(paint(tmp_path / "comp", {"train/cat/a.png": 1, "train/dog/b.png": 2}) / "sizes.csv", "x,y\n1,2\n")
     inside = packed(tmp_path / "comp", "zip") / "comp"
     assert main(["check", str(inside / "train")]) == 0 and "cat: 1, dog: 1" in capsys.readouterr().out
     assert main(["show", str(inside / "train"), "--out", str(tmp_path / "grid.png")]) == 0
-    with pytest.raises(pr.FormatError, match=r"sizes\.csv: .*Unpack it"):
-        open_path(inside / "sizes.csv")
+    assert list(open_path(inside / "sizes.csv")) == [(1, 2)]

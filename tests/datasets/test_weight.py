@@ -72,17 +72,18 @@ def test_a_header_that_puts_the_weight_elsewhere_warns(folder):
 
 
 @pytest.mark.parametrize("saved_as", ["iso-8859-1", "utf-8", "utf-8-sig"])
-def test_a_name_with_an_accent_is_found_without_a_warning(folder, saved_as):
+def test_a_name_with_an_accent_is_found_and_only_a_guess_is_warned_of(folder, saved_as):
     shutil.copy(folder / "images/a.jpg", folder / "images/andrée.jpg")
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", UserWarning)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
         dataset = people(folder, row(70, "andrée.jpg", post="côté"), ["images"], saved_as)
+    assert ["is not UTF-8" in str(warning.message) for warning in caught] == [True] * (saved_as == "iso-8859-1")
     assert dataset[0][0].endswith("andrée.jpg")
 
 
 def test_any_byte_of_iso_8859_1_may_stand_in_an_unused_column(folder):
     dataset = people(folder, row(70, post="".join(map(chr, range(128, 256)))) + row(80))
-    assert (dataset.mean, dataset.encoding) == (75, "latin-1")
+    assert dataset.mean == 75
 
 
 @pytest.mark.parametrize("line", [1, 2, 3])

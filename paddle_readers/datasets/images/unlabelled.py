@@ -88,9 +88,8 @@ def _among_paths(
 ) -> Found:
     given = [with_options(path, options) for path in paths] if isinstance(paths, Iterable) else [paths]
     if not given or not all(isinstance(path, str | os.PathLike) for path in given):
-        raise DataError(
-            f"Expected a folder, a zip, a list file or a list of one or more paths; got {given if isinstance(paths, Iterable) else paths!r:.60}."
-        )
+        got = given if isinstance(paths, Iterable) else paths
+        raise DataError(f"Expected a folder, a zip, a list file or a list of one or more paths; got {got!r:.60}.")
     if any(map(is_url, given)):
         return _among_urls(list(map(location_of, given)), root, encoding)
     if root is not None:

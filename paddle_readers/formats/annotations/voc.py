@@ -35,7 +35,7 @@ class VocAnnotations(Annotations):
         encoding: str | None = None,
     ) -> None:
         files = find_voc(path, root, encoding and checked_encoding(encoding))
-        source = "classes=" if classes is not None else files.class_list
+        source = "classes=" if classes is not None else None if files.class_list is None else str(files.class_list)
         if classes is None and files.class_list is not None:
             classes = _listed_classes(files.class_list, encoding)
         names = dict.fromkeys([*filter(None, files.notes), *(files.related if classes is None else ())])
@@ -68,7 +68,7 @@ class VocAnnotations(Annotations):
         return [[points] if len(points) else [] for points in self._outlines[row]] if row in self._outlines else None
 
 
-def _listed_classes(path: str, encoding: str | None) -> list[str]:
+def _listed_classes(path: StrPath, encoding: str | None) -> list[str]:
     names = read_classes(path, encoding)
     if not names or len(set(names)) < len(names):
         found = f"it names {Counter(names).most_common(1)[0][0]!r:.60} twice" if names else "it is empty"

@@ -1,4 +1,4 @@
-"""The disk, bucket, server or archive that holds a dataset, whose annotations may lie above or beside the folder that was named."""
+"""The storage that holds a dataset, whose annotations may lie above or beside the folder that was named."""
 
 from __future__ import annotations
 

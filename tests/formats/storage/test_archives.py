@@ -2,6 +2,7 @@ import io
 import pickle
 import struct
 import tarfile
+import warnings
 import zipfile
 import zlib
 from concurrent.futures import ThreadPoolExecutor
@@ -73,15 +74,19 @@ def test_a_path_leads_into_an_archive(tmp_path, write):
     ("names", "encoding", "system"),
     [
         (["狗/苹果.jpg", "猫/1.jpg"], "gbk", 0),
-        (["猫/1.jpg"], "gbk", 0),  # These bytes are valid UTF-8 too.
-        (["淺/1.jpg"], "gbk", 3),  # Its second byte is a backslash.
+        (["猫/1.jpg", "狗/1.jpg"], "gbk", 0),
+        (["深淺顏色的照片/1.jpg"], "gbk", 3),  # The second byte of 淺 is a backslash.
+        (["蘋果/紅色的.jpg", "香蕉/黃色的.jpg", "鳳梨/1.jpg"], "big5", 0),
         (["苹果/1.jpg"], "utf-8", 0),
         (["crème/1.jpg"], "utf-8", 3),
     ],
 )
 def test_unmarked_names_in_a_zip_are_decoded(tmp_path, names, encoding, system):
     path = write_unmarked_zip(tmp_path / "a.zip", [name.encode(encoding) for name in names], system)
-    assert open_root(path).files() == names
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        assert open_root(path).files() == open_root(path).files() == sorted(names)
+    assert ["a.zip is not UTF-8" in str(warning.message) for warning in caught] == [True] * (encoding != "utf-8")
 
 
 def test_a_given_encoding_decides(tmp_path):
