@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from paddle_readers import __version__
-from paddle_readers.errors import DataError
+from paddle_readers.errors import DataError, printable, without_controls
 
 if TYPE_CHECKING:
     from paddle_readers.formats.storage import Location
@@ -37,16 +37,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "No ccache found|When training, we now always track")
-            warnings.showwarning = lambda message, *where, **more: print(f"warning: {message}", file=sys.stderr)
+            warnings.showwarning = lambda message, *where, **more: _complain(f"warning: {message}")
             return int(arguments.run(arguments))
     except (DataError, OSError, ModuleNotFoundError) as error:
         has_path = isinstance(error, OSError) and error.filename
         reason = f"{error.filename}: {error.strerror}" if has_path else error  # type: ignore[union-attr]
-        print(f"paddle-readers: error: {reason}", file=sys.stderr)
+        _complain(f"paddle-readers: error: {reason}")
         return 2
     except KeyboardInterrupt:
-        print("paddle-readers: interrupted", file=sys.stderr)
+        _complain("paddle-readers: interrupted")
         return 130
+
+
+def _complain(message: str) -> None:
+    print(without_controls(message), file=sys.stderr)
 
 
 def _train(arguments: argparse.Namespace) -> int:
@@ -63,10 +67,11 @@ def _train(arguments: argparse.Namespace) -> int:
 
 
 def _predict(arguments: argparse.Namespace) -> int:
+    from paddle_readers.formats.atomic import replacing
     from paddle_readers.recipes import images, mnist, weight
     from paddle_readers.recipes.loop import use_device
     from paddle_readers.recipes.predicting import open_run, predict
-    from paddle_readers.recipes.results import as_text, write_csv
+    from paddle_readers.recipes.results import as_csv, as_text
 
     saved, out = open_run(arguments.folder), arguments.out
     predictors = {"images": images.predictor, "mnist": mnist.predictor, "weight": weight.predictor}
@@ -81,12 +86,13 @@ def _predict(arguments: argparse.Namespace) -> int:
     use_device(arguments.device)
     found = predict(predictors[recipe](saved), arguments.pictures)
     rows = found if arguments.verbatim else as_text(found)
+    text = as_csv(rows)
     if out is None:
-        write_csv(rows, sys.stdout)
+        print(without_controls(text) if sys.stdout.isatty() else text, end="")  # A program needs the names as they are.
         return 0
-    with open(out, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        write_csv(rows, file)
-    print(f"Wrote {len(rows) - 1} prediction(s) to {out}")
+    with replacing(out) as file:
+        file.write(text.encode("utf-8", "backslashreplace"))
+    print(printable(f"Wrote {len(rows) - 1} prediction(s) to {out}"))
     return 0
 
 
@@ -102,12 +108,14 @@ def _check(arguments: argparse.Namespace) -> int:
 
 def _show(arguments: argparse.Namespace) -> int:
     from paddle_readers.diagnose.targets import draw_target
+    from paddle_readers.formats.atomic import replacing
 
     figure = draw_target(arguments.target, arguments.n, arguments.per_class)
     if arguments.out.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
         raise DataError(f"--out is {arguments.out}, which is not a picture's name. Try {arguments.out.stem}.png.")
-    figure.savefig(arguments.out)
-    print(f"Wrote {arguments.out}")
+    with replacing(arguments.out) as file:
+        figure.savefig(file, format=arguments.out.suffix[1:].lower())
+    print(printable(f"Wrote {arguments.out}"))
     return 0
 
 
@@ -122,6 +130,15 @@ def _migrate(arguments: argparse.Namespace) -> int:
     from paddle_readers.migrate.command import run
 
     return run(arguments.paths, write=arguments.write, output=arguments.output, as_json=arguments.json)
+
+
+def _cache(arguments: argparse.Namespace) -> int:
+    from paddle_readers.diagnose.cache_report import clear_entries, list_entries
+    from paddle_readers.formats.cache_folder import cache_root
+
+    root = cache_root() if arguments.dir is None else arguments.dir.expanduser().resolve(strict=True)
+    print(clear_entries(root) if arguments.clear else list_entries(root))
+    return 0
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -163,6 +180,10 @@ def _parser() -> argparse.ArgumentParser:
     show.add_argument("--out", type=Path, default=Path("grid.png"), help="the picture to write (default: grid.png)")
 
     _add_export_options(_command(commands, "export", "write a dataset for one of Paddle's suites", _export))
+
+    cache = _command(commands, "cache", "list the cache's entries with their sources and sizes, or clear them", _cache)
+    cache.add_argument("--clear", action="store_true", help="remove the entries, except those being built")
+    cache.add_argument("--dir", type=Path, metavar="DIR", help="a folder that was given to cache(dir)")
 
     migrate = _command(commands, "migrate", "rewrite fluid-era scripts and notebooks; prints a diff", _migrate)
     migrate.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=".py files, notebooks or folders")

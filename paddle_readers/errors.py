@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import numbers
 import os
+import re
 import warnings
 from typing import Any
 
@@ -12,9 +13,14 @@ StrPath = str | os.PathLike[str]
 
 NONE_SAMPLE = "the sample is None. Is a `return` missing?"
 
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
 
 class DataError(ValueError):
     """The data, or the way it was described, is not what was expected."""
+
+    def __str__(self) -> str:
+        return without_controls(super().__str__())
 
 
 class FormatError(DataError):
@@ -103,7 +109,7 @@ def warn(message: str) -> None:
     package, frame, level = os.path.dirname(__file__) + os.sep, inspect.currentframe(), 1
     while frame is not None and frame.f_back is not None and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
+    warnings.warn(without_controls(message), stacklevel=level)
 
 
 def whole_number(name: str, value: Any, minimum: int) -> int:
@@ -119,6 +125,16 @@ def require_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
         raise DataError(f"{name} is {value!r}, but must be one of {choices}.")
 
 
+def printable(text: str) -> str:
+    """Return one line of text, in which all that cannot be seen is spelled out."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def without_controls(text: str) -> str:
+    """Return a message in which what a terminal would obey is spelled out. Line feeds and tabs stay."""
+    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+
+
 def _located(reason: str, *places: object) -> str:
     where = ", ".join(str(place) for place in places if place)
-    return f"{where}: {reason}" if where else reason
+    return without_controls(f"{where}: {reason}" if where else reason)

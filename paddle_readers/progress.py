@@ -7,11 +7,13 @@ from typing import Any
 
 from tqdm import tqdm
 
+from paddle_readers.errors import printable
+
 
 def progress_bar(title: str, total: int | None, unit: str, **options: Any) -> tqdm[Any]:
     """Return a bar on standard error, to use in a ``with`` statement. ``options`` are tqdm's."""
     # Given disable=None, tqdm hides the bar unless it writes to a terminal.
-    return tqdm(desc=title, total=total, unit=unit, disable=False if _in_notebook() else None, **options)
+    return tqdm(desc=printable(title), total=total, unit=unit, disable=False if _in_notebook() else None, **options)
 
 
 def _in_notebook() -> bool:

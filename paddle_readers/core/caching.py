@@ -20,6 +20,7 @@ from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.pixels import Extent, PixelDecoder
 from paddle_readers.errors import DataError, StorageError, StrPath, warn
 from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe, Unwritable
+from paddle_readers.formats.cache_folder import digest
 from paddle_readers.formats.columns import Column, Values
 from paddle_readers.formats.ragged import RaggedRows, pack_rows
 from paddle_readers.formats.storage import Location, StoredFile, archive_at, is_file_value, location_of
@@ -28,6 +29,8 @@ from paddle_readers.randomness import Indices
 from paddle_readers.workers.cores import thread_count
 
 _RUN_BYTES = 8 << 20  # About this much is decoded before it is written.
+
+Digests = NDArray[np.bytes_]
 
 
 def build_caches(fields: Mapping[str, Field], rows: Indices, root: StrPath | None) -> dict[str, FieldCache]:
@@ -54,9 +57,12 @@ class FieldCache:
     """The decoded values of some rows of a field."""
 
     def __init__(self, field: Field, name: str, rows: Indices, root: StrPath | None) -> None:
-        sources, contents = _identify(field.column, rows)
+        sources, digests = _identify(field.column, rows)
         decoding = _Decoding(field.column, field.decoder, rows, name)
-        recipe = Recipe("decoded", sources, (field.decoder, contents), decoding.pieces, fits_in_memory=False)
+        settings = field.decoder, hashlib.sha256(digests.tobytes()).hexdigest()
+        recipe = Recipe(
+            "decoded", sources, settings, decoding.pieces, fits_in_memory=False, supersedes=decoding.supersedes
+        )
         self._decoder, self._rows, self._entry = field.decoder, rows, CacheEntry(recipe, root)
         self._compacts = RaggedRows(self._entry)
 
@@ -87,7 +93,28 @@ class _Decoding:
     def pieces(self) -> Iterator[Arrays]:
         extents = np.zeros((len(self.rows), 3), np.int32)
         yield from pack_rows(self._runs(extents))
-        yield {"extents": extents}
+        yield {
+            "extents": extents,
+            "digests": self._digests,
+            "made by": self._maker,
+            "total": np.array([len(self.column)]),
+        }
+
+    def supersedes(self, other: Arrays) -> bool:
+        """Tell whether an entry is of this dataset before it grew. Two splits are of a dataset of one length."""
+        if not np.array_equal(other["made by"], self._maker) or other["total"][0] >= len(self.column):
+            return False
+        if (are_shared := np.isin(other["digests"], self._digests)).all() or not are_shared.any():
+            return bool(are_shared.all())
+        return bool(np.isin(other["digests"], _identify(self.column, np.arange(len(self.column)))[1]).all())
+
+    @property
+    def _maker(self) -> NDArray[np.uint8]:
+        return np.frombuffer(digest(self.decoder).encode(), np.uint8)
+
+    @property
+    def _digests(self) -> Digests:
+        return _identify(self.column, self.rows)[1]  # Made again, so that a pickle need not carry them.
 
     def _runs(self, extents: NDArray[np.int32]) -> Iterator[list[NDArray[Any] | None]]:
         threads = thread_count()
@@ -134,11 +161,11 @@ def _raw(column: Column, row: int) -> Any:
         return None
 
 
-def _identify(column: Column, rows: Indices) -> tuple[list[Location], str]:
+def _identify(column: Column, rows: Indices) -> tuple[list[Location], Digests]:
     """Return the files that some rows come from, and a digest of what each row is."""
     sources: dict[Location, None] = {}
     archive_of = functools.cache(archive_at)
-    digest = hashlib.sha256()
+    digests = []
     for row in rows.tolist():
         raw = _raw(column, row)
         if isinstance(raw, StoredFile):
@@ -150,10 +177,12 @@ def _identify(column: Column, rows: Indices) -> tuple[list[Location], str]:
             parts = [ascii(str(path)).encode()]
         else:
             parts = _contents(raw)
+        running = hashlib.sha256()
         for part in parts:
-            digest.update(b"%d:" % len(part))
-            digest.update(part)
-    return list(sources), digest.hexdigest()
+            running.update(b"%d:" % len(part))
+            running.update(part)
+        digests.append(running.digest())
+    return list(sources), np.array(digests, "S16")
 
 
 def _contents(raw: Any) -> list[bytes]:

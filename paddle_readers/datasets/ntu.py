@@ -13,7 +13,7 @@ from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.scalars import Label
 from paddle_readers.errors import StrPath, require_choice
 from paddle_readers.formats.columns import Values
-from paddle_readers.formats.ntu import PREFIXES, read_ntu
+from paddle_readers.formats.ntu import PREFIXES, read_ntu, refuse_raw_texts
 from paddle_readers.formats.paths import existing
 from paddle_readers.formats.storage import Location, StorageOptions, is_folder
 from paddle_readers.transforms.base import Transform
@@ -51,6 +51,7 @@ class NTUDataset(Dataset):
         mode = {"val": "valid", "eval": "test"}.get(mode, mode)
         require_choice("mode", mode, tuple(PREFIXES))
         path = existing(path, storage_options)
+        refuse_raw_texts(path)
         file = existing(path / FILE_NAMES[0]) if is_folder(path) else path
         steps: list[Transform] = [SampleSegments(seg, TEST_DRAWS if mode == "test" else None, fixed=mode != "train")]
         if aug and mode == "train":

@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 
 from paddle_readers.errors import DataError
-from paddle_readers.formats.cache import cache_root
+from paddle_readers.formats.cache_folder import cache_root
 
 _BUNDLED_MNIST = Path(__file__).with_name("data") / "mnist-5k.json.gz"
 _DRAWN = {"weight": "", "ntu": "NTU_CS.h5", "shapes": ""}  # What to return, within the folder.

@@ -10,9 +10,8 @@ from paddle_readers.cost import LIGHT
 from paddle_readers.datasets.tar_shards import TarShards
 from paddle_readers.decoders import Array, Decoder, Image, Label, Text
 from paddle_readers.errors import FormatError
-from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.shards import find_shards, first_samples, usual_suffixes
-from paddle_readers.formats.storage import Files, StorageOptions, plain_suffix
+from paddle_readers.formats.storage import IMAGE_SUFFIXES, Files, StorageOptions, plain_suffix
 
 _MOST_SUFFIXES = 32
 

@@ -9,7 +9,7 @@ from html import escape
 from itertools import islice
 from typing import Any
 
-from paddle_readers.display.exhibits import printable
+from paddle_readers.errors import printable, without_controls
 
 _SHOWN_MESSAGES = 5
 _SHOWN_CLASSES = 20
@@ -31,7 +31,7 @@ class Problem:
         places = [f"sample {self.index}"] * (self.index is not None) + [f"field {self.field!r}"] * (
             self.field is not None
         )
-        return f"{', '.join(places)}: {self.message}" if places else self.message
+        return without_controls(f"{', '.join(places)}: {self.message}" if places else self.message)
 
 
 @dataclass(frozen=True)
@@ -79,10 +79,10 @@ class Report:
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        header, *rows = self._table()
+        header, *rows = (map(printable, row) for row in self._table())
         table = _tags("tr", [_tags("th", map(escape, header)), *(_tags("td", map(escape, row)) for row in rows)])
         sections = "".join(
-            f"<p><b>{escape(title)}</b></p><ul>{_tags('li', map(_html, details))}</ul>"
+            f"<p><b>{_html(title)}</b></p><ul>{_tags('li', map(_html, details))}</ul>"
             for title, details in self._sections()
         )
         body = f"<p>{escape(self._headline())}</p><table>{table}</table>{sections}"

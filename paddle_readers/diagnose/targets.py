@@ -17,8 +17,7 @@ from paddle_readers.core.foreign import defines, is_reader, is_stream
 from paddle_readers.datasets.images import ImageFolder, Images
 from paddle_readers.datasets.recognition import open_path
 from paddle_readers.diagnose.picture_files import PictureFiles
-from paddle_readers.display.exhibits import printable
-from paddle_readers.errors import DataError, StrPath
+from paddle_readers.errors import DataError, StrPath, printable
 from paddle_readers.formats.paths import existing
 from paddle_readers.formats.roots import is_plain_file, locate
 from paddle_readers.formats.storage import Location, is_url, location_of, name_below, with_options

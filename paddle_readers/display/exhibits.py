@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle_readers.errors import DataError
+from paddle_readers.errors import DataError, printable
 from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.schema import Schema, Spec
 from paddle_readers.transforms.normalize import Normalize
@@ -99,11 +99,6 @@ def shorten(text: str, length: int) -> str:
         is_path = "." in text[-6:-1] and ("/" in text or "\\" in text or text.lower().endswith(IMAGE_SUFFIXES))
         text = f"…{text[1 - length :]}" if is_path else f"{text[: length - 1]}…"
     return printable(text)
-
-
-def printable(text: str) -> str:
-    """Return text in which control characters, such as a terminal's escapes, are spelled out."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def text_width(text: str) -> int:

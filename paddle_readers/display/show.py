@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from paddle_readers.display.classes import class_field, first_of_each_class
 from paddle_readers.display.exhibits import Exhibit, shorten
-from paddle_readers.errors import DataError, whole_number
+from paddle_readers.errors import DataError, printable, whole_number
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Indices
 from paddle_readers.schema import OBJECT_ROLES, Spec
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_SAMPLES = 256
+
+_NO_FORMULAS = 'class="tex2jax_ignore mathjax_ignore"'  # Or a notebook would set $5-$10 as one.
 
 Look = Callable[[int], list[Exhibit]]
 """Returns the fields of a dataset's first samples, up to a count; none if it has no sample."""
@@ -50,14 +52,14 @@ def show_classes(
 
 def fields_table(description: str, look: Look) -> str:
     """Return HTML of each field's name, dtype, shape, decoder and role, going by the first sample."""
-    title = f"<p><b>{escape(description.strip('<>'))}</b></p>"
+    title = f"<p {_NO_FORMULAS}><b>{escape(printable(description.strip('<>')))}</b></p>"
     try:
         exhibits = call_aside(look, 1)
     except DataError as error:
-        return f"{title}<p>The first sample cannot be loaded. {escape(str(error))}</p>"
+        return f"{title}<p {_NO_FORMULAS}>The first sample cannot be loaded. {escape(str(error))}</p>"
     head = _row("th", ("field", "dtype", "shape", "decoder", "role"))
     body = "".join(_row("td", _describe(exhibit)) for exhibit in exhibits)
-    return f'{title}<table class="tex2jax_ignore mathjax_ignore"><thead>{head}</thead><tbody>{body}</tbody></table>'
+    return f"{title}<table {_NO_FORMULAS}><thead>{head}</thead><tbody>{body}</tbody></table>"
 
 
 def _describe(exhibit: Exhibit) -> tuple[Any, ...]:
@@ -71,4 +73,8 @@ def _describe(exhibit: Exhibit) -> tuple[Any, ...]:
 
 
 def _row(tag: str, cells: tuple[Any, ...]) -> str:
-    return "<tr>" + "".join(f'<{tag} style="text-align:left">{escape(str(cell))}</{tag}>' for cell in cells) + "</tr>"
+    return (
+        "<tr>"
+        + "".join(f'<{tag} style="text-align:left">{escape(printable(str(cell)))}</{tag}>' for cell in cells)
+        + "</tr>"
+    )

@@ -9,8 +9,7 @@ from typing import Any
 
 from paddle_readers.core.splitting import split_rows
 from paddle_readers.diagnose.targets import open_target
-from paddle_readers.display.exhibits import printable
-from paddle_readers.errors import DataError, StrPath, require_choice, whole_number
+from paddle_readers.errors import DataError, StrPath, printable, require_choice, whole_number
 from paddle_readers.exporting.classification import ClassLists
 from paddle_readers.exporting.destination import checked_destination, staging
 from paddle_readers.exporting.detection import CocoFiles

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import shutil
@@ -10,30 +9,31 @@ import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
 from paddle_readers.errors import StrPath
+from paddle_readers.formats.cache_folder import (
+    MANIFEST,
+    Versions,
+    cache_root,
+    digest,
+    lock_of,
+    note_sources,
+    shared_start,
+    stored_in,
+)
 from paddle_readers.formats.columns import ArrayColumn
 from paddle_readers.formats.storage import stamps_of
 
 FORMAT_VERSION = 2  # Raise it too when a parser or decoder starts to give other values.
-_MANIFEST = "manifest.json"
 
 Arrays = Mapping[str, NDArray[Any]]
-
-
-def cache_root() -> Path:
-    """Return ``PADDLE_READERS_CACHE``, else our part of the user's cache folder."""
-    chosen = os.environ.get("PADDLE_READERS_CACHE")
-    return Path(chosen).expanduser().absolute() if chosen else user_cache_path("paddle_readers", appauthor=False)
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class Recipe:
     """What a cache entry is made from, and how.
 
     ``pieces`` yields rows to append to arrays of any names, and must be picklable. The ``repr`` of ``settings``
-    must cover everything but ``sources`` that the arrays depend on.
+    must cover everything but ``sources`` that the arrays depend on. ``supersedes`` tells from the arrays of another
+    entry of this kind whether that one is of no more use.
     """
 
     kind: str
@@ -49,6 +50,7 @@ class Recipe:
     settings: object
     pieces: Callable[[], Iterable[Arrays]]
     fits_in_memory: bool = True
+    supersedes: Callable[[Arrays], bool] | None = None
 
 
 class Unwritable(OSError):
@@ -84,17 +86,20 @@ class _SourceFailed(Exception):
 
 def _open_or_build(recipe: Recipe, root: Path) -> Arrays:
     paths = [str(source) for source in recipe.sources]
-    family = f"{recipe.kind}-{_digest((paths, recipe.settings))}"
-    folder = root / f"{family}-{_digest((FORMAT_VERSION, stamps_of(recipe.sources)))}"
+    family = f"{recipe.kind}-{digest((paths, recipe.settings))}"
+    stamps = stamps_of(recipe.sources)
+    folder = root / f"{family}-{digest((FORMAT_VERSION, stamps))}"
     if (arrays := _open(folder)) is not None:
         return arrays
     try:
         root.mkdir(parents=True, exist_ok=True)
-        with FileLock(root / f"{family}.lock"):
+        with lock_of(root, family):
             if (arrays := _open(folder)) is None:  # Another process may have built it while we waited.
                 for stale in root.glob(f"{family}-*"):
                     shutil.rmtree(stale, ignore_errors=True)
-                _build(folder, _read_pieces(recipe))
+                versions = dict(zip(paths, map(digest, stamps), strict=True))
+                _remove_outdated(root, recipe, versions)
+                _build(folder, _read_pieces(recipe), versions)
                 arrays = _map(folder)
         return arrays
     except _SourceFailed as failure:
@@ -111,8 +116,18 @@ def _open_or_build(recipe: Recipe, root: Path) -> Arrays:
     return _join_in_memory(recipe.pieces())
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode("utf-8", "backslashreplace")).hexdigest()[:24]
+def _remove_outdated(root: Path, recipe: Recipe, versions: Versions) -> None:
+    """Make room for a new entry, by removing dead builds and what was made from an earlier state of its data."""
+    start = shared_start(versions)
+    for entry in stored_in(root):
+        with suppress(OSError, ValueError, KeyError):  # An entry that is damaged or not ours to remove stays.
+            supersedes = recipe.supersedes if entry.kind == recipe.kind else None
+            if (
+                entry.is_partial
+                or entry.is_outdated_by(versions, start)
+                or (supersedes and supersedes(_open(entry.folder) or {}))
+            ):
+                entry.remove()
 
 
 def _stamp(path: StrPath) -> list[int]:
@@ -136,7 +151,7 @@ def _open(folder: Path) -> Arrays | None:
 
 def _map(folder: Path) -> Arrays:
     arrays = {}
-    for number, (name, stamp) in enumerate(json.loads((folder / _MANIFEST).read_bytes())["arrays"]):
+    for number, (name, stamp) in enumerate(json.loads((folder / MANIFEST).read_bytes())["arrays"]):
         path = folder / f"{number}.npy"
         if _stamp(path) != stamp:
             raise OSError(f"{path} was changed")
@@ -144,10 +159,11 @@ def _map(folder: Path) -> Arrays:
     return arrays
 
 
-def _build(folder: Path, pieces: Iterable[Arrays]) -> None:
+def _build(folder: Path, pieces: Iterable[Arrays], versions: Versions) -> None:
     partial = folder.with_suffix(".partial")
     partial.mkdir()
     try:
+        note_sources(partial, versions)
         writers: dict[str, _NpyWriter] = {}
         with ExitStack() as files:
             for piece in pieces:
@@ -161,7 +177,7 @@ def _build(folder: Path, pieces: Iterable[Arrays]) -> None:
         for path in partial.iterdir():  # Backdated, so that a change within the clock's same tick still shows.
             os.utime(path, (time.time() - 10,) * 2)
         stamps = [(name, _stamp(partial / f"{number}.npy")) for number, name in enumerate(writers)]
-        (partial / _MANIFEST).write_text(json.dumps({"arrays": stamps}), encoding="utf-8")
+        (partial / MANIFEST).write_text(json.dumps({"arrays": stamps}), encoding="utf-8")
         partial.rename(folder)
     finally:
         shutil.rmtree(partial, ignore_errors=True)

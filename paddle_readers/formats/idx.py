@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import FormatError
-from paddle_readers.formats.inflating import MAX_BYTES, inflate
-from paddle_readers.formats.storage import Location
+from paddle_readers.formats.inflating import MAX_BYTES, inflate, require_plausible
+from paddle_readers.formats.storage import Location, size_of
+
+_PIECE_BYTES = 1 << 20
 
 
 def read_idx(path: Location, axes: int) -> NDArray[np.uint8]:
     """Return the bytes of an IDX file, gzipped or not, that has ``axes`` axes."""
-    pieces = inflate(path, 1 << 20)
+    pieces = inflate(path, _PIECE_BYTES)
     data = bytearray(next(pieces, b""))
     header = struct.Struct(f">4s{axes}I")
     if len(data) < header.size or not data.startswith(bytes([0, 0, 8, axes])):
@@ -26,6 +28,8 @@ def read_idx(path: Location, axes: int) -> NDArray[np.uint8]:
         )
     shape = header.unpack_from(data)[1:]
     expected = header.size + math.prod(shape)
+    if expected <= MAX_BYTES and len(data) == _PIECE_BYTES:  # A shorter file has ended already.
+        require_plausible(expected, size_of(path), path)
     while len(data) <= expected <= MAX_BYTES and (piece := next(pieces, b"")):
         data += piece
     if len(data) != expected:

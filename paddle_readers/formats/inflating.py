@@ -11,13 +11,14 @@ from typing import cast
 
 from isal import igzip, isal_zlib
 
-from paddle_readers.errors import FormatError
+from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.storage import WHOLE, Location, Span, open_raw, size_of
 
 MAX_BYTES = 4 << 30
 """The most that a file may hold once inflated; the course's MNIST has 339 MB, or about 1.5 GB if indented."""
 
 _SAMPLE_BYTES = 32 << 20
+_HARMLESS_BYTES, _MOST_GROWTH = 256 << 20, 250
 _MODEST_RATIO = 100  # Lists and records shrink to a tenth or so; gzip's best is a thousandth.
 
 
@@ -49,13 +50,14 @@ def _is_gzip(path: Location, start: bytes) -> bool:
 
 
 def inflate(path: Location, piece_bytes: int) -> Iterator[bytes]:
-    """Yield a file's content. One that heads past ``MAX_BYTES`` is measured before more time goes into it."""
+    """Yield a file's content. One that heads past its limit is measured before more time goes into it."""
     size, total, is_measured = size_of(path), 0, False
+    limit = min(MAX_BYTES, _most_from(size))
     with open_bytes(path, WHOLE) as content:
         while piece := content.read(piece_bytes):
             total += len(piece)
             expected = max(total * size // getattr(content, "fileobj", content).tell(), total)
-            if expected > MAX_BYTES and total > min(_SAMPLE_BYTES, MAX_BYTES) and not is_measured:
+            if expected > limit and total > min(_SAMPLE_BYTES, limit) and not is_measured:
                 _require_within_limit(path, size)
                 is_measured = True
             yield piece
@@ -82,10 +84,25 @@ def require_modest(path: Location) -> None:
                 raise FormatError(reason, path)
 
 
+def require_plausible(inflated: int, stored: int, path: StrPath | None) -> None:
+    """Refuse a small file that would fill the memory. Real data of such a size does not shrink so much."""
+    if inflated > _most_from(stored):
+        raise FormatError(
+            f"its {stored:,} bytes would inflate to {inflated:,} or more, past the limit of {_most_from(stored):,} for "
+            "a file of that size. If it is the right file, store it uncompressed.",
+            path,
+        )
+
+
+def _most_from(stored: int) -> int:
+    return max(_HARMLESS_BYTES, _MOST_GROWTH * stored)
+
+
 def _require_within_limit(path: Location, size: int) -> None:
     total = 0
     with open_bytes(path, WHOLE) as content:
         while piece := content.read(1 << 20):
             total += len(piece)
+            require_plausible(total, size, path)
             if max(total, size) > MAX_BYTES:
                 raise FormatError(f"it holds more than the limit of {MAX_BYTES:,} bytes. Is it the right file?", path)

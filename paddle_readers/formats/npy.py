@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.contents import read_contents
+from paddle_readers.formats.inflating import require_plausible
 
 _NPY, _NPZ, _PICKLE = b"\x93NUMPY", b"PK\x03\x04", b"\x80"
 _NO_PICKLE = "which is never loaded, since that can run code. Save an array of numbers with np.save."
@@ -61,13 +62,24 @@ def _parse_header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
     return (np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0)(file)
 
 
+def _inflated(archive: zipfile.ZipFile, stored: int, name: str | None) -> bytes:
+    [member] = archive.infolist()
+    require_plausible(member.file_size, stored, name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # zipfile inflates others without bound.
+        raise FormatError("it is not compressed as numpy does it. Save it again with np.savez_compressed.", name)
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)  # Without a size, all is inflated, whatever the header says.
+
+
 def _only_member(data: bytes, name: str | None) -> bytes:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.namelist()
             if len(members) == 1:
-                return archive.read(members[0])
-    except Exception as error:  # Each compression method has errors of its own.
+                return _inflated(archive, len(data), name)
+    except FormatError:
+        raise
+    except Exception as error:  # zipfile and zlib have errors of many kinds.
         raise FormatError(f"the .npz file is damaged or cut short ({error}). Save it again.", name) from error
     arrays = [member.removesuffix(".npy") for member in members]
     raise FormatError(f"expected one array, but it holds {arrays!r:.100}. Save the one you need with np.save.", name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,13 +16,14 @@ from paddle_readers.errors import DataError, FormatError
 from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe
 from paddle_readers.formats.clips import ClipColumn, as_bodies, present_rows
 from paddle_readers.formats.hdf5 import find_array, open_hdf5, read_in_pieces
-from paddle_readers.formats.storage import Location
+from paddle_readers.formats.storage import Location, is_folder, open_raw, open_root
 from paddle_readers.progress import progress_bar
 from paddle_readers.randomness import Indices
 
 PREFIXES = {"train": "", "valid": "valid_", "test": "test_"}
 
 _TRANSPOSED = (150, 300)  # NTU's clip with its axes swapped, which would pass for 50 joints.
+_RAW_START = re.compile(rb"[0-9]+\r?\n[0-9]\r?\n[0-9]")  # The count of frames, and of the first one's bodies.
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,21 @@ def read_ntu(path: Location, splits: Sequence[str]) -> LabelledClips:
     keys = tuple(f"{prefix}x" for prefix in prefixes)
     entry = CacheEntry(Recipe("ntu", [path], keys, partial(_pack, path, keys)))
     return LabelledClips(ClipColumn(entry), labels, num_classes)
+
+
+def refuse_raw_texts(path: Location) -> None:
+    """Say what to do with one of NTU's own ``.skeleton`` files, or with a folder of nothing else."""
+    if is_folder(path):
+        is_raw = {name.rpartition(".")[2] for name in open_root(path).files_in("")} == {"skeleton"}
+    else:
+        with open_raw(path) as file:
+            is_raw = bool(_RAW_START.match(file.read(32)))
+    if is_raw:
+        raise FormatError(
+            "this is NTU's raw .skeleton text. NTUDataset reads the HDF5 file that SGN's scripts make of all such "
+            "texts. Run those in data/ntu of github.com/microsoft/SGN, and pass their NTU_CS.h5.",
+            path,
+        )
 
 
 def _fault(array: h5py.Dataset, reason: str, row: int | None = None) -> FormatError:

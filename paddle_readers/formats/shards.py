@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gzip
 import os
 import re
 from collections import Counter
@@ -13,10 +12,9 @@ from itertools import islice
 from typing import Any
 
 from paddle_readers.errors import DataError, FormatError
-from paddle_readers.formats.inflating import open_bytes
+from paddle_readers.formats.inflating import is_packed, open_bytes
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.paths import is_clutter
-from paddle_readers.formats.storage import Files, Location, StorageOptions, find_files
+from paddle_readers.formats.storage import END, Files, Location, Span, StorageOptions, find_files, is_clutter
 from paddle_readers.formats.tar import read_members
 
 MOST_SHARDS = 1_000_000
@@ -38,12 +36,17 @@ def find_shards(files: Files, storage_options: StorageOptions = None) -> tuple[L
     return find_files(names, (".tar", ".tgz"), storage_options)
 
 
-def read_parts(piece: Piece[Location]) -> Generator[Part | Mark, None, None]:
-    """Yield the members that belong to samples, and the marks that the piece asks for."""
+def spans_of(piece: Piece[Location]) -> list[Span]:
+    """Return the bytes that reading a piece takes."""
+    return [(piece.start.offset if piece.start else 0, piece.stop.offset if piece.stop else END)]
+
+
+def read_parts(piece: Piece[Location], spans: Sequence[Span] = ()) -> Generator[Part | Mark, None, None]:
+    """Yield the members that belong to samples, and the marks that the piece asks for. ``spans`` are fetched ahead."""
     start, stop = piece.start or Mark(0, 1), piece.stop and piece.stop.offset
     marked, number, last_key = start.offset, start.number, None
-    with open_bytes(piece.part) as file:
-        spacing = None if isinstance(file, gzip.GzipFile) else piece.spacing
+    with open_bytes(piece.part, spans) as file:
+        spacing = None if is_packed(file) else piece.spacing
         if start.offset:
             file.seek(start.offset)
         for offset, name, content in read_members(file, piece.part, start.offset, stop):

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from paddle_readers.errors import DataError
+from paddle_readers.errors import DataError, printable, without_controls
 from paddle_readers.migrate import files, report
 from paddle_readers.migrate.neighbours import modules_passed_on, names_used_elsewhere
 from paddle_readers.migrate.rewriter import Finding, Migration, migrate
@@ -24,9 +24,11 @@ def run(paths: list[Path], *, write: bool, output: Path | None, as_json: bool) -
         print(report.as_json(migrations))
     else:
         diffs = "" if write or output else "".join(map(report.diff, migrations))
-        _print(diffs + report.as_text(migrations))
+        if sys.stdout.isatty():  # Elsewhere the diff must stay one that can be applied.
+            diffs = without_controls(diffs.replace("\r\n", "\n"))
+        _print(diffs + without_controls(report.as_text(migrations)))
         if output or any(migration.changed for migration in migrations):
-            _print(_outcome(write, output))
+            _print(printable(_outcome(write, output)))
     return int(not all(migration.complete for migration in migrations))
 
 

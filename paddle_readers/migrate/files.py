@@ -5,11 +5,11 @@ import filecmp
 import itertools
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from paddle_readers.errors import DataError
+from paddle_readers.formats.atomic import replacing
 
 _SUFFIXES = (".py", ".ipynb")
 _FOREIGN_FOLDERS = {"__MACOSX", "__pycache__", "node_modules", "site-packages"}
@@ -36,8 +36,8 @@ def replace_keeping_backup(path: Path, data: bytes) -> None:
     path = path.resolve()  # A link stays a link.
     backups = (path.with_name(f"{path.name}.bak{number or ''}") for number in itertools.count())
     backup = next(candidate for candidate in backups if not os.path.lexists(candidate))
-    shutil.copy2(path, backup)
-    _write_atomically(path, data, mode_of=path)
+    _copy(path, backup)
+    _write(path, data, mode_of=path)
 
 
 def copy_tree(paths: Sequence[Path], output: Path, migrated: Mapping[Path, bytes]) -> None:
@@ -50,13 +50,13 @@ def copy_tree(paths: Sequence[Path], output: Path, migrated: Mapping[Path, bytes
     for target, source in missing.items():
         target.parent.mkdir(parents=True, exist_ok=True)
         if (data := migrated.get(source.resolve())) is not None:
-            _write_atomically(target, data, mode_of=source)
+            _write(target, data, mode_of=source)
         elif source.is_symlink() and source not in paths:
             target.symlink_to(_link_text(source, paths), target_is_directory=source.is_dir())
         elif source.is_dir():
             target.mkdir(exist_ok=True)
         elif source.is_file():
-            shutil.copy2(source, target)
+            _copy(source, target)
 
 
 def _plan_copy(paths: Sequence[Path], output: Path) -> dict[Path, Path]:
@@ -107,14 +107,12 @@ def _is_code(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES and path.is_file()
 
 
-def _write_atomically(path: Path, data: bytes, mode_of: Path) -> None:
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".migrate-")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        shutil.copymode(mode_of, temporary)
-        os.replace(temporary, path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)
+def _write(path: Path, data: bytes, mode_of: Path) -> None:
+    with replacing(path, mode_of) as file:
+        file.write(data)
+
+
+def _copy(source: Path, target: Path) -> None:
+    with open(source, "rb") as original, replacing(target, source) as file:
+        shutil.copyfileobj(original, file)
+    shutil.copystat(source, target)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from paddle_readers.errors import without_controls
 from paddle_readers.migrate.parsing import split_lines
 from paddle_readers.migrate.rewriter import Migration
 
@@ -17,6 +18,7 @@ def diff(migration: Migration) -> str:
     lines = []
     for cell in migration.cells if migration.changed else ():
         label = f"{migration.path}" if cell.number is None else f"{migration.path}:cell {cell.number}"
+        label = without_controls(label)
         for line in difflib.unified_diff(split_lines(cell.original), cell.lines, label, label):
             marker = "\\ No newline at end of file\n" if cell.number is None else ""
             lines.append(line if line.endswith("\n") else f"{line}\n" + ("" if line.endswith("\r") else marker))

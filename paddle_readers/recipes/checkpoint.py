@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import DataError, FormatError
+from paddle_readers.formats.atomic import replacing
+from paddle_readers.formats.inflating import require_plausible
 
 FORMAT_VERSION = 2
 FILE_NAME = "checkpoint.npz"
@@ -46,17 +47,16 @@ class Checkpoint:
         arrays: dict[str, Any] = {"header": np.array(json.dumps({**header, "facts": self.facts}))}
         for part in ("model", "optimizer"):
             arrays |= {f"{part}/{name}": array for name, array in getattr(self, part).items()}
-        partial = path.with_suffix(".partial")
-        with open(partial, "wb") as file:
+        with replacing(path) as file:
             np.savez(file, **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(partial, path)
 
     @classmethod
     def load(cls, path: Path) -> Checkpoint:
         try:
             with open(path, "rb") as file:
+                members = zipfile.ZipFile(file).infolist()
+                require_plausible(sum(member.file_size for member in members), path.stat().st_size, path)
+                file.seek(0)
                 arrays = dict(np.load(file, allow_pickle=False))
             header = json.loads(str(arrays["header"]))
             version = header["version"]

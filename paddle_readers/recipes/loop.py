@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 import sys
 from collections.abc import Callable
@@ -12,7 +13,8 @@ import numpy as np
 
 from paddle_readers._paddle import paddle
 from paddle_readers.convert.tensors import resolve_place
-from paddle_readers.errors import DataError
+from paddle_readers.errors import DataError, without_controls
+from paddle_readers.formats.atomic import replacing
 from paddle_readers.progress import progress_bar
 from paddle_readers.randomness import derive
 from paddle_readers.recipes.checkpoint import FILE_NAME, Checkpoint
@@ -66,7 +68,7 @@ def use_device(device: str) -> None:
 
 def say(message: str) -> None:
     """Print a remark where it does not mix with the result."""
-    print(message, file=sys.stderr, flush=True)
+    print(without_controls(message), file=sys.stderr, flush=True)
 
 
 def epochs_for(steps: int, batches: Any, least: int) -> int:
@@ -103,7 +105,9 @@ class _Run:
             score = f", {self.evaluate()}" if experiment.evaluates_each_epoch and epoch + 1 < epochs else ""
             say(f"{title}: loss {loss:.3f}{score}")
         if out is not None and self.rank == 0:
-            paddle.save(experiment.model.state_dict(), str(out / "model.pdparams"))
+            paddle.save(experiment.model.state_dict(), weights := io.BytesIO())  # It takes no other kind of file.
+            with replacing(out / "model.pdparams") as file:
+                file.write(weights.getbuffer())
             say(f"The weights are in {out / 'model.pdparams'}.")
 
     def evaluate(self) -> str:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import csv
+import io
 import re
 from collections.abc import Sequence
-from typing import Any, TextIO
+from typing import Any
 
 from paddle_readers.errors import warn
 
@@ -23,9 +24,11 @@ def as_text(rows: Sequence[Sequence[str]]) -> list[list[str]]:
     return [[f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows]
 
 
-def write_csv(rows: Sequence[Sequence[str]], file: TextIO) -> None:
-    """Write rows that end in a line feed."""
+def as_csv(rows: Sequence[Sequence[str]]) -> str:
+    """Return rows that end in a line feed."""
+    file = io.StringIO()
     for row in rows:
         # Older Pythons quote a carriage return only if it is part of lineterminator.
         quoting: Any = csv.QUOTE_ALL if any("\r" in cell for cell in row) else csv.QUOTE_MINIMAL
         csv.writer(file, lineterminator="\n", quoting=quoting).writerow(row)
+    return file.getvalue()

@@ -240,3 +240,11 @@ def test_the_drawn_sample_can_be_learnt(name):
     )
     nearest = np.linalg.norm(valid_x.std(axis=1)[:, None] - x.std(axis=1), axis=2).argmin(axis=1)
     assert len(np.unique(valid_y)) == 6 and (y[nearest] == valid_y).mean() > 0.95
+
+
+@pytest.mark.parametrize("start", ["103\r\n1\r\n72057594037931101 0 1 1 1 1 0 0.02 0.05 2\r\n25\r\n", "71\n0\n0\n"])
+def test_a_raw_skeleton_text_is_named(tmp_path, start):
+    (path := tmp_path / "S001C001P001R001A001.skeleton").write_bytes(start.encode())
+    for given in path, tmp_path:
+        with pytest.raises(pr.FormatError, match=r"raw \.skeleton text.*SGN's scripts"):
+            pr.NTUDataset(given)

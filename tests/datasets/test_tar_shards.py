@@ -280,7 +280,7 @@ def test_a_rank_and_a_resumed_epoch_read_little(tmp_path, monkeypatch):
         loader = pr.DataLoader(pr.TarShards(path, CLS), batch_size=10, **options)
         return labels(restored(loader, state) if state else loader), sum(sizes) / path.stat().st_size
 
-    monkeypatch.setattr(shards, "open_bytes", lambda location: Counting(path.read_bytes()))
+    monkeypatch.setattr(shards, "open_bytes", lambda location, spans: Counting(path.read_bytes()))
     for rank in range(4):
         found, share = read(shard=(rank, 4))
         assert found == list(range(100 * rank, 100 * rank + 100)) and 0.25 < share < 0.33

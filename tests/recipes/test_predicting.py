@@ -14,7 +14,7 @@ import pytest
 import paddle_readers as pr
 from paddle_readers.recipes import mnist
 from paddle_readers.recipes.checkpoint import Checkpoint
-from paddle_readers.recipes.results import as_text, write_csv
+from paddle_readers.recipes.results import as_csv, as_text
 from tests.recipes.photos import draw_photos, predictions, refusal, succeed
 
 MNIST_V1, WEIGHT_V1, IMAGES_V2, WEIGHT_V2 = (
@@ -139,6 +139,5 @@ def test_only_formulas_get_an_apostrophe():
 
 
 def test_any_text_is_read_back_from_the_csv():
-    rows, file = [["a,b", 'say "x"', "two\nlines"], ["a\rb", " 007", "猫"]], io.StringIO(newline="")
-    write_csv(rows, file)
-    assert list(csv.reader(io.StringIO(file.getvalue(), newline=""))) == rows
+    rows = [["a,b", 'say "x"', "two\nlines"], ["a\rb", " 007", "猫"]]
+    assert list(csv.reader(io.StringIO(as_csv(rows), newline=""))) == rows

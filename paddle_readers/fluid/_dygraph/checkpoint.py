@@ -13,6 +13,7 @@ from paddle import Tensor
 
 from paddle_readers.errors import StrPath
 from paddle_readers.fluid._common import is_parameter
+from paddle_readers.formats.atomic import replacing
 from paddle_readers.formats.weights import NAME_TABLE, read_weights
 
 _PARAMETERS, _OPTIMIZER = ".pdparams", ".pdopt"
@@ -28,13 +29,8 @@ def save_dygraph(state_dict: Mapping[str, Any], model_path: StrPath) -> None:
     content = {**state_dict, **{key: tensor.numpy() for key, tensor in tensors.items()}}
     content[NAME_TABLE] = {key: tensor.name for key, tensor in tensors.items()}
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.{os.getpid()}.tmp")  # A failed save must not cost the last checkpoint.
-    try:
-        with partial.open("wb") as file:
-            _Writer(file, protocol=2).dump(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as file:
+        _Writer(file, protocol=2).dump(content)
 
 
 def load_dygraph(model_path: StrPath, keep_name_table: bool = False) -> tuple[dict[str, Any], dict[str, Any] | None]:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, BinaryIO
 
-from paddle_readers.errors import DataError, FormatError, StrPath
+from paddle_readers.errors import DataError, FormatError, StrPath, without_controls
 from paddle_readers.formats.storage.archives import ARCHIVE_SUFFIXES, index_of, normalise
 from paddle_readers.formats.storage.downloads import Span
 from paddle_readers.formats.storage.locations import Location, Stamp, Url, is_url, location_of, name_below
@@ -33,7 +33,7 @@ class MissingFile(FileNotFoundError, DataError):
         return cls(errno.ENOENT, f"{path} does not exist. {hint}{advice}", path)
 
     def __str__(self) -> str:
-        return str(self.strerror)
+        return without_controls(str(self.strerror))
 
 
 def is_file_value(raw: Any) -> bool:

@@ -1,0 +1,39 @@
+"""Writing a file so that it ends up either complete or as it was."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+
+@contextmanager
+def replacing(path: Path, mode_of: Path | None = None) -> Iterator[BinaryIO]:
+    """Lend a new file, which takes the place of ``path`` once all of it is on the disk.
+
+    A link stays a link. The permissions are those of ``mode_of``, or else of the file that is replaced.
+    """
+    if path.exists() and not path.is_file():  # Such as /dev/stdout or a named pipe.
+        with open(path, "wb") as file:
+            yield file
+        return
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f"{target.name[:40]}.{secrets.token_hex(4)}.partial")
+    try:
+        with open(partial, "xb") as file:
+            if (model := mode_of or target).exists():
+                shutil.copymode(model, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(partial, target)
+    except OSError as error:
+        if error.errno and error.filename in (None, os.fspath(partial)):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
