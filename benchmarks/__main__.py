@@ -20,7 +20,7 @@ from benchmarks import abandon, chart, training
 from benchmarks.enlarge import TIMES, enlarged
 from benchmarks.race import Contender, Race, with_cache_in
 
-WORKLOADS = ("mnist", "photos", "weight", "table", "ntu", "lines", "parquet")
+WORKLOADS = ("mnist", "photos", "weight", "table", "ntu", "lines", "parquet", "shards")
 PARTS = (*WORKLOADS, "coco", "foreign", "text", "remote", "training", "abandon")
 SLOWEST_LARGE_SECONDS = 35  # A peer that would take longer sits out of the large races.
 
