@@ -14,15 +14,21 @@ from paddle_readers.errors import DataError
 from paddle_readers.formats.cache_folder import cache_root
 
 _BUNDLED_MNIST = Path(__file__).with_name("data") / "mnist-5k.json.gz"
-_DRAWN = {"weight": "", "ntu": "NTU_CS.h5", "shapes": ""}  # What to return, within the folder.
+_DRAWN = {
+    "weight": "",
+    "ntu": "NTU_CS.h5",
+    "shapes": "",
+    "reviews": "reviews.tsv",
+}  # The path within the folder.
 
 
 def sample_data(name: str) -> Path:
-    """Return the path of a small dataset: ``"mnist"``, ``"weight"``, ``"ntu"`` or ``"shapes"``.
+    """Return the path of a small dataset: ``"mnist"``, ``"weight"``, ``"ntu"``, ``"shapes"`` or ``"reviews"``.
 
     ``"mnist"`` is 5,000 real digits (LeCun, Cortes and Burges; CC BY-SA 3.0) in the course's layout. The others
     have the real layouts but are drawn by this package on first use, into its cache: they show no real people.
     ``"shapes"`` is a folder of 120 pictures of circles, rectangles and triangles, each with its LabelMe file.
+    ``"reviews"`` is a ``TextList`` of 1,200 Chinese reviews, joined from model-written and model-labelled phrases.
 
     >>> sample_data("mnist").name
     'mnist-5k.json.gz'

@@ -37,27 +37,36 @@ def number_labels(
 
     ``error`` makes the error for a row. ``check_name`` may refuse a name, and is told whether the classes are guessed.
     """
-    given = Label(classes).classes
-    first_rows = {text: row for row, text in reversed(list(enumerate(labels)))}
-    texts = sorted(first_rows, key=first_rows.__getitem__)
+    numbers, names = number_each(labels, classes, check_name)
+    for text, number in numbers.items():
+        if isinstance(number, DataError):
+            raise error(list(labels).index(text), str(number))
+    return np.array([numbers[text] for text in labels], np.int64), names
+
+
+def number_each(
+    labels: Sequence[str], classes: Sequence[Any] | None, check_name: Callable[[str, bool], None] | None = None
+) -> tuple[dict[str, int | DataError], list[Any]]:
+    """Return the number or the error of each different label, in the order in which they come, and the classes."""
+    given, texts = Label(classes).classes, list(dict.fromkeys(labels))
     are_numbers = not are_names(labels, NUMBERS.fullmatch)
     if given is not None and any(NUMBERS.fullmatch(str(name)) for name in given) and given != tuple(range(len(given))):
         are_numbers = False  # Such as classes=[1, 2, 3], to number them from 0.
     label = Label() if are_numbers else Label(sorted(texts) if given is None else given)
-    numbers = {}
+    numbers: dict[str, int | DataError] = {}
     for text in texts:
         try:
-            if not are_numbers:
+            if check_name and not are_numbers:
                 if given is None:
                     _refuse_annotation(text)
                 check_name(text, given is None)
             numbers[text] = _class_number(text, given) if are_numbers else int(label(text)[0])
         except DataError as cause:
-            raise error(first_rows[text], str(cause)) from None
-    if given is None and not are_numbers:
+            numbers[text] = cause
+    good = [number for number in numbers.values() if isinstance(number, int)]
+    if given is None and not are_numbers and len(good) == len(texts):
         warn_of_lookalikes(texts)
-    names = given or label.classes or range(max(numbers.values()) + 1)
-    return np.array([numbers[text] for text in labels], np.int64), list(names)
+    return numbers, list(given or label.classes or range(max(good, default=-1) + 1))
 
 
 def _refuse_annotation(text: str) -> None:
