@@ -76,8 +76,8 @@ class Peers:
         except (OSError, RuntimeError, ValueError):
             return False  # The store lives in rank 0, which may have finished.
         warn(
-            f"The ranks read different streams, within their first {end} samples. Each rank reads the whole stream and "
-            "keeps its share, so samples are being lost and repeated. Give every rank the same files and seed=, and "
+            f"The ranks read different streams, within their first {end} samples. Each rank keeps only its share of "
+            "the stream, so samples are being lost and repeated. Give every rank the same files and seed=, and "
             "let the stream draw only from random and np.random. If it splits itself by rank, leave out shard=."
         )
         return False

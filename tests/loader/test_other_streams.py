@@ -36,10 +36,14 @@ def state_at(stream, offset, **options):
     ],
     ids=["shorter", "empty", "reordered", "cut after the offset", "longer"],
 )
-def test_a_changed_file_is_refused(tmp_path, rows, message, workers):
-    state = state_at(table(tmp_path, range(100)), 60)
-    with pytest.raises(pr.DataError, match=message):
-        next(iter(restored(pr.DataLoader(table(tmp_path, rows), batch_size=10, num_workers=workers), state)))
+@pytest.mark.parametrize("has_lanes", [False, True])
+def test_a_changed_file_is_refused(tmp_path, rows, message, workers, has_lanes):
+    def stream(rows):
+        return table(tmp_path, rows) if has_lanes else table(tmp_path, rows).take(1000)
+
+    state = state_at(stream(range(100)), 60)
+    with pytest.raises(pr.DataError, match="not the stream that the state was saved on" if has_lanes else message):
+        next(iter(restored(pr.DataLoader(stream(rows), batch_size=10, num_workers=workers), state)))
 
 
 SAMPLES = {

@@ -60,6 +60,8 @@ CASES = {
         "collate_fn": pr.pad_collate,
     },
     "CSV": lambda folder: {"dataset": table(folder)},
+    "CSV in lanes": lambda folder: {"dataset": table(folder).repeat(2), "shard": (1, 3)},
+    "filtered CSV": lambda folder: {"dataset": table(folder).filter(lambda row: row[0] != 3)},
     "reader": lambda folder: {"dataset": pr.from_reader(pr.reader.shuffle(lambda: map(drawn, range(11)), 5))},
     "user's stream": lambda folder: {"dataset": Streamed(7, varied), "collate_fn": lambda rows: [r["n"] for r in rows]},
     "long stream": lambda folder: {"dataset": Streamed(1000), "batch_size": 400, "collate_fn": max},
@@ -91,7 +93,9 @@ def test_a_recorded_state_goes_on_with_the_recorded_batches(name, seed, tmp_path
 
 
 # A sampler that splits itself among ranks is not checked, since one rank's state is restored on all.
-@pytest.mark.parametrize("name", ["sampler of one rank", "CSV", "reader", "user's stream", "long stream"])
+@pytest.mark.parametrize(
+    "name", ["sampler of one rank", "CSV", "CSV in lanes", "filtered CSV", "reader", "user's stream", "long stream"]
+)
 def test_the_recorded_fingerprint_is_checked(name, tmp_path):
     state = RECORDED[name]["state"]
     with pytest.raises(pr.DataError, match="set the state's 'fingerprint' to None"):
