@@ -52,7 +52,7 @@ def hugging_face(folder: Path, kind: str = "json", suffix: str = ".jsonl") -> Ep
     return epoch
 
 
-def our_loader(source: Path | list[str], shuffle: bool = False) -> Epoch:
+def our_loader(source: Path | str, shuffle: bool = False) -> Epoch:
     import paddle_readers as pr
 
     records = pr.JSONLines(source, shuffle_files=shuffle)

@@ -23,7 +23,7 @@ def draw(folder: Path) -> None:
     unfinished.rename(folder)
 
 
-def our_loader(source: Path | list[str], shuffle: bool = False) -> Epoch:
+def our_loader(source: Path | str, shuffle: bool = False) -> Epoch:
     import paddle_readers as pr
 
     rows = pr.Parquet(source, shuffle_files=shuffle)

@@ -75,7 +75,7 @@ def stack(
     """
     first = next((value for value in values if _is_kept(value) or not _is_empty(value)), None)
     if dtype is None and convert is None and _is_kept(first):
-        if not all(isinstance(value, str) for value in values):
+        if not all(issubclass(found, str) for found in set(map(type, values))):
             for_each(_require_value, values, ids, field)  # However many gaps there are, they are the bad ones.
             kind = "a dict" if isinstance(first, Mapping) else "text"
             traits = [kind if _is_kept(value) or _is_empty(value) else describe(value) for value in values]

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 
 from paddle_readers.core.feeds.parts import Read
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.datasets.record_files import RecordFeed, asked_names
 from paddle_readers.errors import FormatError, warn
+from paddle_readers.formats.json_lines.arrays import span_of
 from paddle_readers.formats.json_lines.columns import Chunk, Columns, LateKey
 from paddle_readers.formats.json_lines.files import SUFFIXES, records_of
-from paddle_readers.formats.json_lines.records import Records
 from paddle_readers.formats.marks import Piece
-from paddle_readers.formats.storage import Files, StorageOptions, find_files
+from paddle_readers.formats.storage import Files, StorageOptions, find_files, reading_ahead
 from paddle_readers.formats.text import TextFile
 from paddle_readers.workers.cores import thread_count
 from paddle_readers.workers.prefetch import ahead
 
 _MOST_THREADS = 4  # Making Python's strings holds the GIL.
-_FILES_AHEAD = 3
 _MOST_WARNINGS = 10
 
 
@@ -72,12 +71,9 @@ class _Records(RecordFeed[TextFile]):
     def read(self, pieces: Sequence[Piece[TextFile]], key: int) -> Read:
         threads = thread_count(_MOST_THREADS)
         late: set[str] = set()
-        with (
-            ThreadPoolExecutor(_FILES_AHEAD, "paddle-readers-open") as openers,
-            ThreadPoolExecutor(threads, "paddle-readers-json") as parsers,
-        ):
-            opened = ahead((openers.submit(_opened, piece) for piece in pieces), _FILES_AHEAD)
-            blocks = chain.from_iterable(opening.result() for opening in opened)
+        spans = ((piece.part.path, [span_of(piece)]) for piece in pieces)
+        blocks = reading_ahead(chain.from_iterable(map(records_of, pieces)), spans)
+        with ThreadPoolExecutor(threads, "paddle-readers-json") as parsers:
             for records, parsing in ahead(((one, parsers.submit(self.columns.parse, one)) for one in blocks), threads):
                 if records.mark:
                     yield records.mark
@@ -89,12 +85,6 @@ class _Records(RecordFeed[TextFile]):
                     elif found.key not in late and len(late) < _MOST_WARNINGS:
                         late.add(found.key)
                         _warn_of(found)
-
-
-def _opened(piece: Piece[TextFile]) -> Iterator[Records]:
-    """Return a piece's records with the first block read, since opening a remote file takes several requests."""
-    blocks = records_of(piece)
-    return chain(list(islice(blocks, 1)), blocks)
 
 
 def _warn_of(late: LateKey) -> None:
