@@ -13,7 +13,9 @@ import threading
 import unicodedata
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import BinaryIO
 
 from paddle_readers.errors import DataError, FormatError, warn
@@ -22,9 +24,7 @@ from paddle_readers.formats.storage.downloads import WHOLE
 from paddle_readers.formats.storage.locations import Location
 from paddle_readers.formats.storage.members import COPY_AGAIN, Archive, Member, ZipMember
 from paddle_readers.formats.storage.plain import open_plain
-
-Index = dict[str, Member | None]
-"""The members by name, with ``/`` between its parts; a folder is ``None``."""
+from paddle_readers.formats.storage.transfers import Entries
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".rar", ".7z")
 
@@ -39,6 +39,27 @@ _PACKED = {
     b"Rar!": "RAR",
     b"7z\xbc\xaf": "7z",
 }
+
+
+class Index(dict[str, Member | None]):
+    """The members by name, with ``/`` between its parts; a folder is ``None``."""
+
+    @cached_property
+    def listings(self) -> dict[str, Entries]:
+        """What is in each folder, by the start that its members' names share, such as ``train/``."""
+        listings: dict[str, Entries] = defaultdict(Entries)
+        for key, member in self.items():
+            folder, slash, name = key.rpartition("/")
+            if member is not None:
+                listings[folder + slash].files[name] = None
+                key = folder
+            while key:
+                key, slash, name = key.rpartition("/")
+                if name in (known := listings[key + slash].folders):
+                    break
+                known.add(name)
+        return dict(listings)
+
 
 _indexes: dict[tuple[Location, str | None], tuple[Archive, Index | str]] = {}  # Or why there is none.
 _locks: dict[int, threading.Lock] = {}  # By process, since a fork may copy a lock that is held.
@@ -91,7 +112,7 @@ def _zip_index(archive: Archive, file: BinaryIO, encoding: str | None) -> Index:
     if any(info.flag_bits & _ENCRYPTED for info in infos):
         raise FormatError("it needs a password. Unpack it, or zip it without one.", archive.path)
     names = _decode_names([_zip_name(info) for info in infos], encoding, archive.path)
-    index: Index = {}
+    index = Index()
     for name, info in zip(names, infos, strict=True):
         key = normalise(name)
         packing = info.compress_type, info.compress_size, info.CRC
@@ -122,7 +143,7 @@ def _tar_index(archive: Archive, encoding: str | None) -> Index:
             raise tarfile.ReadError(f"it breaks off after {len(infos)} members")
     by_name = {posixpath.normpath(info.name): info for info in infos}
     names = _decode_names([info.name.encode("utf-8", "surrogateescape") for info in infos], encoding, archive.path)
-    index: Index = {}
+    index = Index()
     for name, info in zip(map(normalise, names), infos, strict=True):
         if info.islnk() or info.issym():
             target = posixpath.join(posixpath.dirname(info.name) if info.issym() else "", info.linkname)

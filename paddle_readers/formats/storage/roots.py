@@ -144,13 +144,18 @@ class ArchiveFolder(Root):
     prefix: str = ""
 
     def folders(self) -> list[str]:
-        return sorted({name.partition("/")[0] for name, member in self._visible() if member is None or "/" in name})
+        return _tidy(self._entries(self.prefix).folders)
 
     def files(self) -> list[str]:
-        return sorted(name for name, member in self._visible() if member is not None)
+        found, waiting = [], [""]
+        while waiting:
+            entries = self._entries(self.prefix + (folder := waiting.pop()))
+            found += [folder + name for name in entries.files if not is_clutter(name)]
+            waiting += [f"{folder}{name}/" for name in entries.folders if not is_clutter(name)]
+        return sorted(found)
 
     def files_in(self, folder: str) -> list[str]:
-        return self._by_folder.get(normalise(folder or "."), [])
+        return _tidy(self._entries(f"{self._key(folder)}/".removeprefix("./")).files)
 
     def child(self, folder: str) -> ArchiveFolder:
         return ArchiveFolder(self.path / folder, self.index, f"{self.prefix}{folder}/")
@@ -163,21 +168,11 @@ class ArchiveFolder(Root):
             raise MissingFile.at(self.path_of(name), namesake(name, self.has))
         return member
 
-    @cached_property
-    def _by_folder(self) -> dict[str, list[str]]:
-        folders: dict[str, list[str]] = {}
-        for path in self.files():
-            folder, _, name = path.rpartition("/")
-            folders.setdefault(folder or ".", []).append(name)
-        return folders
-
     def _key(self, name: str) -> str:
         return normalise(self.prefix + name)
 
-    def _visible(self) -> Iterator[tuple[str, Member | None]]:
-        for key, member in self.index.items():
-            if key.startswith(self.prefix) and not any(map(is_clutter, (name := key[len(self.prefix) :]).split("/"))):
-                yield name, member
+    def _entries(self, prefix: str) -> Entries:
+        return self.index.listings.get(prefix) or Entries()
 
 
 def folder_at(path: Location) -> Root:

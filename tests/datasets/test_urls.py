@@ -1,0 +1,200 @@
+"""Datasets give at a URL, and in an archive, what they give on disk."""
+
+import gzip
+import json
+import multiprocessing
+import os
+import shutil
+import threading
+
+import h5py
+import numpy as np
+import pytest
+
+import paddle_readers as pr
+from paddle_readers.cli import main
+from paddle_readers.formats.storage import archives, remote
+from tests.datasets.pictures import packed, paint
+from tests.servers import S3Server, WebServer
+
+BOX = "<bndbox><xmin>1</xmin><ymin>1</ymin><xmax>4</xmax><ymax>3</ymax></bndbox>"
+SHAPE = {"label": "cat", "points": [[1, 1], [4, 3]], "shape_type": "rectangle"}
+REGION = {"transcription": "ab", "points": [[1, 1], [4, 1], [4, 3], [1, 3]]}
+COCO = {
+    "images": [{"id": n, "file_name": f"{n}.png"} for n in (1, 2)],
+    "annotations": [{"id": n, "image_id": n, "category_id": 1, "bbox": [1, 1, n, 2]} for n in (1, 2)],
+    "categories": [{"id": 1, "name": "cat"}],
+}
+TEXTS = {
+    "list.txt": "pets/cat/1.png 0\npets/猫 #2/2.png 1\n",
+    "ids.csv": "id,kind\n1,cat\n2,dog\n",
+    "pairs.txt": "images/1.png masks/1.png\nimages/2.png masks/2.png\n",
+    "people.csv": "images,weight\n1.png,70\n2.png,80\n",
+    "annotations/coco.json": json.dumps(COCO),
+    "data.yaml": "train: images\nnames: [cat, dog]\n",
+    "words.txt": "images/1.png\tab\nimages/2.png\tba\n",
+    "letters.txt": "a\nb\n",
+    "regions.txt": f"images/1.png\t{json.dumps([REGION])}\n",
+    "voc/labels.txt": "dog\ncat\n",
+    **{f"labels/{n}.txt": f"{n - 1} 0.5 0.5 0.5 0.5" for n in (1, 2)},
+    **{f"voc/Annotations/{n}.xml": f"<annotation><object><name>cat</name>{BOX}</object></annotation>" for n in (1, 2)},
+    **{f"drawn/{n}.json": json.dumps({"shapes": [SHAPE], "imagePath": f"{n}.png"}) for n in (1, 2)},
+}
+MAKERS = {
+    "ImageFolder": lambda at, **more: pr.ImageFolder(f"{at}/pets", **more),
+    "ImageList": lambda at, **more: pr.ImageList(f"{at}/list.txt", **more),
+    "ImageTable": lambda at, **more: pr.ImageTable(f"{at}/ids.csv", f"{at}/images", **more),
+    "Images": lambda at, **more: pr.Images([f"{at}/images/2.png", f"{at}/pets/cat/1.png"], **more),
+    "pairs": lambda at, **more: pr.SegmentationList(f"{at}/pairs.txt", **more),
+    "folders": lambda at, **more: pr.SegmentationList(f"{at}/images", f"{at}/masks", **more),
+    "weight": lambda at, **more: pr.WeightDataset(
+        f"{at}/people.csv", f"{at}/images", f"{at}/masks", name_column=0, weight_column=1, **more
+    ).select("image", "mask", "weight"),
+    "COCO": lambda at, **more: pr.COCO(f"{at}/annotations/coco.json", **more),
+    "VOC": lambda at, **more: pr.VOC(f"{at}/voc", **more),
+    "YOLO": lambda at, **more: pr.YOLO(f"{at}/data.yaml", **more),
+    "LabelMe": lambda at, **more: pr.LabelMe(f"{at}/drawn", mask=True, **more),
+    "words": lambda at, **more: pr.OCRRecognition(f"{at}/words.txt", charset=f"{at}/letters.txt", **more),
+    "regions": lambda at, **more: pr.OCRDetection(f"{at}/regions.txt", **more),
+    "MNIST": lambda at, **more: pr.MNIST(f"{at}/mnist", **more),
+    "HDF5": lambda at, **more: pr.HDF5Dataset(f"{at}/a.h5", ["plain", "packed"], **more).subset([4, 0, 1, 4]),
+    "NTU": lambda at, **more: pr.NTUDataset(f"{at}/ntu", "test", **more),
+    "Field": lambda at, **more: pr.Dataset(
+        {"image": pr.Field([f"{at}/images/{n}.png" for n in (1, 2)], pr.decoders.Image(), **more)}
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served") / "data"
+    folders = ("images", "masks", "voc/JPEGImages", "drawn")
+    paint(folder, {"pets/cat/1.png": 1, "pets/猫 #2/2.png": 2} | {f"{f}/{n}.png": n for f in folders for n in (1, 2)})
+    digits = {
+        "mnist/train-images-idx3-ubyte.gz": gzip.compress(np.array([0x803, 1, 28, 28], ">i4").tobytes() + b"7" * 784),
+        "mnist/train-labels-idx1-ubyte": np.array([0x801, 1], ">i4").tobytes() + b"\3",
+    }
+    for name, content in (digits | {name: text.encode() for name, text in TEXTS.items()}).items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
+    with h5py.File(folder / "a.h5", "w") as file:
+        file["plain"] = np.arange(15.0).reshape(5, 3)
+        file.create_dataset("packed", data=np.arange(5), compression="gzip")
+    (folder / "ntu").mkdir()
+    with h5py.File(folder / "ntu/NTU_CS.h5", "w") as file:
+        file["test_x"], file["test_y"] = np.random.default_rng(0).random((2, 40, 150), "float32"), [0, 1]
+    packed(folder, "zip")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def servers(data):
+    with WebServer(data.parent) as web, S3Server(data.parent) as s3:
+        yield {"http": web, "s3": s3}
+
+
+@pytest.fixture
+def web(servers, monkeypatch):
+    monkeypatch.setattr(remote, "WAITS", (0,))
+    servers["http"].reset()
+    yield servers["http"]
+    servers["http"].reset()
+
+
+def assert_same(found, expected):
+    assert len(found) == len(expected) > 0
+    assert getattr(found, "classes", None) == getattr(expected, "classes", None)
+    np.testing.assert_equal(found.fetch(slice(None)), expected.fetch(slice(None)))
+
+
+@pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
+def test_every_dataset_is_read_at_urls_and_in_archives(servers, web, data, make):
+    expected, s3 = make(data), servers["s3"]
+    assert_same(make(f"{data}.zip/data"), expected)
+    assert_same(make(f"{s3.url}/data", storage_options=s3.options()), expected)
+    for top in ("data", "data.zip/data"):
+        assert_same(make(f"{web.url}/{top}", storage_options=web.options("me")), expected)
+    assert {request.client for request in web.requests} == {"me"}
+
+
+def test_a_list_needs_no_listing_but_a_folder_does(data):
+    with WebServer(data, listing=False) as server:
+        for name in ("ImageList", "pairs", "words"):
+            assert_same(MAKERS[name](server.url), MAKERS[name](data))
+        assert_same(pr.COCO(f"{server.url}/annotations/coco.json", f"{server.url}/images"), MAKERS["COCO"](data))
+        with pytest.raises(OSError, match="pets"):
+            pr.ImageFolder(f"{server.url}/pets")
+
+
+@pytest.mark.parametrize("name", ["ImageList", "COCO", "Field", "HDF5"])
+@pytest.mark.parametrize("fault", ["close", 403])
+def test_a_failing_server_ends_the_epoch_and_skips_nothing(web, name, fault):
+    dataset = MAKERS[name](f"{web.url}/data")
+    web.fail(fault, path=".h5" if name == "HDF5" else "2.png")
+    loader = pr.DataLoader(dataset, on_error="skip")
+    for use in (lambda: list(loader), lambda: pr.check(dataset)):
+        with pytest.raises(pr.StorageError):
+            use()
+    assert not loader.errors
+
+
+@pytest.mark.parametrize(
+    ("name", "path"), [("YOLO", "2.txt"), ("VOC", "2.xml"), ("VOC", "labels.txt"), ("LabelMe", "2.json")]
+)
+def test_annotations_that_cannot_be_fetched_are_no_bad_samples(web, name, path):
+    web.fail(500, path=path)
+    with pytest.raises(pr.StorageError, match=path):
+        MAKERS[name](f"{web.url}/data")
+
+
+def test_a_missing_picture_is_a_bad_sample_that_shows_no_credentials(web, tmp_path):
+    urls = [f"{web.url.replace('//', '//ann:s3cr3t@')}/data/images/{n}.png?token=s3cr3t" for n in (1, 9)]
+    dataset = pr.Dataset({"image": pr.Field(urls, pr.decoders.Image())})
+    loader = pr.DataLoader(dataset, on_error="skip")
+    with pytest.warns(UserWarning, match=f"{web.url}/data/images/9.png does not exist"):
+        assert len(list(loader)) == 1
+    assert "s3cr3t" not in repr((dataset, loader.errors, loader.state_dict(), pr.check(dataset).to_json()))
+
+
+def test_the_pictures_of_a_batch_are_fetched_at_once(web, monkeypatch):
+    dataset, together, answer = MAKERS["ImageList"](f"{web.url}/data"), threading.Barrier(2, timeout=10), web.answer
+    monkeypatch.setattr(web, "answer", lambda *request: (together.wait(), answer(*request))[1])
+    assert len(dataset.fetch([0, 1])[0]) == 2 and not together.broken
+
+
+def test_cached_pictures_are_not_fetched_again(web, tmp_path):
+    MAKERS["ImageList"](f"{web.url}/data").cache(tmp_path)
+    cached = MAKERS["ImageList"](f"{web.url}/data").cache(tmp_path)
+    web.reset()
+    assert len(cached.fetch([0, 1])[0]) == 2 and not web.requests
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"] if hasattr(os, "fork") else ["spawn"])
+def test_worker_processes_read_urls_after_their_parent_has(servers, web, monkeypatch, method):
+    monkeypatch.setattr(multiprocessing, "get_start_method", lambda allow_none: method)
+    s3, make = servers["s3"], MAKERS["ImageList"]
+    dataset = make(f"{s3.url}/data", storage_options=s3.options()) + make(f"{web.url}/data.zip/data")
+    expected = dataset.fetch(slice(None))[0]
+    loader = pr.DataLoader(dataset, num_workers=1, worker_type="process")
+    np.testing.assert_equal(np.concatenate([images.numpy() for images, _ in loader]), expected)
+    np.testing.assert_equal(dataset.fetch(slice(None))[0], expected)
+
+
+def test_the_commands_take_urls(web, tmp_path, capsys):
+    at = f"{web.url.replace('//', '//ann:s3cr3t@')}/data"
+    for target in ("pets", "voc", "list.txt", "a.h5", "mnist", "labels/*.txt", "annotations/coco.json"):
+        assert main(["check", f"{at}/{target}?token=s3cr3t"]) == 0, target
+    assert main(["show", f"{at}.zip/data/pets", "--out", str(tmp_path / "grid.png")]) == 0
+    assert main(["export", f"{at}/voc", "--to", "coco", "--out", str(tmp_path / "out")]) == 0
+    assert sorted(path.name for path in (tmp_path / "out/images").iterdir()) == ["1.png", "2.png"]
+    assert main(["check", f"{at}/gone?token=s3cr3t"]) == main(["train", "images", "--data", f"{at}/list.txt"]) == 2
+    printed = "".join(capsys.readouterr())
+    assert "found 2 picture(s)" in printed and "s3cr3t" not in printed
+
+
+def test_the_comments_in_a_list_do_not_scan_a_zip_again(data, tmp_path, monkeypatch):
+    archive, scans = shutil.copy(f"{data}.zip", tmp_path), []
+    monkeypatch.setattr(archives.Index, "items", lambda index: scans.append(index) or dict.items(index))
+    (tmp_path / "list.txt").write_text("".join(f"# see/{n} too\n" for n in range(200)) + "images/1.png 0\n")
+    assert len(pr.ImageList(tmp_path / "list.txt", f"{archive}/data")) == 1
+    assert len(scans) == 1
