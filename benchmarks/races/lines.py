@@ -5,14 +5,13 @@ import os
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks.race import Contender, Epoch, Race
 
 os.environ["HF_HUB_OFFLINE"] = "1"
 
 BATCH = 256
 WINDOW = 10_000
+THEIRS = ("paddle", "datasets")
 OURS = ("paddle_readers.datasets.json_lines", "paddle_readers.loader.dataloader")
 
 
@@ -39,15 +38,17 @@ def stock_loader(folder: Path, workers: int = 0) -> Epoch:
 
 
 def hugging_face(folder: Path, kind: str = "json", suffix: str = ".jsonl") -> Epoch:
-    """Batches come as Arrow tables, which is its fastest way."""
+    """Batches come as Arrow tables, which is its fastest way, and are made lists and tensors by hand."""
     import datasets
+    import paddle
 
+    cpu = paddle.CPUPlace()
     stream = datasets.load_dataset(kind, data_files=files(folder, suffix), split="train", streaming=True)
 
     def epoch():
         for table in stream.with_format("arrow").iter(BATCH):
             table["text"].to_pylist()
-            yield np.asarray(table["id"]), np.asarray(table["label"])
+            yield [paddle.Tensor(table[name].to_numpy(), cpu) for name in ("id", "label")]
 
     return epoch
 
@@ -72,7 +73,7 @@ RACES = [
         [
             Contender("`paddle.io.DataLoader` with `json.loads`", stock_loader),
             Contender("The same, 2 workers", partial(stock_loader, workers=2)),
-            Contender("Hugging Face, streaming", hugging_face, ("datasets",)),
+            Contender("Hugging Face, streaming", hugging_face, THEIRS),
             Contender("`pr.JSONLines`", our_loader, OURS, ours=True),
             Contender("`pr.JSONLines`, shuffled", partial(our_loader, shuffle=True), OURS, ours=True),
             Contender("Floor: Arrow's parser alone", arrow_alone, ("pyarrow.json",), partial=True),

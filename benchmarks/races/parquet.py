@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.race import Contender, Epoch, Race
-from benchmarks.races.lines import BATCH, WINDOW, files, hugging_face, numbers_of
+from benchmarks.races.lines import BATCH, THEIRS, WINDOW, files, hugging_face, numbers_of
 
 OURS = ("paddle_readers.datasets.parquet", "paddle_readers.loader.dataloader")
 
@@ -42,7 +42,7 @@ RACES = [
         "parquet",
         [
             Contender(
-                "Hugging Face, streaming", partial(hugging_face, kind="parquet", suffix=".parquet"), ("datasets",)
+                "Hugging Face, streaming", partial(hugging_face, kind="parquet", suffix=".parquet"), THEIRS
             ),
             Contender("`pr.Parquet`", our_loader, OURS, ours=True),
             Contender("`pr.Parquet`, shuffled", partial(our_loader, shuffle=True), OURS, ours=True),

@@ -41,7 +41,7 @@ class Columns:
     def read(self, group: RowGroup) -> Iterator[tuple[range, list[Values]]]:
         """Yield the numbers of some rows in their file, counted from 1, and their values in each column."""
         footer, start = group.footer, group.footer.starts[group.number]
-        for batch in group.batches():
+        for batch in group.batches:
             rows, columns = range(start, start := start + batch.num_rows), []
             for name, kind in self.types.items():
                 with naming_damage(footer.file, f"column {name!r} in {group.part}"):

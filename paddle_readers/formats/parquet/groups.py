@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -22,7 +22,7 @@ _BATCH_BYTES, _BATCH_ROWS = 2 << 20, 8192
 
 
 class RowGroup:
-    """Making one fetches its bytes if they are few, so that a thread can do that ahead."""
+    """Making one fetches and decodes it as far as it is small, so that a thread can do that ahead."""
 
     def __init__(self, footer: Footer, number: int, names: Sequence[str]) -> None:
         self.footer, self.number = footer, number
@@ -37,6 +37,10 @@ class RowGroup:
                 for start, stop in spans:
                     raw.seek(start)
                     self._fetched[start] = raw.read(stop - start)
+        self._size = sum(max(chunk.total_uncompressed_size, 8 * chunk.num_values) for chunk in self._chunks)
+        self.batches: Iterable[pa.RecordBatch] = self._decoded()
+        if self._size <= FETCHED_BYTES // 2:
+            self.batches, self._fetched = list(self.batches), {}
 
     @property
     def part(self) -> str:
@@ -44,12 +48,11 @@ class RowGroup:
         starts = self.footer.starts
         return f"the row group of rows {starts[self.number] + 1} to {starts[self.number + 1]}"
 
-    def batches(self) -> Iterator[pa.RecordBatch]:
+    def _decoded(self) -> Iterator[pa.RecordBatch]:
         """Yield the rows, a few megabytes at a time."""
         footer, found = self.footer, 0
         rows = footer.starts[self.number + 1] - footer.starts[self.number]
-        size = sum(max(chunk.total_uncompressed_size, 8 * chunk.num_values) for chunk in self._chunks)
-        batch_rows = min(_BATCH_BYTES * rows // (size + 1) + 1, _BATCH_ROWS)
+        batch_rows = min(_BATCH_BYTES * rows // (self._size + 1) + 1, _BATCH_ROWS)
         buffer = 0 if self._fetched else max(FETCHED_BYTES // (len(self._chunks) + 1), _LEAST_BUFFER)
         with _Source(footer, self._fetched) as source, naming_damage(footer.file, self.part):
             # Arrow's own threads stay out of it: one that waits for the GIL can hang the program's exit.
