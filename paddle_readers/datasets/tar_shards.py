@@ -188,20 +188,24 @@ class _DecodeMember(Decode):
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         members = batch.columns[self.field]
         try:
-            raws = for_each(self._raw, members, draws.indices, self.field)
+            raws = for_each(self._content, members, draws.indices, self.field)
+            if isinstance(self.decoder, Label | Number):
+                raws = for_each(_written, raws, draws.indices, self.field)
             return super().apply(batch.replaced({self.field: raws}), draws)
         except SampleError as error:
             member = members[draws.indices.tolist().index(error.index)]
             error.path, error.origin = f"{member.shard}/{member.name}", f"{member.shard}, member {member.name!r}"
             raise
 
-    def _raw(self, member: _Member) -> bytes | str | None:
-        if member.content is None:
-            if member.fault or not self.is_optional:
-                raise DataError(member.fault or _MISSING)
-            return None
-        is_written_out = isinstance(self.decoder, Label | Number)
-        return member.content.decode("utf-8-sig").strip() if is_written_out else member.content
+    def _content(self, member: _Member) -> Any:
+        if member.content is None and (member.fault or not self.is_optional):
+            raise DataError(member.fault or _MISSING)
+        return member.content
+
+
+def _written(content: bytes) -> str:
+    """Return a label or a number as the text that it is."""
+    return content.decode().removeprefix("\ufeff").strip()
 
 
 @dataclass(frozen=True)

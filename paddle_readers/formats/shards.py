@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 from paddle_readers.errors import DataError, FormatError
 from paddle_readers.formats.inflating import is_packed, open_bytes
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.storage import END, Files, Location, Span, StorageOptions, find_files, is_clutter
+from paddle_readers.formats.storage import END, Files, Location, Span, StorageOptions, Url, find_files, is_clutter
 from paddle_readers.formats.tar import read_members
 
 MOST_SHARDS = 1_000_000
@@ -104,6 +105,9 @@ def _is_set_aside(folder: str) -> bool:
 
 
 def _expanded(entry: Any) -> Iterator[Any]:
+    if isinstance(entry, Url) and entry.segments:  # Its text lacks its credentials.
+        yield from (replace(entry, segments=tuple(path.split("/"))) for path in _expanded("/".join(entry.segments)))
+        return
     pattern = os.fspath(entry) if isinstance(entry, os.PathLike) else entry
     if not isinstance(pattern, str) or not (braces := _BRACES.search(pattern)):
         yield entry

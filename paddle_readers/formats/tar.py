@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import io
+import re
 import zlib
 from collections.abc import Iterator
 
@@ -19,7 +20,9 @@ _ZEROS = bytes(_BLOCK)
 _MOST_HEADER_BYTES = 1 << 20
 _MOST_PADDING = 65 << 10  # Writers fill up the last record, of 10 KiB as a rule. More zeros are a hole.
 _FIRST_READ, _LARGEST_READ = 16 << 10, 1 << 20
-_FILES, _LINKS, _SPARSE, _LONG_NAME, _PAX, _OTHER_HEADERS = b"0\x007", b"12", ord("S"), ord("L"), b"xX", b"gK"
+_FILES, _LINKS, _EMPTY, _PAX, _HEADERS = map(frozenset, (b"0\x007", b"12", b"123456", b"xX", b"xXgKL"))
+_SPARSE, _LONG_NAME = b"SL"
+_NEEDED_RECORD = re.compile(rb" (path=|size=|GNU\.sparse\.)")
 
 Entry = tuple[int, str, bytes | None]
 """Where a member's headers begin, its name, and its bytes; ``None`` for a link or a sparse file."""
@@ -40,10 +43,10 @@ def read_members(file: io.BufferedIOBase, path: Location, start: int = 0, stop: 
             raise _cut_short(path, f"after {name!r}" if name else f"at byte {offset + len(header):,}")
         try:
             size, kind = _size_in(header), header[156]
-            is_header = kind in _PAX or kind == _LONG_NAME or kind in _OTHER_HEADERS
+            is_header = kind in _HEADERS
             if not is_header:
                 name = (extended.get(b"path") or _name_in(header)).decode("utf-8", "surrogateescape")
-                size = int(extended.get(b"size", size)) if kind not in b"123456" else 0
+                size = 0 if kind in _EMPTY else int(extended.get(b"size", size))
             if size < 0 or (is_header and size > _MOST_HEADER_BYTES):
                 raise ValueError(size)
         except ValueError:
@@ -58,7 +61,7 @@ def read_members(file: io.BufferedIOBase, path: Location, start: int = 0, stop: 
             raise _cut_short(path, f"at byte {offset:,}" if is_header else f"within {name!r}")
         if kind == _LONG_NAME:
             extended[b"path"] = content.partition(b"\0")[0]
-        elif kind in _PAX and (b" path=" in content or b" size=" in content or b" GNU.sparse." in content):
+        elif kind in _PAX and _NEEDED_RECORD.search(content):
             try:
                 extended.update(_pax_records(content))
             except ValueError:

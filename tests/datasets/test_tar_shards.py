@@ -8,6 +8,7 @@ import random
 import tarfile
 from itertools import islice, pairwise
 
+import fsspec
 import numpy as np
 import paddle
 import PIL.Image
@@ -19,7 +20,7 @@ from paddle_readers.datasets.shard_targets import open_shard_target
 from paddle_readers.decoders import Array, Image, Label, Number, Text
 from paddle_readers.formats import shards, tar
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.storage import existing
+from paddle_readers.formats.storage import existing, location_of
 from tests.support import plain, restored, stopped
 
 pytestmark = pytest.mark.filterwarnings("ignore:Skipped")
@@ -311,3 +312,14 @@ def test_the_commands_pick_decoders_by_suffix(written):
 )
 def test_other_tar_files_are_no_shards(tmp_path, names):
     assert open_shard_target(pack(tmp_path / "a.tar", [(name, b"") for name in names])) is None
+
+
+def test_shards_at_a_url(written):
+    store = fsspec.filesystem("memory")
+    for path in written.iterdir():
+        store.pipe(f"/shards-test/{path.name}", path.read_bytes())
+    pattern = "memory://shards-test/train-{000..002}.tar"
+    for files in pattern, location_of(pattern):
+        stream = pr.TarShards(files, CLS)
+        assert labels(pr.DataLoader(stream, batch_size=5, shard=(1, 2))) == list(range(15, 30))
+    store.rm("/shards-test", recursive=True)
