@@ -48,7 +48,7 @@ _HOMES = {
     "TextList": "datasets.text_list",
     "VOC": "datasets.annotated.voc",
     "WeightDataset": "datasets.weight",
-    "WholeFileDataset": "datasets.records",
+    "WholeFileDataset": "datasets.whole_files",
     "WorkerError": "errors",
     "YOLO": "datasets.annotated.yolo",
     "as_dataset": "core.combining",
@@ -105,12 +105,12 @@ if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from paddle_readers.datasets.parquet import Parquet as Parquet
     from paddle_readers.datasets.records import FixedLengthRecordDataset as FixedLengthRecordDataset
     from paddle_readers.datasets.records import TextLineDataset as TextLineDataset
-    from paddle_readers.datasets.records import WholeFileDataset as WholeFileDataset
     from paddle_readers.datasets.samples import sample_data as sample_data
     from paddle_readers.datasets.table import TableDataset as TableDataset
     from paddle_readers.datasets.tar_shards import TarShards as TarShards
     from paddle_readers.datasets.text_list import TextList as TextList
     from paddle_readers.datasets.weight import WeightDataset as WeightDataset
+    from paddle_readers.datasets.whole_files import WholeFileDataset as WholeFileDataset
     from paddle_readers.diagnose.check import check as check
     from paddle_readers.errors import DataError as DataError
     from paddle_readers.errors import FormatError as FormatError
