@@ -113,17 +113,25 @@ def wait_until(condition, seconds=120):
         time.sleep(0.01)
 
 
-def launch(folder, *program):
-    """Run a program on two CPU ranks."""
+def in_own_network(command):
+    """Paddle's launcher listens on every interface, so it gets a network of its own where that is possible."""
+    private = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    return [*private, *command] if shutil.which("unshare") and run([*private, "true"]).returncode == 0 else command
+
+
+def launcher(ranks, *program):
+    """Return the command that runs a program on some CPU ranks."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         master = f"127.0.0.1:{probe.getsockname()[1]}"
-    command = [sys.executable, "-m", "paddle.distributed.launch", "--nproc_per_node", "2", "--host", "127.0.0.1"]
-    # The launcher's store listens on every interface, so it gets a network of its own where that is possible.
-    private = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    prefix = private if shutil.which("unshare") and run([*private, "true"]).returncode == 0 else []
-    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "PADDLE_DISTRI_BACKEND": "gloo"}
-    done = run([*prefix, *command, "--master", master, "--log_dir", "logs", *program], cwd=folder, env=environment)
+    command = ["env", "GLOO_SOCKET_IFNAME=lo", "PADDLE_DISTRI_BACKEND=gloo", sys.executable]
+    command += ["-m", "paddle.distributed.launch", "--nproc_per_node", str(ranks), "--host", "127.0.0.1"]
+    return [*command, "--master", master, "--log_dir", "logs", *program]
+
+
+def launch(folder, *program):
+    """Run a program on two CPU ranks."""
+    done = run(in_own_network(launcher(2, *program)), cwd=folder)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
