@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,14 +13,13 @@ from paddle_readers.core.feeds.parts import Read
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.datasets.files import FileFeed, encoding_of, keys
 from paddle_readers.datasets.records import TextLineDataset
-from paddle_readers.errors import FormatError
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.csv.layout import Header, Options, sniff
 from paddle_readers.formats.csv.numbers import is_number
-from paddle_readers.formats.csv.reader import Chunk, TypedReader
-from paddle_readers.formats.csv.schema import SUFFIXES, Schema, Selection, unique_names
+from paddle_readers.formats.csv.reader import Chunk, Results, TypedReader
+from paddle_readers.formats.csv.schema import LAYOUT_BYTES, SUFFIXES, Schema, Selection, unique_names
 from paddle_readers.formats.marks import Piece
-from paddle_readers.formats.storage import Files, find_files, plain_suffix
+from paddle_readers.formats.storage import END, Files, Span, StorageOptions, find_files, plain_suffix, reading_ahead
 from paddle_readers.formats.text import TextFile
 from paddle_readers.workers.cores import thread_count
 from paddle_readers.workers.prefetch import ahead
@@ -33,7 +32,7 @@ class CSVDataset(IterableDataset):
 
     ``record_defaults`` is TensorFlow's, with one entry for each selected column: ``["None"]``, ``[4.0]`` (float32)
     and ``[0]`` (int32) give type and default, a numpy scalar its own dtype, and a dtype's name a required column.
-    Without it, int64, float32 or text is inferred from the first 1,000 rows. The encoding, the delimiter, the
+    Without it, int64, float32, float64 or text is inferred from the first rows. The encoding, the delimiter, the
     ``decimal`` mark and the header are found for each file, unless given. ``num_epochs=None`` is endless, and
     ``with_key`` puts ``path:line`` first.
 
@@ -60,11 +59,12 @@ class CSVDataset(IterableDataset):
         num_epochs: int | None = 1,
         shuffle_files: bool = False,
         with_key: bool = False,
+        storage_options: StorageOptions = None,
     ) -> None:
         options = Options(header, field_delim, use_quote_delim, na_value, decimal)
-        self._files = [TextFile(path, encoding) for path in find_files(files, SUFFIXES)]
+        self._files = [TextFile(path, encoding) for path in find_files(files, SUFFIXES, storage_options)]
         schema = Schema(self._files, options, record_defaults, select_cols)
-        rows = _Rows(shuffle_files, self._files, with_key, schema, na_value, (options, record_defaults, select_cols))
+        rows = _Rows(shuffle_files, self._files, with_key, schema, na_value)
         super().__init__(rows.for_epochs(num_epochs))
 
     @property
@@ -88,7 +88,6 @@ def open_text_target(target: Files) -> CSVDataset | TextLineDataset:
 class _Rows(FileFeed[TextFile]):
     table: Schema
     na_value: str
-    arguments: object
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -97,17 +96,28 @@ class _Rows(FileFeed[TextFile]):
 
     @property
     def counting(self) -> object:
-        return self.arguments, [file.given_encoding for file in self.files]
+        return self.table.settings, [file.given_encoding for file in self.files]
 
     def read(self, pieces: Sequence[Piece[TextFile]], key: int) -> Read:
-        threads, files = thread_count(_MOST_THREADS), [piece.part for piece in pieces]
-        readers = (TypedReader(*self.table.locate(file), self.na_value, self.with_key) for file in files)
+        threads = thread_count(_MOST_THREADS)
+        spans = [(piece.part.path, _spans(piece)) for piece in pieces]
         with ThreadPoolExecutor(threads, "paddle-readers-csv") as pool:
-            started = ((reader.layout.file, pool.submit(part)) for reader in readers for part in reader.parts())
+            started = ((file, pool.submit(part)) for file, part in reading_ahead(self._parts(pieces), spans))
             for file, results in ahead(started, threads):
-                for chunk in results.result():
-                    yield chunk if isinstance(chunk, FormatError) else self._batch(file, chunk)
+                for found in results.result():
+                    yield self._batch(file, found) if isinstance(found, Chunk) else found
+
+    def _parts(self, pieces: Sequence[Piece[TextFile]]) -> Iterator[tuple[TextFile, Callable[[], Results]]]:
+        for piece, located in zip(pieces, self.table.locate([piece.part for piece in pieces]), strict=True):
+            for part in TypedReader(*located, self.na_value, self.with_key).parts(piece):
+                yield piece.part, part
 
     def _batch(self, file: TextFile, chunk: Chunk) -> Batch:
         key: list[Values] = [keys(file.path, chunk.lines.tolist())] if self.with_key else []
         return Batch(dict(zip(self.names, [*key, *chunk.columns], strict=True)))
+
+
+def _spans(piece: Piece[TextFile]) -> list[Span]:
+    """Return the bytes of a piece, after those that show the layout of its file."""
+    start, stop = piece.start.offset if piece.start else 0, piece.stop.offset if piece.stop else END
+    return [(0, LAYOUT_BYTES), (start, stop)] if start > LAYOUT_BYTES else [(0, stop)]

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+import warnings
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -12,19 +15,19 @@ from numpy.typing import NDArray
 
 from paddle_readers.core.dataset import Dataset, declared_rows, with_field
 from paddle_readers.core.field import Field
-from paddle_readers.cost import LIGHT
 from paddle_readers.datasets.files import encoding_of
-from paddle_readers.decoders.base import Decoder
+from paddle_readers.datasets.scaling import Scaled, measure, scaling_of
 from paddle_readers.decoders.casting import as_dtype
 from paddle_readers.decoders.scalars import Label, Number, are_names, warn_of_lookalikes
 from paddle_readers.errors import DataError
-from paddle_readers.formats.columns import ArrayColumn, Values
-from paddle_readers.formats.csv.header import name_key
+from paddle_readers.formats.columns import ArrayColumn
+from paddle_readers.formats.csv.collector import KEEP_LABEL, Matrix
+from paddle_readers.formats.csv.doubts import rounding_of
 from paddle_readers.formats.csv.layout import Header, Options
-from paddle_readers.formats.csv.matrix import Matrix, frame_matrix, read_matrix
-from paddle_readers.formats.csv.numbers import INTEGER, LEADING_ZERO
+from paddle_readers.formats.csv.matrix import frame_matrix, read_matrix
+from paddle_readers.formats.csv.numbers import INTEGER, LEADING_ZERO, changed_by_float32
 from paddle_readers.formats.csv.schema import SUFFIXES, Selection, as_columns
-from paddle_readers.formats.paths import find_files
+from paddle_readers.formats.storage import WHOLE, StorageOptions, find_files, reading_ahead
 from paddle_readers.formats.text import TextFile
 
 
@@ -34,7 +37,8 @@ class TableDataset(Dataset):
     Columns are given by name or by number. ``label`` is the last column and ``features`` all the others, unless
     given; if ``features`` takes the last column and no ``label`` is named, there is none. A label has shape ``(1,)``.
     It is int64 for integers and for names, which are numbered by their place in ``classes``, and float32 otherwise.
-    ``header``, ``field_delim``, ``decimal`` and ``encoding`` are those of ``CSVDataset``.
+    ``header``, ``field_delim``, ``decimal``, ``encoding``, ``use_quote_delim`` and ``storage_options`` are those of
+    ``CSVDataset``.
 
     >>> import pandas
     >>> pets = TableDataset(pandas.DataFrame({"age": [1, 5], "kg": [4.5, 30], "kind": ["dog", "cat"]}))
@@ -54,6 +58,8 @@ class TableDataset(Dataset):
         field_delim: str | None = None,
         decimal: str | None = None,
         encoding: str | None = None,
+        use_quote_delim: bool = True,
+        storage_options: StorageOptions = None,
     ) -> None:
         columns = None if features is None else as_columns(features, "features")
         dtype = None if label_dtype is None else as_dtype(label_dtype)
@@ -62,12 +68,15 @@ class TableDataset(Dataset):
         if hasattr(source, "columns") and hasattr(source, "iloc"):
             table = frame_matrix(source, columns, label, as_text)
         elif isinstance(source, str | os.PathLike | list | tuple):
-            self._files = [TextFile(path, encoding) for path in find_files(source, SUFFIXES)]
-            table = read_matrix(self._files, Options(header, field_delim, decimal=decimal), columns, label, as_text)
+            self._files = [TextFile(path, encoding) for path in find_files(source, SUFFIXES, storage_options)]
+            options = Options(header, field_delim, use_quote_delim, decimal=decimal)
+            reading = starmap(read_matrix, [(self._files, options, columns, label, as_text)])
+            [table] = reading_ahead(reading, [(file.path, WHOLE) for file in self._files])
         else:
             raise DataError(f"TableDataset takes a path or a DataFrame, not {source!r:.60}. For arrays use pr.Dataset.")
         labels, names = _read_labels(table, classes, dtype)
         self._matrix = table.features
+        self._scaling: Scaled | None = None
         self.feature_names = table.feature_names
         self.classes = names
         fields = {"features": Field(table.features)}
@@ -82,84 +91,79 @@ class TableDataset(Dataset):
 
     @property
     def mean(self) -> NDArray[np.float64]:
-        """The mean of each feature in these rows, before any standardisation."""
-        return np.asarray(self._own_rows().mean(axis=0, dtype=np.float64))
+        """The mean of each feature in these rows, before any scaling."""
+        return np.array(self._own_stats()["mean"])
 
     @property
     def std(self) -> NDArray[np.float64]:
-        """The standard deviation (ddof 0) of each feature in these rows, before any standardisation."""
-        return np.asarray(self._own_rows().std(axis=0, dtype=np.float64))
+        """The standard deviation (ddof 0) of each feature in these rows, before any scaling."""
+        return np.array(self._own_stats()["std"])
 
-    def standardize(self, train: TableDataset | None = None) -> TableDataset:
-        """Return the dataset with ``(features - mean) / std``, by the statistics of ``train``, or else its own.
+    @property
+    def stats(self) -> dict[str, Any]:
+        """The statistics that the table is scaled by, or else those of its rows, as a dict that JSON can hold.
 
-        A feature that is constant there is only centred. Maps see the standardised values.
+        It has the ``kind`` of scaling, if any, and lists of the ``features`` and their ``mean``, ``std``, ``min``
+        and ``max``.
+        """
+        return self._own_stats() if self._scaling is None else copy.deepcopy(dict(self._scaling.stats))
+
+    def scale(self, kind: str | None = None, stats: Mapping[str, Any] | None = None) -> TableDataset:
+        """Return the dataset with its features scaled, by another table's ``stats`` or else by those of its own rows.
+
+        ``"standard"`` gives ``(x - mean) / std``, and ``"minmax"`` gives ``(x - min) / (max - min)``. Without ``kind``,
+        it is the one that ``stats`` was used for, or else ``"standard"``. A constant feature is only shifted. This
+        replaces any earlier scaling, and maps see the scaled values. Split first, to keep test rows out of ``stats``.
 
         >>> import pandas
         >>> table = TableDataset(pandas.DataFrame({"x": [0, 2, 5], "y": [0.5, 1.5, 2.5]}))
-        >>> train, test = table.subset([0, 1]), table.subset([2])
-        >>> train.standardize()[0][0], test.standardize(train)[0][0]
-        (array([-1.], dtype=float32), array([4.], dtype=float32))
+        >>> train, test = table.subset([0, 1]).scale("minmax"), table.subset([2])
+        >>> train[1][0], test.scale(stats=train.stats)[0][0]
+        (array([1.], dtype=float32), array([2.5], dtype=float32))
         """
+        scaling = scaling_of(kind, self._own_stats() if stats is None else stats, self.feature_names)
+        scaled = with_field(self, "features", Field(ArrayColumn(self._matrix), scaling))
+        scaled._scaling = scaling
+        return scaled
+
+    def standardize(self, train: TableDataset | None = None) -> TableDataset:
+        """Return ``scale("standard")`` by the rows of ``train``, or else by the table's own."""
         train = self if train is None else train
         if not isinstance(train, TableDataset):
             raise DataError(f"standardize takes the TableDataset to take statistics from, not {train!r:.60}.")
-        _require_same_features(self.feature_names, train.feature_names)
-        std = train.std
-        scale = _Standardized(tuple(train.mean.tolist()), tuple(np.where(std > 0, std, 1).tolist()))
-        return with_field(self, "features", Field(ArrayColumn(self._matrix), scale))
+        return self.scale("standard", train._own_stats())
 
-    def _own_rows(self) -> NDArray[np.float32]:
-        if not len(self):
-            raise DataError("A table with no rows has no statistics.")
-        return self._matrix[declared_rows(self)]
-
-
-@dataclass(frozen=True)
-class _Standardized(Decoder, cost=LIGHT):
-    mean: tuple[float, ...]
-    std: tuple[float, ...]
-
-    def __call__(self, raw: Any) -> NDArray[np.float32]:
-        return np.asarray(np.subtract(raw, self.mean) / self.std, np.float32)
-
-    def decode_batch(self, raws: Values) -> Values:
-        return self(raws)
-
-
-def _require_same_features(own: Sequence[str], others: Sequence[str]) -> None:
-    own_keys, other_keys = list(map(name_key, own)), list(map(name_key, others))
-    is_named = not any(name.startswith("field_") for name in (*own, *others))
-    if len(own) != len(others) or (is_named and own_keys != other_keys):
-        raise DataError(
-            f"The features are {own!r:.200}, but those of the training part are {others!r:.200}. "
-            "Pass features=train.feature_names."
-        )
+    def _own_stats(self) -> dict[str, Any]:
+        return measure(self._matrix, declared_rows(self), self.feature_names)
 
 
 def _read_labels(
     table: Matrix, classes: Sequence[Any] | None, dtype: np.dtype[Any] | None
 ) -> tuple[NDArray[Any] | None, list[Any] | None]:
     """Return the labels as numbers, and the classes if they are names."""
-    if table.labels is None or table.labels.dtype.kind == "f":
+    if table.labels is None or table.label_texts is None:
         return table.labels, None
-    cells: list[str] = table.labels.tolist()
-    numbers = {cell: table.style.plain(cell) for cell in dict.fromkeys(cells)}
+    numbers = {cell: table.style.plain(cell) for cell in table.label_texts}
+    counts = Counter(dict(zip(numbers, np.bincount(table.labels).tolist(), strict=True)))
     is_code = dtype is None and any(LEADING_ZERO.fullmatch(number or "") for number in numbers.values())
-    if classes is None and (is_code or are_names(cells, lambda cell: numbers[cell] is not None)):
+    if classes is None and (is_code or are_names(counts, lambda cell: numbers[cell] is not None)):
         classes = sorted({cell.strip() for cell in numbers})
         warn_of_lookalikes(classes)
     namer = None if classes is None else Label(classes)
+    is_chosen = dtype is not None
     if dtype is None:
         is_whole = namer or all(INTEGER.fullmatch(number) for number in numbers.values() if number)
         dtype = np.dtype("int64" if is_whole else "float32")
-    values = {}
-    for cell, number in numbers.items():
+    values = []
+    for place, (cell, number) in enumerate(numbers.items()):
         try:
-            values[cell] = _label(cell.strip(), number, namer, dtype)
+            values.append(_label(cell.strip(), number, namer, dtype))
         except DataError as error:
-            raise table.error(cells.index(cell), str(error)) from None
-    return np.fromiter(map(values.__getitem__, cells), dtype), None if namer is None else list(namer.classes or ())
+            raise table.error(place, str(error)) from None
+    if not is_chosen and dtype == np.float32 and (is_changed := changed_by_float32(exact := np.array(values))).any():
+        place = int(is_changed.argmax())
+        warnings.warn(str(table.error(place, f"{rounding_of(exact[place])} {KEEP_LABEL}")), stacklevel=3)
+    return np.array(values, dtype)[table.labels], None if namer is None else list(namer.classes or ())
 
 
 def _label(cell: str, number: str | None, namer: Label | None, dtype: np.dtype[Any]) -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import FormatError, StrPath
+from paddle_readers.formats.csv.doubts import Doubts
 from paddle_readers.formats.csv.layout import Header, Layout, Options, sniff
 from paddle_readers.formats.csv.rows import Row
 from paddle_readers.formats.text import TextFile
@@ -79,7 +80,9 @@ def filled_rows(layout: Layout, first_line: int) -> list[Row]:
 
 def table_of(layout: Layout, rows: Sequence[Row]) -> Table:
     """Return the table of some rows; one that does not fit the layout is a ``FormatError``."""
+    doubts = Doubts(layout)
     for row in rows:
         if error := layout.fault(row):
             raise error
+        doubts.check_quotes(row)
     return Table(layout, [row.cells[: layout.width] for row in rows], [row.line for row in rows])

@@ -98,7 +98,7 @@ def test_types_are_inferred_from_later_files_while_the_first_are_short(write):
     assert list(pr.CSVDataset([write(""), write("1\n", "b.csv"), write("2.5\n", "c.csv")])) == [(1,), (2.5,)]
 
 
-@pytest.mark.parametrize("cell", ["1.5", "x", "", "007", "0x1F", str(2**63)])
+@pytest.mark.parametrize("cell", ["x", "007", "0x1F", str(2**63)])
 def test_a_later_row_that_does_not_fit_is_an_error_after_the_rows_before_it(write, cell):
     path, seen = write("name,age\n" + "a,1\n" * 2000 + f"b,{cell}\nc,2\n"), []
     with pytest.raises(pr.FormatError, match=rf"column 1 \('age'\): .*{cell}.*record_defaults") as caught:

@@ -1,4 +1,6 @@
+import json
 import pickle
+import tracemalloc
 
 import numpy as np
 import paddle
@@ -116,3 +118,99 @@ def test_a_pickled_table_loads(write, loader):
     table = pickle.loads(pickle.dumps(pr.TableDataset(write(IRIS)).standardize()))
     [(features, labels)] = loader(table, batch_size=3)
     assert (features.shape, features.dtype, labels.tolist()) == ([3, 2], paddle.float32, [[1], [0], [1]])
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("20000001,1.5", r"'x'.*20000001.0 becomes 20000000 .*features="),
+        ("1,20240101.0", r"'y'.*20240101.0 becomes 20240100 .*label_dtype='float64'"),
+    ],
+)
+def test_a_digit_that_float32_changes_is_flagged(write, row, message):
+    path = write(f"x,y\n25000000,0.5\n{row}\n")
+    for source, place in (path, "line 3"), (pandas.read_csv(path), "row 1"):
+        with pytest.warns(UserWarning, match=f"{place}.*{message}"):
+            pr.TableDataset(source)
+
+
+@pytest.mark.filterwarnings("error")
+def test_large_labels_can_be_exact(write):
+    assert contents(pr.TableDataset(write("1,20000001\n")))[1] == [[20000001]]
+    assert contents(pr.TableDataset(write("1,20240101.0\n"), label_dtype="float64"))[1] == [[20240101]]
+
+
+def test_a_table_is_never_held_twice(write, monkeypatch):
+    path = write(("0.25," * 30 + "cat\n") * 50_000)
+    monkeypatch.setattr("paddle_readers.formats.csv.reader.BLOCK_BYTES", 1 << 17)
+    monkeypatch.setattr("paddle_readers.datasets.scaling._CELLS_AT_ONCE", 1 << 15)
+    load = pr.TableDataset
+    tracemalloc.start()
+    try:
+        table = load(path).scale()
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(table) == 50_000 and peak < 1.6 * 50_000 * 30 * 4
+
+
+def test_a_bad_label_is_found_in_a_later_file(write, tmp_path):
+    write("1,1\n2,2\n3,1\n")
+    (tmp_path / "b.csv").write_text("1,2\n2,3\n3,x\n")
+    with pytest.raises(pr.FormatError, match=r"b\.csv, line 3: column 1"):
+        pr.TableDataset(tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["standard", "minmax"])
+def test_scaling_agrees_with_numpy_and_its_statistics_survive_json(kind, monkeypatch):
+    monkeypatch.setattr("paddle_readers.datasets.scaling._CELLS_AT_ONCE", 20)
+    values = np.random.default_rng(0).normal([5, -300, 1e4, 0], [1, 50, 0.1, 1], (50, 4)).astype(np.float32)
+    table = pr.TableDataset(pandas.DataFrame(values, columns=list("abcy")))
+    train, test = table.split([0.8, 0.2])
+    known, unseen = train["features"].astype(float), test["features"].astype(float)
+    offset, spread = (known.mean(0), known.std(0)) if kind == "standard" else (known.min(0), np.ptp(known, 0))
+    train = train.scale(kind)
+    stats = json.loads(json.dumps(train.stats, allow_nan=False))
+    np.testing.assert_allclose(train["features"], (known - offset) / spread, atol=1e-6)
+    for scaled in test.scale(stats=stats), test.scale(kind, stats), test.scale().scale(stats=stats):
+        np.testing.assert_allclose(scaled["features"], (unseen - offset) / spread, atol=1e-6)
+        assert scaled.stats == scaled.subset([0]).stats == stats and (scaled["label"] == test["label"]).all()
+
+
+def test_statistics_of_an_unscaled_table_serve_either_kind_and_a_constant_is_only_shifted(write):
+    train = pr.TableDataset(write("x,c,y\n2,0.5,0\n6,0.5,1\n"))
+    numbers = {"mean": [4, 0.5], "std": [2, 0], "min": [2, 0.5], "max": [6, 0.5]}
+    assert train.stats == {"kind": None, "features": ["x", "c"], **numbers}
+    new = pr.TableDataset(write("C,X\n1.5,8\n"), train.stats["features"])
+    assert contents(new.scale(stats=train.stats)) == [[[2, 1]]]
+    assert contents(new.scale("minmax", train.stats)) == [[[1.5, 1]]]
+    assert contents(new.scale("minmax", {"min": [0, 0], "max": [16, 3]})) == [[[0.5, 0.5]]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "change", "message"),
+    [
+        ("robust", {}, "kind is 'robust'"),
+        ("standard", {"kind": "minmax"}, "were used for 'minmax'"),
+        (None, {"features": ["Width", "Length"]}, "features=train.feature_names"),
+        (None, {"std": [1]}, "each of the 2 features"),
+        (None, {"mean": [1, None]}, "finite number"),
+        ("minmax", {"max": [0, 3]}, "'Length' a spread below 0"),
+    ],
+)
+def test_statistics_that_do_not_fit_are_refused(write, kind, change, message):
+    table = pr.TableDataset(write(IRIS))
+    with pytest.raises(pr.DataError, match=message):
+        table.scale(kind, table.stats | change)
+
+
+def test_what_is_no_statistics_is_refused(write):
+    table = pr.TableDataset(write(IRIS))
+    for call, message in [
+        (lambda: table.scale(stats=table), r"train\.stats"),
+        (lambda: table.scale(table.stats), "stats="),
+        (lambda: table.scale(stats={}), "no 'mean'"),
+        (lambda: table.subset([]).scale(), "no rows"),
+    ]:
+        with pytest.raises(pr.DataError, match=message):
+            call()

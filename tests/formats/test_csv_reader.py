@@ -14,7 +14,22 @@ from paddle_readers.formats.csv.rows import WHITESPACE, Dialect
 from paddle_readers.formats.text import TextFile
 
 ODD = ["", " ", "007", "0x1F", "+5", "-0", " 7 ", "1.5", "1,5", "1e3", "nan", "-inf", "NA", " NA", "猫", "9" * 20]
-QUOTED = ['"3"', '""', '"a\nb"', '"a\r\n\r\nb"', '"x""y"', '"', 'a"b', ' "4"', '"4" ', '"4"5', "\ufeff1", '"1;2"']
+QUOTED = [
+    '"3"',
+    '""',
+    '"a\nb"',
+    '"a\r\n\r\nb"',
+    '"x""y"',
+    '"',
+    'a"b',
+    ' "4"',
+    '"4" ',
+    '"4"5',
+    '\t"4"',
+    '"4"\t',
+    "\ufeff1",
+    '"1;2"',
+]
 CELL = st.integers(0, 9).flatmap(lambda n: st.sampled_from(["1", "23"] if n < 7 else ODD if n < 9 else QUOTED))
 ROW = st.sampled_from([2, 2, 2, 2, 2, 2, 0, 1, 3]).flatmap(lambda size: st.lists(CELL, min_size=size, max_size=size))
 TYPE = st.sampled_from([*declared_types([["x"], [4.0], [0], "float64", "string"]), ColumnType(INT64, is_inferred=True)])
@@ -34,7 +49,7 @@ def decline(*arguments):
     raise Declined
 
 
-@pytest.mark.filterwarnings("ignore:.*samples of defaults")
+@pytest.mark.filterwarnings("ignore:.*samples of defaults", "ignore:.*quotes join")
 @settings(max_examples=400)
 @given(
     rows=st.lists(st.tuples(ROW, st.sampled_from(["\n", "\r\n", "\r"])), max_size=6),

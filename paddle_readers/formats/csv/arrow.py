@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -57,6 +57,20 @@ class ArrowParser:
     def lines(self, block: Block) -> Indices:
         """Return the line on which each row of a parsed block starts."""
         return block.line + self._row_starts(self._normalised(block.data))[1]
+
+    def long_rows(self, block: Block) -> Iterator[Block]:
+        """Yield the rows of a parsed block that span lines, if their last line has the delimiters of a whole row."""
+        if not len(quotes := self._quotes(block.data)):
+            return
+        codes, starts = np.frombuffer(block.data, np.uint8), _line_starts(block.data)
+        goes_on = np.searchsorted(quotes, starts) % 2 == 1
+        if not goes_on.any():
+            return
+        bounds, firsts = np.append(starts, len(codes)), np.flatnonzero(~goes_on)
+        lasts = np.append(firsts[1:], len(starts)) - 1
+        counts = np.diff(np.searchsorted(np.flatnonzero(codes == self._delimiter[0]), bounds))[lasts]
+        for row in np.flatnonzero((lasts > firsts) & (counts >= self.width - 1) & (counts < self.length)):
+            yield Block(block.data[bounds[firsts[row]] : bounds[lasts[row] + 1]], block.line + int(firsts[row]))
 
     def parse(self, block: Block) -> list[NDArray[Any]]:
         """Return one new array for each column."""
@@ -126,7 +140,8 @@ class ArrowParser:
         if not self.dialect.quoted or b'"' not in data:
             return False
         starts = (rb"\A", b"\n", b"\r", re.escape(self._delimiter))
-        return self._delimiter == _STAND_IN or any(re.search(start + b' *"', data) for start in starts)
+        opening = b' *"' if self._delimiter == b"\t" else b'[ \t]*"'
+        return self._delimiter == _STAND_IN or any(re.search(start + opening, data) for start in starts)
 
     def _quotes(self, data: bytes) -> Indices:
         if self.has_quoted_cell(data):
@@ -135,11 +150,17 @@ class ArrowParser:
 
     def _row_starts(self, data: bytes) -> tuple[Indices, Indices]:
         """Return the byte and the line, both from 0, at which each row starts."""
-        codes = np.frombuffer(data, np.uint8)
-        ends = (codes[:-1] == _LF) | ((codes[:-1] == _CR) & (codes[1:] != _LF))
-        starts = np.flatnonzero(np.concatenate([[True], ends]))
+        codes, starts = np.frombuffer(data, np.uint8), _line_starts(data)
         is_row = ~np.isin(codes[starts], [_LF, _CR]) & (np.searchsorted(self._quotes(data), starts) % 2 == 0)
         return starts[is_row], np.flatnonzero(is_row)
+
+
+def _line_starts(data: bytes) -> Indices:
+    codes = np.frombuffer(data, np.uint8)
+    ends = codes[:-1] == _LF
+    if b"\r" in data:
+        ends |= (codes[:-1] == _CR) & (codes[1:] != _LF)
+    return np.append(0, np.flatnonzero(ends) + 1)
 
 
 def _squeezed(data: bytes) -> bytes:

@@ -1,10 +1,8 @@
-"""The type and default of each column: declared as in TensorFlow, or inferred."""
+"""The type and default of each column, and how TensorFlow declares them."""
 
 from __future__ import annotations
 
-import math
 import re
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,14 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import DataError
-from paddle_readers.formats.csv.layout import Layout
-from paddle_readers.formats.csv.numbers import GAP_WORDS, INTEGER, LEADING_ZERO, NumberStyle, is_number
-from paddle_readers.formats.csv.rows import Row
+from paddle_readers.formats.csv.numbers import INTEGER, LEADING_ZERO, NumberStyle
 
-TEXT, FLOAT32, INT32, INT64 = map(np.dtype, (object, np.float32, np.int32, np.int64))
+TEXT, FLOAT32, FLOAT64, INT32, INT64 = map(np.dtype, (object, np.float32, np.float64, np.int32, np.int64))
 
 _DTYPE_NAME = re.compile(r"u?int(8|16|32|64)?|float(16|32|64)?|double|bool|str(ing)?")
-_EXACT_IN_FLOAT32 = 2**24
 
 
 @dataclass(frozen=True)
@@ -123,38 +118,3 @@ def _supported(dtype: np.dtype[Any], entry: Any) -> np.dtype[Any]:
     if dtype.kind not in "iufSU":
         raise DataError(f"A column holds integers, floats or text, but record_defaults has {entry!r:.60}.")
     return TEXT if dtype.kind in "SU" else dtype
-
-
-Sample = tuple[Layout, int, Sequence[Row]]
-"""The first rows of one file, and the position of a column in them."""
-
-
-def infer_type(samples: Sequence[Sample], na_value: str) -> ColumnType:
-    """Return int64, float32 or text. A gap among floats is NaN, and makes floats of small integers."""
-    cells = {(row.cells[index].strip(), layout.style) for layout, index, rows in samples for row in rows}
-    filled = {(cell, style) for cell, style in cells if cell not in ("", na_value.strip())}
-    numbers = [style.plain(cell) or "" for cell, style in filled]
-    integers = [number for number in numbers if INTEGER.fullmatch(number)]
-    is_code = any(LEADING_ZERO.fullmatch(number) or len(number) > 20 for number in integers)
-    largest = 0 if is_code else max((abs(int(number)) for number in integers), default=0)
-    has_digits = any(not number[-1:].isalpha() for number in numbers)  # Nan and Inf are also names.
-    if is_code or largest >= 2**63 or not has_digits:
-        return ColumnType(TEXT, "", is_inferred=True)
-    if not all(numbers):
-        _warn_of_stray_text(samples, na_value)
-        return ColumnType(TEXT, "", is_inferred=True)
-    if len(integers) == len(numbers) and (len(filled) == len(cells) or largest > _EXACT_IN_FLOAT32):
-        return ColumnType(INT64, is_inferred=True)
-    return ColumnType(FLOAT32, math.nan, is_inferred=True)
-
-
-def _warn_of_stray_text(samples: Sequence[Sample], na_value: str) -> None:
-    cells = [(layout, index, row, row.cells[index].strip()) for layout, index, rows in samples for row in rows]
-    values = [cell for *_, cell in cells if cell not in ("", na_value) and cell.lower() not in GAP_WORDS]
-    if not values or 4 * sum(map(is_number, values)) < 3 * len(values):
-        return
-    for layout, index, row, cell in cells:
-        if cell not in ("", na_value.strip()) and not layout.style.plain(cell):
-            error = layout.error(row.line, index, layout.style.complaint(cell, allows_gaps=True))
-            warnings.warn(f"{error} The column is read as text; record_defaults= sets its type.", stacklevel=2)
-            return

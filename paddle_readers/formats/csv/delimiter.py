@@ -10,11 +10,12 @@ from itertools import takewhile
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.csv.numbers import is_number
 from paddle_readers.formats.csv.rows import WHITESPACE, Dialect, Row
+from paddle_readers.formats.csv.titles import MOST_TITLES, count_titles
 from paddle_readers.formats.text import Block, TextFile
 
 # Among equals the first wins: a tab is rarely part of a cell, and a comma often is.
 _NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", WHITESPACE: "spaces"}
-_MANY_TITLES = 5
+_FEW_TITLES = 5
 _TRIAL_ROWS = 100
 _TRIAL_COLUMNS = 100
 
@@ -30,6 +31,9 @@ def sniff_dialect(head: Block, quoted: bool, width: int | None = None) -> Dialec
     merits = {delimiter: _merit(trial, Dialect(delimiter, quoted), width) for delimiter in _NAMES}
     if any(merits[name] and merits[name][1] == 1 for name in ",;|"):
         del merits[WHITESPACE]  # A cell may be a list of numbers, as pixels or word ids often are.
+    if any(merits[name] and _are_tabs_padding(trial.text, name) for name in ",;"):
+        merits.pop(WHITESPACE, None)
+        del merits["\t"]
     best = max((name for name in merits if merits[name]), key=merits.__getitem__, default="\t" if width == 1 else ",")
     outside_quotes = "".join(trial.text.split('"')[::2]) if quoted else trial.text
     followers = re.findall(f"{re.escape(best)}(.?)", outside_quotes.replace("\r", "\n"))
@@ -63,14 +67,31 @@ def refuse_wrong_delimiter(file: TextFile, head: Block, dialect: Dialect, rows: 
 def usual_length(rows: Sequence[Row]) -> int:
     """Return the commonest number of cells; among equals the first, unless that is a single cell, as a title is."""
     lengths = [len(row.cells) for row in rows]
-    titles = len(list(takewhile(lambda length: length == 1, lengths)))
-    counts = Counter(lengths[titles:] if titles <= _MANY_TITLES and len(lengths) - titles > 1 else lengths)
+    counts = Counter(lengths[count_titles(rows) or _single_cells_above(rows) :])
     return max(counts, key=lambda length: (counts[length], length > 1), default=0)
+
+
+def _single_cells_above(rows: Sequence[Row]) -> int:
+    """Count the rows of one cell above a table. The more they are, the more regular the table has to be."""
+    count = len(list(takewhile(lambda row: len(row.cells) == 1, rows)))
+    below = [len(row.cells) for row in rows[count:]]
+    if count <= _FEW_TITLES:
+        return count if len(below) > 1 else 0
+    is_table = count <= MOST_TITLES and len(below) > 2 and len(set(below)) == 1
+    return count if is_table and not any(is_number(row.cells[0]) for row in rows[:count]) else 0
+
+
+def _are_tabs_padding(text: str, delimiter: str) -> bool:
+    """Tell whether a text has tabs, and each is at the edge of a cell, as in the exports of banks."""
+    edge = f"[^{delimiter}\r\n]"
+    return bool(re.search(f"\t{delimiter}|{delimiter}\t", text)) and not re.search(f"{edge}\t{edge}", text)
 
 
 def _merit(trial: Block, dialect: Dialect, width: int | None) -> tuple[float, ...]:
     """Return how well a delimiter fits, to be compared in order; nothing if it gives no table."""
     rows = dialect.sample(trial)
+    titles = count_titles(rows)
+    rows = rows[titles:]
     length = usual_length(rows)
     fitting = [row for row in rows if len(row.cells) == length and not row.fault]
     if length < 2 or not fitting or (width == 1 and common_width(rows) > 1 and dialect.delimiter != ","):
@@ -84,4 +105,5 @@ def _merit(trial: Block, dialect: Dialect, width: int | None) -> tuple[float, ..
         return ()
     is_split = sum(len(row.cells) > 1 for row in rows) / len(rows)
     regular = len(fitting) / len(rows) if dialect.delimiter == WHITESPACE else (len(fitting) / len(rows) + is_split) / 2
+    regular *= 0.99 if titles and dialect.delimiter != "\t" else 1  # Better one that makes rows of all lines.
     return width is not None and common_width(rows) <= width <= length, regular, has_no_tabs, numeric

@@ -14,8 +14,8 @@ from paddle_readers.errors import StrPath
 from paddle_readers.formats.csv.delimiter import common_width
 from paddle_readers.formats.csv.numbers import GAP_WORDS, INTEGER, LEADING_ZERO, POINT, is_number
 from paddle_readers.formats.csv.rows import Row
+from paddle_readers.formats.csv.titles import MOST_TITLES, count_titles
 
-_MOST_TITLES = 30
 _TRIAL_ROWS = 100
 
 
@@ -32,8 +32,10 @@ def find_header(
     Without a header, only comments are passed over: any other odd row at the top may be damaged data.
     """
     width = common_width([row for row in rows if not _is_comment(row)] or rows)
-    rows = [_without_hash(row, width) if _is_comment(row) else row for row in rows[: _MOST_TITLES + _TRIAL_ROWS]]
-    titles = list(takewhile(lambda row: _may_be_title(row, width), rows[:_MOST_TITLES]))
+    rows = [_without_hash(row, width) if _is_comment(row) else row for row in rows[: MOST_TITLES + _TRIAL_ROWS]]
+    titles = list(takewhile(lambda row: _may_be_title(row, width), rows[:MOST_TITLES]))
+    if (count := count_titles(rows)) > len(titles) and _may_be_title(rows[count - 1], width):
+        titles = list(rows[:count])  # One of them has as many cells as a row, by chance.
     comments = len(list(takewhile(lambda row: _is_comment(row) and row.extent != width, titles)))
     if not wanted or not rows:
         return comments, None
@@ -54,7 +56,15 @@ def find_header(
                     stacklevel=2,
                 )
             return place, row
+        if _heads_row_numbers(row, below, numbers):
+            return place, row
     if wanted == "auto":
+        if _may_be_column_numbers(rows[comments:]):
+            warnings.warn(
+                f"{path}, line {rows[comments].line} looks like the column numbers that pandas writes, but is read as "
+                "data. Pass header=True or header=False to settle it.",
+                stacklevel=2,
+            )
         if len(titles) > comments and titles[comments].extent == 1 and len(titles[comments].cells) >= width > 2:
             warnings.warn(
                 f"{path}, line {titles[comments].line} looks like a title, but is read as data since no header "
@@ -108,6 +118,27 @@ def _in_numeric_columns(
         if is_numeric[column] if column in is_numeric else _are_numbers(values, na_value):
             (numbers if is_number(cell) else words).append(cell)
     return words, numbers
+
+
+def _heads_row_numbers(row: Row, below: Sequence[Row], numbers: Sequence[str]) -> bool:
+    """Tell the header that pandas and R write, with no name above the row numbers, from a row with a gap."""
+    names, index = row.cells[1 : row.extent], [other.cells[0].strip() for other in below]
+    if row.cells[0] or not names or not all(names) or not index or not all(map(INTEGER.fullmatch, index)):
+        return False
+    if len(set(index)) < len(index) and index[:2] != ["0", "1"]:  # Frames that were joined repeat their numbers.
+        return False
+    if numbers:
+        return names == list(map(str, range(len(names)))) and (len(names) > 1 or index[0] == "0")
+    return index[0] == "0" or not any(
+        name == cell for o in below for name, cell in zip(names, o.cells[1:], strict=False)
+    )
+
+
+def _may_be_column_numbers(rows: Sequence[Row]) -> bool:
+    """Tell a first row of 0, 1, 2 above rows that have no whole number."""
+    if len(rows) < 2 or len(rows[0].cells) < 2 or rows[0].cells != list(map(str, range(len(rows[0].cells)))):
+        return False
+    return not any(INTEGER.fullmatch(cell) for row in rows[1:] for cell in row.cells)
 
 
 def _is_gap(cell: str, na_value: str) -> bool:

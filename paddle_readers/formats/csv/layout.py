@@ -12,14 +12,15 @@ from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.csv.delimiter import common_width, refuse_wrong_delimiter, sniff_dialect, usual_length
 from paddle_readers.formats.csv.header import find_header, name_key
 from paddle_readers.formats.csv.numbers import NumberStyle, is_ambiguous, is_number, sniff_style
-from paddle_readers.formats.csv.rows import Dialect, Row
+from paddle_readers.formats.csv.rows import QUOTING_ADVICE, Dialect, Row
 from paddle_readers.formats.text import UNDECODABLE, Block, TextFile, count_line_ends
 
 MAX_COLUMNS = 100_000
 SAMPLE_ROWS = 1000
 Header = bool | Literal["auto"]
 
-_SAMPLE_BYTES = 1 << 20
+SAMPLE_BYTES = 1 << 20
+_HEAD_BLOCK_BYTES = 32 << 10
 _EXCEL_HINT = re.compile(rb'"?sep=(.)"?[,;\t ]*(?:[\r\n]|\Z)', re.I)
 
 
@@ -55,7 +56,8 @@ class Options:
 class Layout:
     """How to read one file: its rows start at ``first_line``, below any ``header``, and have ``width`` columns.
 
-    ``length`` also counts the empty cells that most rows end with.
+    ``length`` also counts the empty cells that most rows end with. ``lines_per_row`` is a guess from the first rows,
+    and ``is_seen_whole`` tells that the file has no others.
     """
 
     file: TextFile
@@ -65,6 +67,8 @@ class Layout:
     width: int
     length: int
     first_line: int
+    lines_per_row: int = 1
+    is_seen_whole: bool = False
 
     def index(self, column: int | str) -> int:
         """Return the position of a column that is given by number or by name."""
@@ -92,7 +96,9 @@ class Layout:
             return None
         is_short = len(row.cells) < self.width
         advice = "Mend the row" if is_short else "Put quotes round a cell that contains the delimiter"
-        if row.line == self.first_line and self.header is None:
+        if row.last_line > row.line:
+            advice = f"Quotes join lines {row.line} to {row.last_line} into this row. {QUOTING_ADVICE[:-1]}"
+        elif row.line == self.first_line and self.header is None:
             advice += "; or, if the whole file is misread, check header=, field_delim= and record_defaults="
         reason = (
             f"expected {self.width} column{'s' * (self.width != 1)}, found {len(row.cells)}: {text[:60]!r}. {advice}."
@@ -125,9 +131,9 @@ def find_column(column: int | str, header: Sequence[str] | None, width: int, pat
     return found[0]
 
 
-def sniff(file: TextFile, options: Options) -> tuple[Layout, list[Row]]:
-    """Return a file's layout, and its first rows of data that fit it."""
-    head = _head(file)
+def sniff(file: TextFile, options: Options, most_bytes: int = SAMPLE_BYTES) -> tuple[Layout, list[Row]]:
+    """Return a file's layout, and its first rows of data that fit it, of which about ``most_bytes`` are read."""
+    head, is_whole = _head(file, most_bytes)
     delimiter = options.field_delim
     if hint := _EXCEL_HINT.match(head.data):
         head, delimiter = head.from_line(2), delimiter or hint[1].decode("latin-1")
@@ -150,21 +156,23 @@ def sniff(file: TextFile, options: Options) -> tuple[Layout, list[Row]]:
         width=width,
         length=max(width, usual_length(rows)),
         first_line=header.last_line + 1 if header else rows[0].line if titles and rows else head.line,
+        lines_per_row=round((rows[-1].last_line + 1 - rows[0].line) / len(rows)) if rows else 1,
+        is_seen_whole=is_whole,
     )
     if header and (header.fault or UNDECODABLE.search("".join(header.cells))) and (error := layout.fault(header)):
         raise error
     return layout, [row for row in rows[:SAMPLE_ROWS] if not layout.fault(row)]
 
 
-def _head(file: TextFile) -> Block:
-    """Return the first lines, fewer of them if they are very long."""
+def _head(file: TextFile, most_bytes: int) -> tuple[Block, bool]:
+    """Return the first lines, fewer of them if they are long, and whether they are all."""
     head = Block(b"", 1)
-    for block in file.blocks(32 << 10):
-        lines = count_line_ends(head.data)
-        if lines > SAMPLE_ROWS or (lines > 20 and len(head.data) > _SAMPLE_BYTES):
-            break
+    for block in file.blocks(_HEAD_BLOCK_BYTES):
         head += block
-    return head
+        lines = block.line + count_line_ends(block.data)
+        if lines > SAMPLE_ROWS + 1 or (lines > 21 and len(head.data) > most_bytes - _HEAD_BLOCK_BYTES // 2):
+            return head, False
+    return head, True
 
 
 def _width(header: Row | None, rows: Sequence[Row], expected: int | None) -> int:

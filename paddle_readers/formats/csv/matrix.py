@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import DataError, FormatError
+from paddle_readers.formats.csv.collector import Collector, Matrix
 from paddle_readers.formats.csv.layout import Layout, Options, find_column, sniff
 from paddle_readers.formats.csv.numbers import FLOAT, INTEGER, NumberStyle, is_number
 from paddle_readers.formats.csv.reader import TypedReader
@@ -19,16 +21,7 @@ from paddle_readers.formats.text import TextFile
 
 Columns = Sequence[int | str]
 
-
-@dataclass(frozen=True)
-class Matrix:
-    """``labels`` are floats, or else text in an array of objects. ``error`` blames a row's label."""
-
-    feature_names: tuple[str, ...]
-    features: NDArray[np.float32]
-    labels: NDArray[Any] | None
-    style: NumberStyle
-    error: Callable[[int, str], DataError]
+_FRAME_CELLS = 1 << 20  # How many of a DataFrame's cells are copied at a time.
 
 
 def read_matrix(
@@ -36,19 +29,24 @@ def read_matrix(
 ) -> Matrix:
     """Read files whole. Labels come as text if ``as_text``, or unless the first rows show them to be floats."""
     options = replace(options, names=tuple(c for c in [*(features or ()), label] if isinstance(c, str)))
-    layout, rows = sniff(files[0], options)
-    if not layout.width:
-        raise FormatError("the file is empty.", layout.file.path)
-    places, label_places = _choose(features, label, layout.index, layout.header, layout.width)
+    first, rows = sniff(files[0], options)
+    if not first.width:
+        raise FormatError("the file is empty.", first.file.path)
+    places, label_places = _choose(features, label, first.index, first.header, first.width)
     for place in places:
-        _refuse_text(layout, rows, place)
-    label_types = ["string" if as_text or not _are_floats(layout, rows, p) else "float32" for p in label_places]
-    schema = Schema(files, options, ["float32"] * len(places) + label_types, places + label_places)
-    columns, blame = _read_all(files, schema)
-    _refuse_gaps(columns, blame)
-    matrix = np.stack(columns[: len(places)], axis=1)
-    labels = columns[-1] if label_places else None
-    return Matrix(schema.names[: len(places)], matrix, labels, layout.style, lambda row, why: blame(row, -1, why))
+        _refuse_text(first, rows, place)
+    label_types = ["string" if as_text or not _are_floats(first, rows, p) else "float64" for p in label_places]
+    schema = Schema(files, options, ["float64"] * len(places) + label_types, places + label_places)
+    collector = Collector(schema.names[: len(places)])
+    for layout, columns in schema.locate(files):
+        blame = partial(_blame_line, layout, [place for place, _ in columns])
+        for chunk in TypedReader(layout, columns, with_lines=True):
+            if isinstance(chunk, FormatError):
+                raise chunk
+            collector.add(chunk.columns, chunk.lines, blame)
+    if not len(collector):
+        raise FormatError("the table has no rows.", files[0].path)
+    return collector.matrix(first.style)
 
 
 def frame_matrix(frame: Any, features: Columns | None, label: int | str | None, as_text: bool) -> Matrix:
@@ -61,27 +59,27 @@ def frame_matrix(frame: Any, features: Columns | None, label: int | str | None, 
     def blame(row: int, column: int, reason: str) -> DataError:
         return DataError(f"DataFrame row {frame.index[row]}, column {names[chosen[column]]!r}: {reason}")
 
-    places, label_places = _choose(features, label, index, names, len(names))
-    chosen = places + label_places
-    columns = []
-    for number, place in enumerate(chosen):
-        series = frame.iloc[:, place]
+    def values(number: int, start: int) -> NDArray[Any]:
+        series = columns[number].iloc[start : start + step]
         if (is_missing := series.isna().to_numpy()).any():
-            raise blame(int(is_missing.argmax()), number, "the value is missing. Use fillna or dropna first.")
+            raise blame(start + int(is_missing.argmax()), number, "the value is missing. Use fillna or dropna first.")
         if number == len(places) and (as_text or series.dtype.kind != "f"):
-            columns.append(series.astype(str).to_numpy(object))
-            continue
+            return np.asarray(series.astype(str).to_numpy(object))
         if series.dtype.kind not in "biuf":
             series = series.astype(str)
             if (row := next((r for r, cell in enumerate(series) if not FLOAT.fullmatch(cell.strip())), -1)) >= 0:
                 advice = "Encode it, or leave the column out with features=."
-                raise blame(row, number, f"{series.iloc[row][:60]!r} is not a number. {advice}")
-        with np.errstate(over="ignore"):
-            columns.append(series.to_numpy(np.float32, copy=True))
-    _refuse_gaps(columns, blame)
-    matrix = np.stack(columns[: len(places)], axis=1)
-    labels = columns[-1] if label_places else None
-    return Matrix(tuple(names[p] for p in places), matrix, labels, NumberStyle(), lambda row, why: blame(row, -1, why))
+                raise blame(start + row, number, f"{series.iloc[row][:60]!r} is not a number. {advice}")
+        return np.asarray(series.to_numpy(np.float64))
+
+    places, label_places = _choose(features, label, index, names, len(names))
+    chosen = places + label_places
+    columns, step = [frame.iloc[:, place] for place in chosen], max(_FRAME_CELLS // len(chosen), 4096)
+    collector = Collector(tuple(names[place] for place in places))
+    for start in range(0, max(len(frame), 1), step):
+        some = [values(number, start) for number in range(len(chosen))]
+        collector.add(some, np.arange(start, start + len(some[0]), dtype=np.int64), blame)
+    return collector.matrix(NumberStyle())
 
 
 def _choose(
@@ -118,29 +116,5 @@ def _are_floats(layout: Layout, rows: Sequence[Row], place: int) -> bool:
     return all(numbers) and not all(map(INTEGER.fullmatch, numbers))
 
 
-def _read_all(
-    files: Sequence[TextFile], schema: Schema
-) -> tuple[list[NDArray[Any]], Callable[[int, int, str], DataError]]:
-    """Return the columns, and a function that makes the error for a row and column of them."""
-    parts = []
-    for file in files:
-        for chunk in TypedReader(*schema.locate(file), with_lines=True):
-            if isinstance(chunk, FormatError):
-                raise chunk
-            parts.append((file, chunk))
-    if not parts:
-        raise FormatError("the table has no rows.", files[0].path)
-
-    def blame(row: int, column: int, reason: str) -> DataError:
-        file, line = [(file, line) for file, chunk in parts for line in chunk.lines.tolist()][row]
-        layout, columns = schema.locate(file)
-        return layout.error(line, columns[column][0], reason)
-
-    return [np.concatenate(column) for column in zip(*(chunk.columns for _, chunk in parts), strict=True)], blame
-
-
-def _refuse_gaps(columns: Sequence[NDArray[Any]], blame: Callable[[int, int, str], DataError]) -> None:
-    for number, values in enumerate(columns):
-        if values.dtype.kind == "f" and not (is_finite := np.isfinite(values)).all():
-            row = int(is_finite.argmin())
-            raise blame(row, number, f"{values[row]} as float32 would spoil training. Mend or remove the row.")
+def _blame_line(layout: Layout, places: Sequence[int], line: int, column: int, reason: str) -> DataError:
+    return layout.error(line, places[column], reason)

@@ -5,12 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 INTEGER = re.compile(r"[+-]?[0-9]+")
 LEADING_ZERO = re.compile(r"0[0-9]+")
 FLOAT = re.compile(r"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?|inf(?:inity)?|nan)", re.I | re.A)
 GAP_WORDS = frozenset(["na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "--", "\\n"])
 """What people write for a missing number, in lower case."""
+
+EXACT_IN_FLOAT32 = 2**24
+"""Beyond this, float32 lacks some of the whole numbers."""
 
 _SPACES = " \xa0\u202f'’"
 _GROUPED = {
@@ -66,6 +73,22 @@ def is_number(cell: str) -> bool:
 def is_ambiguous(cell: str) -> bool:
     """Tell whether a cell is like ``1,234``, whose value depends on the decimal mark."""
     return "," in cell and bool(_EITHER_WAY.fullmatch(cell.strip()))
+
+
+def has_large(values: NDArray[Any]) -> bool:
+    """Tell, quickly, whether float32 may change a digit before the point of any of some floats."""
+    return bool(np.fmax.reduce(np.abs(values), axis=None, initial=0) >= EXACT_IN_FLOAT32)
+
+
+def changed_by_float32(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """Tell which numbers get other digits before the point as float32. Those past int64 are measures, not ids.
+
+    >>> changed_by_float32(np.array([20240101, 20240102, 0.1, 1e30])).tolist()
+    [True, False, False, False]
+    """
+    sizes = np.abs(values)
+    with np.errstate(over="ignore"):
+        return np.asarray((sizes > EXACT_IN_FLOAT32) & (sizes < 2.0**63) & (values.astype(np.float32) != values))
 
 
 def sniff_style(cells: Collection[str], delimiter: str) -> NumberStyle:

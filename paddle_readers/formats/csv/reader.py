@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -14,14 +14,18 @@ from numpy.typing import NDArray
 
 from paddle_readers.errors import DataError, FormatError
 from paddle_readers.formats.csv.arrow import ArrowParser, Declined
-from paddle_readers.formats.csv.columns import ColumnType
+from paddle_readers.formats.csv.columns import FLOAT32, FLOAT64, ColumnType
+from paddle_readers.formats.csv.doubts import Doubts
 from paddle_readers.formats.csv.layout import Layout
+from paddle_readers.formats.csv.numbers import has_large
 from paddle_readers.formats.csv.rows import Row
-from paddle_readers.formats.text import MAX_LINE_BYTES, Block
+from paddle_readers.formats.marks import Mark, Piece
+from paddle_readers.formats.text import MAX_LINE_BYTES, Block, TextFile
 from paddle_readers.randomness import Indices
 
 BLOCK_BYTES = 2 << 20
 PIECE_BYTES = 64 << 10
+_MOST_LINES_PER_ROW = 32
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Chunk:
     lines: Indices
 
 
-Results = Iterable[Chunk | FormatError]
+Results = Iterable[Chunk | FormatError | Mark]
 
 
 @dataclass(frozen=True)
@@ -45,18 +49,37 @@ class TypedReader:
     with_lines: bool = False
 
     def __iter__(self) -> Iterator[Chunk | FormatError]:
-        return chain.from_iterable(part() for part in self.parts())
+        results = chain.from_iterable(part() for part in self.parts(Piece(self.layout.file)))
+        return (result for result in results if not isinstance(result, Mark))
 
-    def parts(self) -> Iterator[Callable[[], Results]]:
-        """Cut the file between rows, and yield for each part a function that parses it, on any thread."""
+    def parts(self, piece: Piece[TextFile]) -> Iterator[Callable[[], Results]]:
+        """Cut a piece of the file between rows, and yield for each part a function that parses it, on any thread."""
+        # A mark is of no use within a row, so rows of several lines need more of them to choose from.
+        choices = min(self.layout.lines_per_row, _MOST_LINES_PER_ROW) if piece.spacing else 1
+        finer = replace(piece, spacing=piece.spacing and piece.spacing // choices + 1)
+        blocks = self.layout.file.blocks_of(finer, BLOCK_BYTES, self.layout.first_line)
         rest = Block(b"", 0)
-        for block in self.layout.file.blocks(BLOCK_BYTES, self.layout.first_line):
-            if cut := self._whole_rows(rest + block):
+        for first in blocks:
+            if first.mark and not rest.data:
+                yield partial(iter, [first.mark])
+            block = first if choices == 1 else _with_following(first, blocks, choices, is_open=bool(rest.data))
+            if rest.data and b'"' not in block.data and len(rest.data) + len(block.data) <= MAX_LINE_BYTES:
+                rest += block  # Nothing here can close its quote.
+            elif cut := self._whole_rows(rest + block):
                 whole, rest = cut
                 yield partial(self._read_whole, whole)
             else:
                 rest = yield from self._piecemeal(rest + block, is_last=False)
         yield from self._piecemeal(rest, is_last=True)
+
+    @cached_property
+    def _doubts(self) -> Doubts:
+        return Doubts(self.layout)
+
+    @cached_property
+    def _narrow_floats(self) -> list[int]:
+        """The places among ``columns`` of those that are float32 only because the first rows allowed it."""
+        return [place for place, (_, kind) in enumerate(self.columns) if kind.is_inferred and kind.dtype == FLOAT32]
 
     @cached_property
     def _arrow(self) -> ArrowParser:
@@ -100,9 +123,22 @@ class TypedReader:
     def _parse(self, block: Block) -> Chunk | None:
         try:
             columns = self._arrow.parse(block)
+            self._check_digits(block, columns)
         except Declined:
             return None
+        for lines in takewhile(lambda _: not self._doubts.has_merged_rows, self._arrow.long_rows(block)):
+            for row in self.layout.dialect.split(lines, is_last=True)[0]:
+                self._doubts.check_quotes(row)
         return Chunk(columns, self._arrow.lines(block) if self.with_lines else np.empty(0, np.int64))
+
+    def _check_digits(self, block: Block, columns: Sequence[NDArray[Any]]) -> None:
+        """Parse the float32 columns that have large numbers once more, to see whether any was changed."""
+        large = {self.columns[place][0] for place in self._narrow_floats if has_large(columns[place])}
+        if unchecked := sorted(large - self._doubts.rounded_columns):
+            wide = replace(self._arrow, columns=[(index, ColumnType(FLOAT64, 0.0)) for index in unchecked])
+            lines = wide.lines(block)
+            for index, exact in zip(unchecked, wide.parse(block), strict=True):
+                self._doubts.check_digits(index, exact, lines)
 
     def _convert(self, rows: Sequence[Row]) -> Iterator[Chunk | FormatError]:
         good: list[tuple[Any, ...]] = []
@@ -131,6 +167,7 @@ class TypedReader:
     def _values(self, row: Row) -> Iterator[Any]:
         if fault := self.layout.fault(row):
             raise fault
+        self._doubts.check_quotes(row)
         for index, kind in self.columns:
             try:
                 yield kind.read(row.cells[index], self.layout.style, self.na_value)
@@ -140,5 +177,18 @@ class TypedReader:
     def _chunk(self, rows: Sequence[tuple[Any, ...]]) -> Iterator[Chunk]:
         if rows:
             lines, *columns = zip(*rows, strict=True)
+            for place in self._narrow_floats:
+                self._doubts.check_digits(self.columns[place][0], np.array(columns[place]), np.array(lines))
             arrays = [kind.array(values) for (_, kind), values in zip(self.columns, columns, strict=True)]
             yield Chunk(arrays, np.array(lines if self.with_lines else (), np.int64))
+
+
+def _with_following(first: Block, blocks: Iterator[Block], count: int, is_open: bool) -> Block:
+    """Join ``count`` blocks or a few more, so that the last is likely to end outside quotes."""
+    parts: list[bytes] = []
+    for block in chain([first], islice(blocks, 4 * count)):
+        parts.append(block.data)
+        is_open ^= block.data.count(b'"') % 2 == 1
+        if len(parts) >= count and not is_open:
+            break
+    return Block(b"".join(parts), first.line)

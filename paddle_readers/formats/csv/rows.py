@@ -15,7 +15,7 @@ WHITESPACE = r"\s+"
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 QUOTED = re.compile(r'"([^"]*(?:""[^"]*)*)"(?!")')
-_QUOTING_ADVICE = "Mend the quotes, or pass use_quote_delim=False if they are ordinary characters."
+QUOTING_ADVICE = "Mend the quotes, or pass use_quote_delim=False if they are ordinary characters."
 
 
 class Row(NamedTuple):
@@ -92,9 +92,7 @@ class Dialect:
                     if error.is_open and not is_last and len(text) - position <= MAX_LINE_BYTES:
                         break
                     # Only this line is given up, so that a stray quote does not swallow the rows below it.
-                    rows.append(
-                        Row(number, self._cells(line[1]), f"{error.fault}: {line[1][:60]!r}. {_QUOTING_ADVICE}")
-                    )
+                    rows.append(Row(number, self._cells(line[1]), f"{error.fault}: {line[1][:60]!r}. {QUOTING_ADVICE}"))
             elif line[1].strip(" "):
                 rows.append(Row(number, self._cells(line[1])))
             number += 1 if end == line.end() else count_line_ends(text[position:end].encode("ascii", "replace"))
@@ -130,7 +128,9 @@ class Dialect:
     @cached_property
     def _patterns(self) -> tuple[re.Pattern[str], ...]:
         """What may come before a quoted cell, what ends one, and a whole cell without quotes."""
-        delimiter, padding, indent = re.escape(self.delimiter), "" if self.delimiter == " " else " *", ""
+        # Banks add a tab to a cell, so that a spreadsheet leaves its digits alone.
+        blanks = " \t".replace(self.delimiter, "") if len(self.delimiter) == 1 else " "
+        delimiter, padding, indent = re.escape(self.delimiter), "" if self.delimiter == " " else f"[{blanks}]*", ""
         if self.delimiter == WHITESPACE:
             delimiter, padding, indent = r"[ \t]+", r"[ \t]*", r"[ \t]*"
         end = rf"(?:{indent}(?:\r\n?|\n|\Z)|(?P<delimiter>{delimiter}{' ?' * self.spaced}))"

@@ -2,20 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import math
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from itertools import starmap
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from paddle_readers.errors import DataError, FormatError
-from paddle_readers.formats.csv.columns import ColumnType, declared_types, infer_type
+from paddle_readers.formats.cache import CacheEntry, Recipe
+from paddle_readers.formats.csv.columns import ColumnType, declared_types
+from paddle_readers.formats.csv.inference import Inferred, Located, infer_type, widened
 from paddle_readers.formats.csv.layout import SAMPLE_ROWS, Layout, Options, sniff
 from paddle_readers.formats.csv.rows import Row
+from paddle_readers.formats.storage import Stamp, reading_ahead, stamps_of
 from paddle_readers.formats.text import TextFile
 
 SUFFIXES = (".csv", ".tsv")
 Selection = Iterable[int | str] | int | str
 
 _ENOUGH_CELLS = 50_000  # A wide table needs no second file to make up its sample.
+LAYOUT_BYTES, _TYPES_BYTES = 32 << 10, 128 << 10  # Every rank reads this much of a file's start.
+_FEW_FILES, _SMALL_BYTES, _LARGE_BYTES = 64, 1 << 20, 64 << 20
+
+
+class _Seen(NamedTuple):
+    """A file as it was when it had this stamp."""
+
+    stamp: Stamp | None
+    layout: Layout
+    first_row: list[str] | None
+
+    @classmethod
+    def of(cls, stamp: Stamp | None, layout: Layout, rows: Sequence[Row]) -> _Seen:
+        return cls(stamp, layout, rows[0].cells if rows else None)
 
 
 class Schema:
@@ -34,8 +57,8 @@ class Schema:
                 f"select_cols has {len(chosen)} columns and record_defaults {len(declared)}. Give one default for each."
             )
         self._options = _with_expectations(options, declared, chosen)
-        self._layouts: dict[TextFile, Layout] = {}
-        self._first, rows = self._first_table(files)
+        self._seen: dict[TextFile, _Seen] = {}
+        self._first, rows = self._first_table(files, LAYOUT_BYTES if declared else _TYPES_BYTES)
         self._positions = [self._first.index(column) for column in chosen or range(self._first.width)]
         if declared and len(declared) != len(self._positions):
             reason = (
@@ -47,33 +70,73 @@ class Schema:
         header = self._first.header or ()
         names = tuple(header[place] for place in self._positions if place < len(header) and header[place])
         self._options = replace(self._options, width=self._first.width, names=names)
-        self.types = declared or self._infer(rows, files[files.index(self._first.file) + 1 :])
+        self.types: Sequence[ColumnType] = declared or ()
+        if not declared:
+            self._infer(rows, files[files.index(self._first.file) :])
 
-    def locate(self, file: TextFile) -> tuple[Layout, list[tuple[int, ColumnType]]]:
-        """Return a file's layout, and the position and type of each column in it."""
-        if file not in self._layouts:
-            is_numeric = {place: not kind.is_text for place, kind in zip(self._positions, self.types, strict=True)}
-            self._layouts[file] = sniff(file, replace(self._options, is_numeric=is_numeric))[0]
-        layout = self._layouts[file]
-        return layout, list(zip(self._positions_in(layout), self.types, strict=True))
+    @property
+    def settings(self) -> object:
+        """All that decides how a file is read, apart from the file, with a ``repr`` that is the same in every run."""
+        return self._options, self._first.header, self._positions, self.types
 
-    def _first_table(self, files: Sequence[TextFile]) -> tuple[Layout, list[Row]]:
+    def locate(self, files: Sequence[TextFile]) -> Iterator[Located]:
+        """Yield the layout of each file as it is now, and the position and type of each column in it."""
+        for file, stamp in zip(files, stamps_of([file.path for file in files]), strict=True):
+            if file not in self._seen or self._seen[file].stamp != stamp:
+                self._seen[file] = self._see(file, stamp)
+            layout = self._seen[file].layout
+            yield layout, list(zip(self._positions_in(layout), self.types, strict=True))
+
+    def _see(self, file: TextFile, stamp: Stamp | None) -> _Seen:
+        before = self._seen.get(file)
+        file = TextFile(file.path, file.given_encoding) if before else file  # Its encoding may be new, too.
+        is_numeric = {place: not kind.is_text for place, kind in zip(self._positions, self.types, strict=True)}
+        now = _Seen.of(stamp, *_sniff_briefly(file, replace(self._options, is_numeric=is_numeric), LAYOUT_BYTES))
+        if before and before.first_row not in (None, now.first_row) and not (now.layout.header and self._first.header):
+            warnings.warn(
+                f"{file.path} has changed since it was last read, and has no header to find its columns by. They are "
+                "taken by position. If they have moved, make the dataset anew.",
+                stacklevel=2,
+            )
+        return now
+
+    def _first_table(self, files: Sequence[TextFile], most_bytes: int) -> tuple[Layout, list[Row]]:
         for file in files:
-            layout, rows = sniff(file, self._options)
+            [stamp] = stamps_of([file.path])
+            sniffing = starmap(_sniff_briefly, [(file, self._options, most_bytes)])
+            [(layout, rows)] = reading_ahead(sniffing, [(file.path, [(0, most_bytes)])])  # One request, at a URL.
             if rows or layout.header or (layout.width and not self._options.width):
                 break
         if not layout.width:
             raise FormatError("the file is empty, so its columns are unknown.", files[0].path)
-        self._layouts[layout.file] = layout
+        self._seen[file] = _Seen.of(stamp, layout, rows)
         return layout, rows
 
-    def _infer(self, first_rows: list[Row], later_files: Sequence[TextFile]) -> list[ColumnType]:
-        tables = [(self._first, self._positions, first_rows)]
-        count = len(first_rows)
-        for file in later_files:
+    def _infer(self, first_rows: list[Row], files: Sequence[TextFile]) -> None:
+        locations = [file.path for file in files] if len(files) <= _FEW_FILES else []
+        size = sum(stamp.size for stamp in stamps_of(locations) if stamp) or math.inf
+        sample = partial(self._sampled_types, first_rows, files)
+        if len(first_rows) < SAMPLE_ROWS and _SMALL_BYTES < size < _LARGE_BYTES:
+            # So many long rows would be much of what a rank reads, each time it starts.
+            settings = self.settings, files[0].given_encoding
+            kept = CacheEntry(Recipe("types", locations, settings, lambda: [{"types": np.array(sample())}]))
+            found = list(starmap(Inferred, kept.arrays["types"].tolist()))
+        else:
+            found = sample()
+        for warning in filter(None, (column.warning for column in found)):
+            warnings.warn(warning, stacklevel=2)
+        self.types = [column.kind for column in found]
+        is_all_seen = len(files) == 1 and self._first.is_seen_whole and len(first_rows) < SAMPLE_ROWS
+        if size <= _SMALL_BYTES and not is_all_seen:
+            self.types = widened(self.types, self.locate(files), self._options.na_value)
+
+    def _sampled_types(self, first_rows: list[Row], files: Sequence[TextFile]) -> list[Inferred]:
+        tables, count = [], 0
+        for file in files:
             if count >= SAMPLE_ROWS or count * self._first.width > _ENOUGH_CELLS:
                 break
-            layout, rows = sniff(file, self._options)
+            is_at_hand = file is self._first.file and (self._first.is_seen_whole or len(first_rows) >= SAMPLE_ROWS)
+            layout, rows = (self._first, first_rows) if is_at_hand else sniff(file, self._options)
             tables.append((layout, self._positions_in(layout), rows[: SAMPLE_ROWS - count]))
             count += len(rows)
         return [
@@ -112,6 +175,12 @@ def unique_names(names: Iterable[str]) -> tuple[str, ...]:
             candidate = f"{name}_{(count := count + 1)}"
         unique[candidate] = None
     return tuple(unique)
+
+
+def _sniff_briefly(file: TextFile, options: Options, most_bytes: int) -> tuple[Layout, list[Row]]:
+    layout, rows = sniff(file, options, most_bytes)
+    may_have_commas = layout.dialect.delimiter == ";" and not layout.style.is_certain  # As decimal marks, further down.
+    return sniff(file, options) if may_have_commas and not layout.is_seen_whole else (layout, rows)
 
 
 def _with_expectations(
