@@ -8,8 +8,7 @@ from paddle_readers.core.dataset import Dataset
 from paddle_readers.core.field import Field
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.hdf5 import HDF5Column
-from paddle_readers.formats.paths import existing
-from paddle_readers.formats.storage import StorageOptions
+from paddle_readers.formats.storage import StorageOptions, existing
 from paddle_readers.schema import require_field
 
 

@@ -9,7 +9,7 @@ from typing import ParamSpec, cast
 from paddle_readers.core.dataset import Dataset, declared_rows
 from paddle_readers.core.field import Field
 from paddle_readers.core.rows.view import View
-from paddle_readers.formats.roots import FileColumn
+from paddle_readers.formats.storage import FileColumn
 
 Arguments = ParamSpec("Arguments")
 

@@ -20,8 +20,7 @@ from paddle_readers.formats.cache import Arrays, CachedColumn, CacheEntry, Recip
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.idx import read_idx
 from paddle_readers.formats.mnist_json import SIDE, read_mnist_json
-from paddle_readers.formats.paths import existing
-from paddle_readers.formats.storage import Location, StorageOptions, is_folder, open_root
+from paddle_readers.formats.storage import Location, StorageOptions, existing, is_folder, open_root
 
 _MODES = {"train": "train", "valid": "valid", "val": "valid", "test": "test", "eval": "test"}
 _ONE_256TH = np.array(1 / 256, np.float32)

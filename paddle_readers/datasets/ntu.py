@@ -14,8 +14,7 @@ from paddle_readers.decoders.scalars import Label
 from paddle_readers.errors import StrPath, require_choice
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.ntu import PREFIXES, read_ntu, refuse_raw_texts
-from paddle_readers.formats.paths import existing
-from paddle_readers.formats.storage import Location, StorageOptions, is_folder
+from paddle_readers.formats.storage import Location, StorageOptions, existing, is_folder
 from paddle_readers.transforms.base import Transform
 from paddle_readers.transforms.skeleton import RandomRotation3D, SampleSegments
 

@@ -22,12 +22,19 @@ from paddle_readers.datasets.ntu import NTUDataset
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.annotations.folder_signs import sign_without_pictures, signs_in
 from paddle_readers.formats.annotations.signs import Sign, sign_of_file
-from paddle_readers.formats.archives import is_archive
 from paddle_readers.formats.hdf5 import open_hdf5
 from paddle_readers.formats.json_records import read_records
-from paddle_readers.formats.paths import existing, plain_suffix
-from paddle_readers.formats.roots import is_plain_file, locate, open_root
-from paddle_readers.formats.storage import Location, is_folder, is_glob
+from paddle_readers.formats.storage import (
+    Location,
+    existing,
+    is_archive,
+    is_folder,
+    is_glob,
+    is_plain_file,
+    locate,
+    open_root,
+    plain_suffix,
+)
 
 _WEIGHT_TABLES = ("Train.csv", "train.csv")
 _PLAIN: dict[str, Callable[..., Dataset]] = {

@@ -24,13 +24,23 @@ from paddle_readers.datasets.image_dataset import ImageDataset, explains_transfo
 from paddle_readers.decoders import Image, Joints, Label, Mask, Number, Text
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath, warn
-from paddle_readers.formats.archives import Member
-from paddle_readers.formats.contents import MissingFile, namesake
 from paddle_readers.formats.csv.layout import Header, Options, sniff
 from paddle_readers.formats.ids import is_image_name, portable
 from paddle_readers.formats.marks import Piece
-from paddle_readers.formats.roots import FileColumn, Listing, Root, open_root
-from paddle_readers.formats.storage import Location, StorageOptions, Url, existing_file, with_options
+from paddle_readers.formats.storage import (
+    FileColumn,
+    Listing,
+    Location,
+    Member,
+    MissingFile,
+    Root,
+    StorageOptions,
+    Url,
+    existing_file,
+    namesake,
+    open_root,
+    with_options,
+)
 from paddle_readers.formats.table import Table, filled_rows, table_of
 from paddle_readers.formats.text import BLOCK_BYTES, Block, TextFile
 

@@ -16,10 +16,9 @@ from paddle_readers.cost import LIGHT, THREADED, Cost
 from paddle_readers.datasets.files import FileFeed
 from paddle_readers.errors import SampleError
 from paddle_readers.formats.columns import Values
-from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.inflating import open_bytes
 from paddle_readers.formats.marks import Piece
-from paddle_readers.formats.storage import WHOLE, Files, Location, StorageOptions, find_files
+from paddle_readers.formats.storage import IMAGE_SUFFIXES, WHOLE, Files, Location, StorageOptions, find_files
 from paddle_readers.randomness import Draws
 
 

@@ -12,8 +12,8 @@ from paddle_readers.cost import LIGHT
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import Shape, as_dtype, cast, paddle_safe, reshape, to_array
 from paddle_readers.formats.columns import Values
-from paddle_readers.formats.contents import is_file_value
 from paddle_readers.formats.npy import read_npy
+from paddle_readers.formats.storage import is_file_value
 from paddle_readers.schema import Spec
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.errors import DataError, FormatError, require_choice, whole_number
 from paddle_readers.formats.columns import Values
-from paddle_readers.formats.contents import is_file_value, read_contents
+from paddle_readers.formats.storage import is_file_value, read_contents
 
 T = TypeVar("T")
 Size = tuple[int, int]

@@ -20,7 +20,7 @@ from paddle_readers.diagnose.doubts import Doubt, Doubts
 from paddle_readers.diagnose.placement import given_size, spelled
 from paddle_readers.diagnose.report import Problem
 from paddle_readers.diagnose.stored import beneath, stored_path
-from paddle_readers.formats.contents import is_file_value, path_of_value
+from paddle_readers.formats.storage import is_file_value, path_of_value
 from paddle_readers.randomness import Indices
 from paddle_readers.schema import Spec, first_with_role
 

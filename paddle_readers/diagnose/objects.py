@@ -20,7 +20,7 @@ from paddle_readers.diagnose.report import Problem
 from paddle_readers.diagnose.stored import beneath, stored_path
 from paddle_readers.errors import DataError, SampleError, StorageError
 from paddle_readers.formats.annotations.objects import moved
-from paddle_readers.formats.contents import path_of_value
+from paddle_readers.formats.storage import path_of_value
 from paddle_readers.randomness import Indices
 from paddle_readers.schema import OBJECT_ROLES, PICTURE_ROLES, SHAPE_ROLES, Spec, first_with_role, leading_field
 from paddle_readers.transforms.base import Operand

@@ -17,8 +17,8 @@ from paddle_readers.diagnose.report import Problem, counted, listing
 from paddle_readers.diagnose.stored import stored, stored_path
 from paddle_readers.display.classes import class_field
 from paddle_readers.errors import StorageError
-from paddle_readers.formats.contents import is_file_value, read_contents
 from paddle_readers.formats.jpeg import bare_jpeg
+from paddle_readers.formats.storage import is_file_value, read_contents
 from paddle_readers.schema import Spec
 
 _NO_CLASS = -1

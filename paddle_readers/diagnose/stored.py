@@ -12,7 +12,7 @@ from paddle_readers.core.rows.base import Rows
 from paddle_readers.core.rows.concat import Concatenated
 from paddle_readers.core.rows.table import Table
 from paddle_readers.core.rows.view import View
-from paddle_readers.formats.contents import path_of_value
+from paddle_readers.formats.storage import path_of_value
 
 
 class Stored(NamedTuple):

@@ -18,9 +18,16 @@ from paddle_readers.datasets.images import ImageFolder, Images
 from paddle_readers.datasets.recognition import open_path
 from paddle_readers.diagnose.picture_files import PictureFiles
 from paddle_readers.errors import DataError, StrPath, printable
-from paddle_readers.formats.paths import existing
-from paddle_readers.formats.roots import is_plain_file, locate
-from paddle_readers.formats.storage import Location, is_url, location_of, name_below, with_options
+from paddle_readers.formats.storage import (
+    Location,
+    existing,
+    is_plain_file,
+    is_url,
+    locate,
+    location_of,
+    name_below,
+    with_options,
+)
 from paddle_readers.reader.adapters import from_reader
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from paddle_readers.errors import DataError, printable
-from paddle_readers.formats.contents import IMAGE_SUFFIXES
+from paddle_readers.formats.storage import IMAGE_SUFFIXES
 from paddle_readers.schema import Schema, Spec
 from paddle_readers.transforms.normalize import Normalize
 from paddle_readers.transforms.pictures import layout_of

@@ -24,9 +24,7 @@ from paddle_readers.datasets.annotated.rows import Annotated
 from paddle_readers.decoders import Image
 from paddle_readers.errors import DataError
 from paddle_readers.formats.annotations.objects import Annotations
-from paddle_readers.formats.contents import is_file_value
-from paddle_readers.formats.roots import FileColumn
-from paddle_readers.formats.storage import is_url
+from paddle_readers.formats.storage import FileColumn, is_file_value, is_url
 from paddle_readers.randomness import Indices
 from paddle_readers.schema import Spec, first_with_role
 

@@ -21,7 +21,7 @@ from paddle_readers.exporting.placed import Placed, Remarks
 from paddle_readers.exporting.suite import Suite, Written, quoted, write_lines
 from paddle_readers.formats.annotations.masks import draw_mask
 from paddle_readers.formats.annotations.objects import BACKGROUND
-from paddle_readers.formats.contents import path_of_value
+from paddle_readers.formats.storage import path_of_value
 
 IGNORED = 255
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.formats.contents import read_contents
 from paddle_readers.formats.pictures import UNTURNED, Jpeg, Turn, open_picture, png_size_and_turn
+from paddle_readers.formats.storage import read_contents
 
 
 class Frame(NamedTuple):

@@ -14,8 +14,7 @@ from paddle_readers.formats.csv.header import name_key
 from paddle_readers.formats.csv.layout import Layout, Options, sniff
 from paddle_readers.formats.csv.rows import Row
 from paddle_readers.formats.ids import Pictures, Search, first_sample, is_image_name, portable, spread
-from paddle_readers.formats.roots import Listing, Root
-from paddle_readers.formats.storage import existing_file
+from paddle_readers.formats.storage import Listing, Root, existing_file
 from paddle_readers.formats.table import Table, filled_rows, table_of
 from paddle_readers.formats.text import TextFile
 

@@ -12,10 +12,18 @@ from itertools import islice
 from pathlib import Path
 
 from paddle_readers.errors import FormatError, StrPath, warn
-from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.csv.numbers import is_number
-from paddle_readers.formats.roots import ArchiveFolder, Root, open_root
-from paddle_readers.formats.storage import Location, folder_at, home_of, name_below, passing_over
+from paddle_readers.formats.storage import (
+    IMAGE_SUFFIXES,
+    ArchiveFolder,
+    Location,
+    Root,
+    folder_at,
+    home_of,
+    name_below,
+    open_root,
+    passing_over,
+)
 
 _MOST_TITLES = 30
 _MOST_PLACES = 64  # More folders than this are classes, not parts of the data.

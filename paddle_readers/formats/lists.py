@@ -10,10 +10,8 @@ from itertools import islice
 import numpy as np
 
 from paddle_readers.errors import FormatError, StrPath
-from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.ids import Pictures, Search, first_sample, is_image_name, portable, spread
-from paddle_readers.formats.roots import Listing, Root
-from paddle_readers.formats.storage import Location, existing_file
+from paddle_readers.formats.storage import IMAGE_SUFFIXES, Listing, Location, Root, existing_file
 from paddle_readers.formats.text import read_lines
 
 # Tried in turn. A path may hold any separator, so its end is best told by its quotes or its suffix.

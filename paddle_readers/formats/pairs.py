@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from paddle_readers.errors import FormatError, warn
 from paddle_readers.formats.ids import is_image_name
-from paddle_readers.formats.roots import Root
-from paddle_readers.formats.storage import name_below
+from paddle_readers.formats.storage import Root, name_below
 
 
 def _affixes(words: str) -> re.Pattern[str]:

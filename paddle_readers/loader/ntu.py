@@ -6,8 +6,7 @@ from functools import cached_property
 
 from paddle_readers.datasets.ntu import FILE_NAMES, NTUDataset
 from paddle_readers.errors import DataError, StrPath, whole_number
-from paddle_readers.formats.paths import existing
-from paddle_readers.formats.storage import StorageOptions, is_folder
+from paddle_readers.formats.storage import StorageOptions, existing, is_folder
 from paddle_readers.loader.dataloader import DataLoader
 
 

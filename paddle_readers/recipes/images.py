@@ -17,8 +17,7 @@ from paddle_readers.datasets.recognition import recognise
 from paddle_readers.decoders import Image
 from paddle_readers.errors import DataError
 from paddle_readers.formats.csv.schema import SUFFIXES as TABLE_SUFFIXES
-from paddle_readers.formats.paths import plain_suffix
-from paddle_readers.formats.roots import is_plain_file, locate
+from paddle_readers.formats.storage import is_plain_file, locate, plain_suffix
 from paddle_readers.loader.dataloader import DataLoader
 from paddle_readers.recipes.checkpoint import Checkpoint
 from paddle_readers.recipes.classifying import accuracy, likeliest

@@ -13,8 +13,7 @@ from paddle_readers.datasets.samples import sample_data
 from paddle_readers.datasets.weight import WeightDataset, kg_of, open_weight_folder
 from paddle_readers.decoders import Image
 from paddle_readers.errors import DataError, warn
-from paddle_readers.formats.roots import open_root
-from paddle_readers.formats.storage import Location
+from paddle_readers.formats.storage import Location, open_root
 from paddle_readers.loader.dataloader import DataLoader
 from paddle_readers.recipes.checkpoint import Checkpoint
 from paddle_readers.recipes.loop import Experiment, epochs_for

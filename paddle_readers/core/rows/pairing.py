@@ -11,7 +11,7 @@ from paddle_readers.core.field import Field, is_measured
 from paddle_readers.decoders.fitting import Misfit, describe_misfit, misfit
 from paddle_readers.decoders.pixels import Extent
 from paddle_readers.errors import SampleError, warn
-from paddle_readers.formats.contents import path_of_value
+from paddle_readers.formats.storage import path_of_value
 from paddle_readers.randomness import Indices
 
 

@@ -15,8 +15,7 @@ from paddle_readers.datasets.images.layouts import Tree
 from paddle_readers.decoders import Image, Label
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath, warn
-from paddle_readers.formats.roots import FileColumn, Root, open_root
-from paddle_readers.formats.storage import StorageOptions, with_options
+from paddle_readers.formats.storage import FileColumn, Root, StorageOptions, open_root, with_options
 
 
 class ImageFolder(ImageDataset):

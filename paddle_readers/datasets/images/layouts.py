@@ -12,7 +12,7 @@ from paddle_readers.decoders.scalars import warn_of_lookalikes
 from paddle_readers.errors import FormatError, warn
 from paddle_readers.formats.annotations.folder_signs import signs_in
 from paddle_readers.formats.ids import is_image_name
-from paddle_readers.formats.roots import Root
+from paddle_readers.formats.storage import Root
 
 _SPLITS = ("train(?:ing|val)?|训练集?", "val|valid|validation|eval|dev|验证集?", "test(?:ing)?|测试集?")
 _PICTURES = re.compile(r"(?:jpeg)?(?:images?|imgs?)", re.IGNORECASE)

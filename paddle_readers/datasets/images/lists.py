@@ -19,8 +19,7 @@ from paddle_readers.errors import DataError, FormatError, StrPath, warn
 from paddle_readers.formats.annotations.signs import sign_of_file
 from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.lists import ListFile, read_list
-from paddle_readers.formats.roots import FileColumn, is_plain_file
-from paddle_readers.formats.storage import StorageOptions, with_options
+from paddle_readers.formats.storage import FileColumn, StorageOptions, is_plain_file, with_options
 
 _SEVERAL_CELLS = re.compile(rf"\t|[,;|]\S|^{NUMBER},? | {NUMBER}$")
 

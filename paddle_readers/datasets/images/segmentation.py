@@ -16,12 +16,21 @@ from paddle_readers.decoders import Image, Mask
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.annotations.layout import read_classes
-from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.ids import portable
 from paddle_readers.formats.lists import ListFile, read_list
 from paddle_readers.formats.pairs import match_by_stem
-from paddle_readers.formats.roots import FileColumn, is_plain_file, locate, open_root
-from paddle_readers.formats.storage import Location, StorageOptions, is_folder, passing_over, with_options
+from paddle_readers.formats.storage import (
+    IMAGE_SUFFIXES,
+    FileColumn,
+    Location,
+    StorageOptions,
+    is_folder,
+    is_plain_file,
+    locate,
+    open_root,
+    passing_over,
+    with_options,
+)
 
 _THIRD_ENTRY = re.compile(rf"(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))})\"?[\s,;]+\S", re.IGNORECASE)
 _NAME_FILES = ("labels.txt", "class_names.txt")  # PaddleSeg's and LabelMe's.

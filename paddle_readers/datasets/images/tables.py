@@ -19,8 +19,7 @@ from paddle_readers.formats.csv.numbers import LEADING_ZERO
 from paddle_readers.formats.csv.schema import Selection, as_columns
 from paddle_readers.formats.id_tables import read_id_table
 from paddle_readers.formats.ids import is_image_name
-from paddle_readers.formats.roots import FileColumn
-from paddle_readers.formats.storage import StorageOptions, with_options
+from paddle_readers.formats.storage import FileColumn, StorageOptions, with_options
 from paddle_readers.formats.table import Table
 
 

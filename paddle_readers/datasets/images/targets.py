@@ -14,14 +14,20 @@ from paddle_readers.datasets.images.tables import ImageTable
 from paddle_readers.datasets.images.unlabelled import Images
 from paddle_readers.datasets.weight import open_weight_folder
 from paddle_readers.errors import FormatError, StrPath
-from paddle_readers.formats.archives import is_archive
 from paddle_readers.formats.csv.schema import SUFFIXES
 from paddle_readers.formats.id_tables import read_id_table
 from paddle_readers.formats.ids import Search, is_image_name, possible_ids, spread
 from paddle_readers.formats.lists import read_list, split_entry
-from paddle_readers.formats.paths import plain_suffix
-from paddle_readers.formats.roots import Root, locate, open_root
-from paddle_readers.formats.storage import Location, home_of, is_folder
+from paddle_readers.formats.storage import (
+    Location,
+    Root,
+    home_of,
+    is_archive,
+    is_folder,
+    locate,
+    open_root,
+    plain_suffix,
+)
 from paddle_readers.formats.text import TextFile, split_lines
 
 _OTHER_ZIPS = (".npz", ".xlsx", ".docx", ".pptx", ".ods")

@@ -15,17 +15,22 @@ from paddle_readers.formats.csv.schema import SUFFIXES
 from paddle_readers.formats.id_tables import read_id_table
 from paddle_readers.formats.ids import Pictures, is_image_name, portable
 from paddle_readers.formats.lists import read_list
-from paddle_readers.formats.paths import plain_suffix
-from paddle_readers.formats.roots import (
+from paddle_readers.formats.storage import (
     FileColumn,
     Listing,
+    Location,
     Root,
+    StorageOptions,
     find_root,
     is_plain_file,
+    is_url,
     locate,
+    location_of,
+    name_below,
     open_root,
+    plain_suffix,
+    with_options,
 )
-from paddle_readers.formats.storage import Location, StorageOptions, is_url, location_of, name_below, with_options
 
 Found = tuple[Root, list[str], Listing | None]
 

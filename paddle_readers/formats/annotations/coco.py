@@ -18,8 +18,7 @@ from paddle_readers.formats.annotations.coco_places import find_pictures
 from paddle_readers.formats.annotations.objects import Annotations, Floats, Objects, Outline
 from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe
 from paddle_readers.formats.encodings import checked_encoding
-from paddle_readers.formats.paths import existing
-from paddle_readers.formats.roots import is_plain_file, locate, open_root
+from paddle_readers.formats.storage import existing, is_plain_file, locate, open_root
 from paddle_readers.randomness import Indices
 
 Part = TypeVar("Part")

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from paddle_readers.errors import FormatError, StrPath, warn
 from paddle_readers.formats.ids import Search, spread
-from paddle_readers.formats.roots import FileColumn, Root, open_root
-from paddle_readers.formats.storage import ArchiveFolder, Location, folder_at, passing_over
+from paddle_readers.formats.storage import ArchiveFolder, FileColumn, Location, Root, folder_at, open_root, passing_over
 
 _HOLDERS = ("images", "jpegimages", "imgs", "img", "data")
 _NOTES_FOLDER = re.compile("anno|label|json|标注", re.IGNORECASE)

@@ -16,8 +16,7 @@ from paddle_readers.formats.annotations.labelme_pictures import LabelMePictures,
 from paddle_readers.formats.annotations.labelme_shapes import Shape
 from paddle_readers.formats.annotations.objects import BACKGROUND, Annotations, Floats, Objects, Outline
 from paddle_readers.formats.ids import is_image_name
-from paddle_readers.formats.roots import Root, is_plain_file, open_root
-from paddle_readers.formats.storage import home_of
+from paddle_readers.formats.storage import Root, home_of, is_plain_file, open_root
 from paddle_readers.formats.text import read_lines
 
 IGNORE = "__ignore__"

@@ -6,10 +6,8 @@ import posixpath
 from collections.abc import Mapping, Sequence
 
 from paddle_readers.formats.annotations.labelme_files import Drawing, EmbeddedPicture
-from paddle_readers.formats.archives import StoredFile
 from paddle_readers.formats.ids import is_image_name
-from paddle_readers.formats.roots import FileColumn, Root
-from paddle_readers.formats.storage import Url
+from paddle_readers.formats.storage import FileColumn, Root, StoredFile, Url
 
 
 class LabelMePictures(FileColumn):

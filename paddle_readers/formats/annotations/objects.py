@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import FormatError
-from paddle_readers.formats.roots import FileColumn
+from paddle_readers.formats.storage import FileColumn
 
 BACKGROUND = "_background_"
 """The name of class 0 in a mask that is drawn from outlines."""

@@ -11,10 +11,18 @@ import numpy as np
 
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.annotations.json_values import parse_json
-from paddle_readers.formats.contents import IMAGE_SUFFIXES
 from paddle_readers.formats.ids import Pictures, Search, first_sample, is_image_name, portable, spread
-from paddle_readers.formats.roots import FileColumn, Listing, Root, find_root, open_root
-from paddle_readers.formats.storage import Location, existing_file, home_of
+from paddle_readers.formats.storage import (
+    IMAGE_SUFFIXES,
+    FileColumn,
+    Listing,
+    Location,
+    Root,
+    existing_file,
+    find_root,
+    home_of,
+    open_root,
+)
 from paddle_readers.formats.text import read_lines
 
 _LONGEST_PATH = 4096

@@ -13,9 +13,7 @@ from paddle_readers.formats.encodings import marked_encoding
 from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.inflating import open_bytes
 from paddle_readers.formats.lists import split_entry
-from paddle_readers.formats.paths import plain_suffix
-from paddle_readers.formats.roots import Root, locate
-from paddle_readers.formats.storage import Location, home_of, passing_over
+from paddle_readers.formats.storage import Location, Root, home_of, locate, passing_over, plain_suffix
 from paddle_readers.formats.text import split_lines
 
 START_BYTES = 64 << 10

@@ -8,16 +8,20 @@ from pathlib import Path
 
 from paddle_readers.errors import FormatError, StorageError, StrPath
 from paddle_readers.formats.ids import portable
-from paddle_readers.formats.roots import (
+from paddle_readers.formats.storage import (
     ArchiveFolder,
     FileColumn,
     Listing,
+    Location,
     Root,
+    Url,
+    folder_at,
     is_plain_file,
     locate,
     open_root,
+    passing_over,
+    read_small,
 )
-from paddle_readers.formats.storage import Location, Url, folder_at, passing_over, read_small
 
 MAX_FILE_BYTES = 16 << 20
 

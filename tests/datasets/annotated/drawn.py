@@ -6,7 +6,7 @@ import PIL.Image
 import paddle_readers as pr
 from paddle_readers.datasets.annotated.base import AnnotatedDataset, boxes_and_labels
 from paddle_readers.formats.annotations.objects import Annotations, Objects
-from paddle_readers.formats.roots import FileColumn, open_root
+from paddle_readers.formats.storage import FileColumn, open_root
 
 COLOURS = ["red", "green", "blue"]
 
