@@ -10,7 +10,7 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each name is imported on first use, so that `--help` and `migrate` start without Paddle.
 _SUBPACKAGES = ("decoders", "fluid", "reader", "transforms")

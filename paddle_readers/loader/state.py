@@ -10,10 +10,15 @@ from paddle_readers._paddle import paddle
 from paddle_readers.errors import DataError, whole_number
 from paddle_readers.randomness import derive
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RESTART = "or start the epoch anew by setting the state's 'offset' to 0"
 """The cure once a state has been taken, since ``set_epoch`` then keeps its place."""
-_KEYS_OF_VERSION_1 = ("version", "seed", "shuffle", "length", "epoch", "offset")
+_ADDED: list[dict[str, Any]] = [
+    dict.fromkeys(("version", "seed", "shuffle", "length", "epoch", "offset")),
+    {"order": "", "seeded": False, **dict.fromkeys(("told", "batch_size", "fingerprint", "rank"))},
+    {"lanes": None},
+]
+"""The keys that each version added, with their values in an earlier state."""
 _START_ANEW = "or start anew with set_epoch"
 
 
@@ -109,13 +114,11 @@ def _upgraded(record: Any) -> Mapping[str, Any]:
             f"The state has format version {version}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade paddle_readers."
         )
-    later = {"order": "", "seeded": False, **dict.fromkeys(("told", "batch_size", "fingerprint", "lanes", "rank"))}
-    if missing := [key for key in (*_KEYS_OF_VERSION_1, *(later if version > 1 else ())) if key not in record]:
+    if missing := [key for keys in _ADDED[:version] for key in keys if key not in record]:
         raise DataError(f"The state lacks {missing}. Save all of loader.state_dict().")
-    if version > 1:
-        return record
+    later = {key: value for keys in _ADDED[version:] for key, value in keys.items()}
     # Version 1 always seeded an indexable dataset and set its sampler's epoch. It never set a stream's.
-    if record["length"] is not None:
+    if version == 1 and record["length"] is not None:
         later.update(told=record["epoch"], seeded=True)
     return {**record, **later}
 

@@ -201,7 +201,7 @@ def test_the_remaining_samples_keep_their_order_at_another_world_size(count, siz
     ("change", "message"),
     [
         ({"length": 7}, "length 7"),
-        ({"version": 3}, "Upgrade"),
+        ({"version": 4}, "Upgrade"),
         ({"shuffle": True}, "shuffle"),
         ({"offset": -1}, "offset"),
     ],

@@ -1,6 +1,6 @@
-"""States of format 2 are written as they were recorded, and go on with the same batches.
+"""States are written as they were recorded, and those of formats 2 and 3 go on with the same batches.
 
-A case is recorded once, by ``python -m tests.loader.test_state_v2``, which leaves those in the file as they are.
+A case is recorded once, by ``python -m tests.loader.test_recorded_states``, which leaves those in the file as they are.
 """
 
 import json
@@ -15,8 +15,9 @@ import pytest
 import paddle_readers as pr
 from tests.support import Made, Streamed, noisy, plain, restored, stopped
 
-FILE = Path(__file__).with_name("state_v2.json")
+FILE = Path(__file__).with_name("state_v3.json")
 RECORDED = json.loads(FILE.read_text(encoding="utf-8"))
+EARLIER = json.loads(FILE.with_name("state_v2.json").read_text(encoding="utf-8"))
 
 
 def drawn(index):
@@ -60,7 +61,7 @@ CASES = {
         "collate_fn": pr.pad_collate,
     },
     "CSV": lambda folder: {"dataset": table(folder)},
-    "CSV in lanes": lambda folder: {"dataset": table(folder).repeat(2), "shard": (1, 3)},
+    "sharded CSV": lambda folder: {"dataset": table(folder).repeat(2), "shard": (1, 3)},
     "filtered CSV": lambda folder: {"dataset": table(folder).filter(lambda row: row[0] != 3)},
     "reader": lambda folder: {"dataset": pr.from_reader(pr.reader.shuffle(lambda: map(drawn, range(11)), 5))},
     "user's stream": lambda folder: {"dataset": Streamed(7, varied), "collate_fn": lambda rows: [r["n"] for r in rows]},
@@ -92,9 +93,19 @@ def test_a_recorded_state_goes_on_with_the_recorded_batches(name, seed, tmp_path
     assert plain(list(loader)) == RECORDED[name]["next"]
 
 
+@pytest.mark.parametrize("seed", [0, None])
+@pytest.mark.parametrize("name", EARLIER)
+def test_a_state_of_format_2_ends_its_epoch_as_it_would_have(name, seed, tmp_path):
+    loader = restored(loader_of(name, tmp_path, seed), EARLIER[name]["state"])
+    first = plain([next(iter(loader))])
+    loader = restored(loader_of(name, tmp_path, seed), loader.state_dict())
+    assert first + plain(list(loader)) == EARLIER[name]["rest"]
+    assert plain(list(loader)) == RECORDED[name]["next"]
+
+
 # A sampler that splits itself among ranks is not checked, since one rank's state is restored on all.
 @pytest.mark.parametrize(
-    "name", ["sampler of one rank", "CSV", "CSV in lanes", "filtered CSV", "reader", "user's stream", "long stream"]
+    "name", ["sampler of one rank", "CSV", "sharded CSV", "filtered CSV", "reader", "user's stream", "long stream"]
 )
 def test_the_recorded_fingerprint_is_checked(name, tmp_path):
     state = RECORDED[name]["state"]
