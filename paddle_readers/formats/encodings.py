@@ -1,8 +1,7 @@
-"""Which encoding a text is in."""
+"""Which encoding a text is in. chardet decides."""
 
 from __future__ import annotations
 
-import codecs
 import re
 import warnings
 from collections.abc import Iterable, Iterator
@@ -12,25 +11,14 @@ import chardet
 
 from paddle_readers.errors import DataError
 
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"),
-    *("gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1252"),
-)
-
+_CERTAIN = ("utf-8", "utf-8-sig", "utf-16", "utf-32")  # The last three are told by a byte order mark.
+_GUESSED = ("gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1252")
+_UNMARKED = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _CODECS = {None: "utf-8", "ascii": "utf-8", "big5hkscs": "cp950"}  # chardet has one name for every kind of Big5.
-_MARKS = (  # UTF-32 first: its little-endian mark starts with that of UTF-16.
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-# Words with bytes beyond ASCII. A character's later bytes may look like @ to ~, or in GB18030 like digits.
-_PHRASE = re.compile(rb"[\x80-\xff](?:[\x80-\xff@-~ ]|[0-9][\x80-\xff][0-9])*")
-_LEAD_IN = re.compile(rb"[A-Za-z]*\Z")
-_SAMPLE_BYTES = 2048
-_MOST_PHRASES = 50_000
-_STRIDE = 1 << 16
+
+# A word with bytes beyond ASCII. A character's later bytes may look like @ to ~, or in GB18030 like digits.
+_WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff](?:[\x80-\xff@-~ ]|[0-9][\x80-\xff][0-9])*")
+_SAMPLE_BYTES, _MOST_WORDS, _STRIDE = 2048, 50_000, 1 << 13
 
 
 def checked_encoding(encoding: str) -> str:
@@ -42,56 +30,57 @@ def checked_encoding(encoding: str) -> str:
     return encoding
 
 
-def marked_encoding(start: bytes | bytearray) -> str | None:
-    """Return the encoding that a byte order mark shows."""
-    return next((encoding for mark, encoding in _MARKS if start.startswith(mark)), None)
+def encoding_of(data: bytes | bytearray) -> str:
+    """Return the encoding of some text. Bytes that fit none count as UTF-8, so that decoding names the bad place.
 
-
-def detect_encoding(data: bytes | bytearray, name: object) -> str:
-    """Return the encoding of some text, with a warning about ``name`` unless it is UTF-8 or has a byte order mark.
-
-    Bytes that fit no encoding count as UTF-8, so that whoever decodes them names the bad place.
-
-    >>> detect_encoding("姓名,年龄".encode(), "a.csv"), detect_encoding("姓名,年龄".encode("utf-16"), "a.csv")
-    ('utf-8', 'utf-16')
+    >>> encoding_of("姓名,年龄".encode()), encoding_of("姓名,年龄".encode("utf-16")), encoding_of("姓名".encode("gbk"))
+    ('utf-8', 'utf-16', 'gb18030')
     """
-    if marked := marked_encoding(data):
-        return marked
-    sample = data[:_SAMPLE_BYTES] if b"\0" in data[:_SAMPLE_BYTES] else sample_of([data])  # UTF-16 needs its zeros.
     found = chardet.detect(
-        sample, max_bytes=_SAMPLE_BYTES, include_encodings=ENCODINGS, compat_names=False, no_match_encoding="utf-8"
+        _evidence(data),
+        max_bytes=_SAMPLE_BYTES,
+        include_encodings=("ascii", *_CERTAIN, *_GUESSED, *_UNMARKED),
+        compat_names=False,
+        no_match_encoding=None,
     )["encoding"]
-    encoding = _CODECS.get(found) or str(found)
-    if encoding != "utf-8":
-        text = " ".join(sample[:200].decode(encoding, "ignore").split())[:40]
+    return _CODECS.get(found) or str(found)
+
+
+def announced_encoding(data: bytes | bytearray, name: object) -> str:
+    """Return ``encoding_of(data)``, with a warning about ``name`` if that is a guess."""
+    encoding = encoding_of(data)
+    if encoding not in _CERTAIN:
+        text = " ".join(_evidence(data)[:200].decode(encoding, "ignore").split())[:40]
         warnings.warn(
             f"{name} is not UTF-8, and is read as {encoding}, which is a guess: {text!r}. "
-            f"If that reads right, pass encoding={encoding!r} or save it as UTF-8. If not, pass the real encoding=.",
+            f"If that reads right, pass encoding={encoding!r} or save it as UTF-8. If not, pass the real encoding=, "
+            "which is 'utf-8' for a damaged file of that kind.",
             stacklevel=1,  # Python shows a warning once for each place that gives it.
         )
     return encoding
 
 
 def sample_of(texts: Iterable[bytes | bytearray]) -> bytes:
-    """Return the first phrases that are not ASCII, each once, and take no more of the texts than that needs."""
-    phrases: dict[bytes, None] = {}
+    """Return the first words that are not ASCII, each once. A table is mostly digits, which show no encoding."""
+    words: dict[bytes, None] = {}
     size = 0
-    for phrase in islice(chain.from_iterable(map(_phrases, texts)), _MOST_PHRASES):
-        size += 0 if phrase in phrases else len(phrase)
-        phrases[phrase] = None
+    for word in islice(chain.from_iterable(map(_words, texts)), _MOST_WORDS):
+        size += 0 if word in words else len(word)
+        words[word] = None
         if size >= _SAMPLE_BYTES:
             break
-    # One damaged byte would make chardet rule UTF-8 out. Left out here, it becomes an error in its own line.
-    sound = [phrase for phrase in phrases if phrase.decode("utf-8", "ignore").encode() == phrase]
-    return b"\n".join(sound if len(sound) >= 2 * (len(phrases) - len(sound)) else phrases)
+    return b"\n".join(words)
 
 
-def _phrases(data: bytes | bytearray) -> Iterator[bytes]:
-    position = 0
-    while stretch := data[position : position + _STRIDE]:
-        if stretch.isascii() or (phrase := _PHRASE.search(data, position)) is None:
-            position += _STRIDE
-            continue
-        lead_in = _LEAD_IN.search(data, max(position, phrase.start() - 20), phrase.start())
-        yield bytes(data[(lead_in or phrase).start() : phrase.end()]).rstrip()
-        position = phrase.end()
+def _words(data: bytes | bytearray) -> Iterator[bytes]:
+    end = 0
+    for start in range(0, len(data), _STRIDE):
+        while end < start + _STRIDE and not data[max(start, end) : start + _STRIDE].isascii():
+            word = next(_WORD.finditer(data, max(start, end)))
+            yield bytes(word[0]).rstrip()
+            end = word.end()
+
+
+def _evidence(data: bytes | bytearray) -> bytes:
+    start = bytes(data[:_SAMPLE_BYTES])
+    return start if b"\0" in start else sample_of([data])  # UTF-16 and UTF-32 are known by their zeros.

@@ -13,7 +13,7 @@ import numpy as np
 
 from paddle_readers.formats.binaries import refuse_control_codes, refuse_known_binary
 from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe
-from paddle_readers.formats.encodings import detect_encoding, marked_encoding, sample_of
+from paddle_readers.formats.encodings import announced_encoding, encoding_of, sample_of
 from paddle_readers.formats.inflating import open_bytes
 from paddle_readers.formats.storage import Location
 
@@ -27,16 +27,15 @@ def declared_encoding(path: Location, given: str | None) -> str | None:
     with open_bytes(path) as file:
         start = file.read(_START_BYTES)
     refuse_known_binary(start, path)
-    marked = marked_encoding(start)
-    if given is not None:
-        if codecs.lookup(given).name == "utf-16" and marked != "utf-16":  # Python's decoder insists on a mark.
-            return marked or ("utf-16-be" if start[::2].count(0) > start[1::2].count(0) else "utf-16-le")
+    if given is not None and codecs.lookup(given).name != "utf-16":
         return given
-    if marked is None and b"\0" in start and (found := detect_encoding(start, path)) != "utf-8":
-        marked = found
-    if marked is None:
-        refuse_control_codes(start, path)
-    return marked
+    found = encoding_of(start)
+    if given is not None:  # Python's decoder for that name insists on a byte order mark.
+        return found if found.startswith("utf-16") else "utf-16-le"
+    if found.startswith(("utf-8-sig", "utf-16", "utf-32")):
+        return announced_encoding(start, path)
+    refuse_control_codes(start, path)
+    return None
 
 
 def found_encoding(path: Location) -> str:
@@ -46,7 +45,7 @@ def found_encoding(path: Location) -> str:
         is_settled = len(sample) >= _ENOUGH_BYTES or next(stretches, None) is None
     if not is_settled:
         sample = CacheEntry(Recipe("encoding", [path], (), partial(_searched, path))).arrays["sample"].tobytes()
-    return detect_encoding(sample, path)
+    return announced_encoding(sample, path)
 
 
 def _searched(path: Location) -> Iterator[Arrays]:

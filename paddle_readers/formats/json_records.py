@@ -8,7 +8,7 @@ from typing import Any
 
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.annotations.json_values import parse_json
-from paddle_readers.formats.encodings import detect_encoding
+from paddle_readers.formats.encodings import announced_encoding
 from paddle_readers.formats.inflating import open_bytes, require_modest
 from paddle_readers.formats.storage import existing_file
 
@@ -22,7 +22,7 @@ def read_records(path: StrPath) -> list[Any]:
         data = content.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise FormatError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB for records. Split it.", path)
-    encoding = detect_encoding(data, path)
+    encoding = announced_encoding(data, path)
     try:
         text = data.decode(encoding)
         # No string holds a line end, so each of these stands between two records.

@@ -4,13 +4,12 @@ import codecs
 import json
 import re
 import tokenize
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from paddle_readers.errors import FormatError
-from paddle_readers.formats.encodings import detect_encoding
+from paddle_readers.formats.encodings import encoding_of
 from paddle_readers.migrate.cell import Cell
 
 _JSON = json.JSONDecoder(strict=False)
@@ -86,9 +85,7 @@ def _decode(data: bytes, expected: str) -> tuple[str, int, str]:
     """Give the text, where it starts after a byte order mark, and an encoding that gives the same bytes back."""
     encoding = _WIDE_MARKS.get(data[:2], expected)
     if not _round_trips(data, encoding):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # The report names the guess, and the command has no encoding=.
-            encoding = detect_encoding(data, "The file")
+        encoding = encoding_of(data)  # The report names this guess.
     if not _round_trips(data, encoding):
         encoding = "latin-1"  # It keeps any byte as it is.
     text = data.decode(encoding)

@@ -1,6 +1,6 @@
 import pytest
 
-from paddle_readers.formats.encodings import detect_encoding
+from paddle_readers.formats.encodings import announced_encoding
 
 SIMPLIFIED = ["姓名,年龄", "张三,18\n李四,20", "苹果.jpg 0", "男\n女", "北京\n上海\n深圳", "这部电影很好看,1", "鸢尾花"]
 TRADITIONAL = ["姓名,年齡", "張三,18\n李四,20", "蘋果.jpg 0", "台北\n高雄", "這部電影很好看,1"]
@@ -21,13 +21,13 @@ CASES = [
 def test_short_texts_are_read_as_written_with_one_warning(text, encoding, copies):
     data = (f"{text}\n" * copies).encode(encoding)
     with pytest.warns(UserWarning) as caught:
-        assert data.decode(detect_encoding(data, "a.csv")) == f"{text}\n" * copies
+        assert data.decode(announced_encoding(data, "a.csv")) == f"{text}\n" * copies
     assert len(caught) == 1
 
 
 def test_the_warning_has_the_guess_a_sample_and_the_cure():
     with pytest.warns(UserWarning, match=r"a.csv .* read as gb18030.*'姓名 城市'.*encoding='gb18030'"):
-        detect_encoding(b"1,2\n" * 100_000 + "姓名,城市\n".encode("gbk"), "a.csv")
+        announced_encoding(b"1,2\n" * 100_000 + "姓名,城市\n".encode("gbk"), "a.csv")
 
 
 @pytest.mark.filterwarnings("error")
@@ -37,17 +37,21 @@ def test_the_warning_has_the_guess_a_sample_and_the_cure():
     ["", "é", "a😀", "BMW,宝马", "%PDF-é", '<meta charset="gbk">中', "# coding: cp1252\né", "\x1b[0m~{ab~}"],
 )
 def test_utf8_is_never_taken_for_anything_else(text, around):
-    assert detect_encoding((around + text + around).encode(), "a.csv") == "utf-8"
+    assert announced_encoding((around + text + around).encode(), "a.csv") == "utf-8"
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("text", ["姓名,城市\n张三,北京\n李四,上海\n王五,深圳\n", "José\nZoë\nMüller\nSão Paulo\n"])
-def test_one_damaged_byte_anywhere_leaves_utf8_what_it_is(text):
-    data = text.encode()
-    assert {detect_encoding(data[:at] + b"\xff" + data[at + 1 :], "a.csv") for at in range(len(data))} == {"utf-8"}
+def test_damage_after_the_first_words_leaves_utf8_what_it_is():
+    words = "".join(f"{chr(0x4E00 + number)}市,1\n" for number in range(400)).encode()
+    assert announced_encoding(words + b"\xe5\x8c,2\n", "a.csv") == "utf-8"
+
+
+def test_damage_among_the_first_words_is_flagged_with_the_cure():
+    with pytest.warns(UserWarning, match="'utf-8' for a damaged file"):
+        announced_encoding("José\nZoë\n".encode() + b"M\xfcller\n", "a.csv")
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
 def test_a_byte_order_mark_needs_no_warning(encoding):
-    assert detect_encoding("猫".encode(encoding), "a.csv") == encoding
+    assert announced_encoding("猫".encode(encoding), "a.csv") == encoding

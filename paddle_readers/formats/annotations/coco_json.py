@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from paddle_readers.errors import FormatError
-from paddle_readers.formats.encodings import detect_encoding
+from paddle_readers.formats.encodings import announced_encoding
 from paddle_readers.formats.inflating import inflate
 from paddle_readers.formats.storage import Location
 
@@ -98,7 +98,7 @@ def _as_utf8(path: Location, encoding: str | None) -> bytearray:
     text = bytearray()
     for piece in inflate(path, _PIECE_BYTES):
         text += piece
-    encoding = encoding or detect_encoding(text, path)
+    encoding = encoding or announced_encoding(text, path)
     if text.isascii() and encoding == "utf-8":
         return text
     pieces = (bytes(text[start : start + _PIECE_BYTES]) for start in range(0, len(text), _PIECE_BYTES))

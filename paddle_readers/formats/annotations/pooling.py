@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from paddle_readers.errors import FormatError, StorageError
-from paddle_readers.formats.encodings import detect_encoding, marked_encoding, sample_of
+from paddle_readers.formats.encodings import announced_encoding, encoding_of, sample_of
 from paddle_readers.formats.storage import Root
 
-_WIDE = re.compile("[^\0-\u07ff]")
+_LONG_CHARACTER = re.compile(rb"[\xe0-\xf4]")
 
 
 def read_alike(
@@ -35,18 +35,17 @@ def read_alike(
     for name, data in root.each(content_of, names):
         if not isinstance(data, bytes):
             yield name, data, "utf-8"
-        elif encoding := marked_encoding(data) or ("utf-8" if _is_plainly_utf8(data) else declared(data)):
+        elif encoding := _shown(data) or declared(data):
             yield name, data, encoding
         else:
-            samples[name] = data[:1024] if b"\0" in data[:2] else sample_of([data])
+            samples[name] = sample_of([data])
     if samples:
-        shared = detect_encoding(b"\n".join(dict.fromkeys(samples.values())), root.path_of(next(iter(samples))))
+        shared = announced_encoding(b"\n".join(dict.fromkeys(samples.values())), root.path_of(next(iter(samples))))
         yield from ((*again, shared) for again in root.each(content_of, samples))  # They may be too large to keep.
 
 
-def _is_plainly_utf8(data: bytes) -> bool:
-    """Other encodings can pass for UTF-8's characters of two bytes, but hardly for the longer ones."""
-    try:
-        return b"\0" not in data[:2] and (data.isascii() or bool(_WIDE.search(data.decode())))
-    except UnicodeDecodeError:
-        return False
+def _shown(data: bytes) -> str | None:
+    """Return the kind of Unicode that a file is in. GBK can pass for UTF-8, but hardly for its longer characters."""
+    found = encoding_of(data)
+    is_in_doubt = found == "utf-8" and not data.isascii() and not _LONG_CHARACTER.search(data)
+    return found if found.startswith("utf") and not is_in_doubt else None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from paddle_readers.errors import DataError, StrPath
 from paddle_readers.formats.annotations.ocr_lists import are_regions
-from paddle_readers.formats.encodings import marked_encoding
+from paddle_readers.formats.encodings import encoding_of
 from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.inflating import open_bytes
 from paddle_readers.formats.lists import split_entry
@@ -81,10 +81,7 @@ def start_of(root: Root, name: str) -> str:
     # Whichever dataset opens it will say why it cannot be read.
     with passing_over(OSError, DataError), open_bytes(root.path / name, [(0, START_BYTES)]) as content:
         data = content.read(START_BYTES)
-    if encoding := marked_encoding(data):
-        return data.decode(encoding, "replace").lstrip("\ufeff")
-    # Only ASCII matters here, but the second byte of a GBK character may look like a backslash.
-    return re.sub(r"\ufffd\\(?![\"\\/bfnrtu])", "\ufffd", data.decode("utf-8", "replace"))
+    return data.decode(encoding_of(data), "replace").lstrip("\ufeff")
 
 
 def _kind_of_json(text: str) -> str:

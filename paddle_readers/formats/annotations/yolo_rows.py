@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from paddle_readers.errors import FormatError, warn
-from paddle_readers.formats.encodings import marked_encoding
+from paddle_readers.formats.encodings import encoding_of
 from paddle_readers.formats.text import split_lines
 
 _MOST_CLASSES = 100_000
@@ -26,7 +26,7 @@ class Row:
 
 def split_rows(data: bytes) -> Iterator[Row]:
     """Yield the numbers on each line that is not blank."""
-    text = data.decode(marked_encoding(data) or "utf-8", "replace")
+    text = data.decode(encoding_of(data), "replace")
     for number, line in enumerate(split_lines(text.replace("\ufeff", "").rstrip("\x1a")), 1):
         if not (cells := line.split()):
             continue

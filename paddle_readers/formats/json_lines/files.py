@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Generator
 
-from paddle_readers.formats.encodings import detect_encoding, marked_encoding
+from paddle_readers.formats.encodings import announced_encoding, encoding_of
 from paddle_readers.formats.inflating import open_bytes
 from paddle_readers.formats.json_lines.arrays import array_records
 from paddle_readers.formats.json_lines.records import Records
@@ -34,7 +34,6 @@ def _encoding_of_array(file: TextFile) -> str | None:
     """Return ``None`` for JSON Lines. An array may be one endless line, so only its start shows its encoding."""
     with open_bytes(file.path) as content:
         start = content.read(_START_BYTES)
-        declared = file.given_encoding or marked_encoding(start)
-        if not _ARRAY.match(start.decode(declared or "utf-8", "replace")):
+        if not _ARRAY.match(start.decode(file.given_encoding or encoding_of(start), "replace")):
             return None
-        return declared or detect_encoding(start + content.read(_SAMPLE_BYTES), file.path)
+        return file.given_encoding or announced_encoding(start + content.read(_SAMPLE_BYTES), file.path)

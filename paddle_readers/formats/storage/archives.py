@@ -19,7 +19,7 @@ from functools import cached_property
 from typing import BinaryIO
 
 from paddle_readers.errors import DataError, FormatError, warn
-from paddle_readers.formats.encodings import checked_encoding, detect_encoding
+from paddle_readers.formats.encodings import announced_encoding, checked_encoding
 from paddle_readers.formats.storage.downloads import WHOLE
 from paddle_readers.formats.storage.locations import Location
 from paddle_readers.formats.storage.members import COPY_AGAIN, Archive, Member, ZipMember
@@ -162,7 +162,7 @@ def normalise(name: str) -> str:
 def _decode_names(names: Sequence[str | bytes], encoding: str | None, archive: Location) -> list[str]:
     """Decode all names alike, since one name alone is often valid in several encodings."""
     raw = b"\n".join(name for name in names if isinstance(name, bytes))
-    chosen = checked_encoding(encoding) if encoding else detect_encoding(raw, f"The list of names in {archive}")
+    chosen = checked_encoding(encoding) if encoding else announced_encoding(raw, f"The list of names in {archive}")
     try:
         raw.decode(chosen)
     except UnicodeDecodeError:

@@ -41,13 +41,18 @@ def stored(request):
         f"train: D:\\my data\\images\\train\\\nval: /kaggle/input/x/images/val{NAMES}",
         f"train: [images/train/1.jpg, images/train/2.jpg]\nval: val.txt\ntest: null{NAMES}",
         f"\ufeff# 宠物\r\n{SPLITS}{NAMES}",
-        f"# 宠物的数据\r\n{SPLITS}{NAMES}".encode("gbk"),
         NAMES,
     ],
 )
 def test_the_ways_to_write_a_data_yaml(tmp_path, stored, text):
     root = stored(tree(pets(tmp_path / "pets"), {"data.yaml": text, "val.txt": "./images/val/3.jpg"}))
     assert splits_of(root / "data.yaml") == splits_of(root) == (TRAIN, VAL)
+
+
+def test_a_data_yaml_in_gbk_is_read_with_a_warning(tmp_path, stored):
+    root = stored(tree(pets(tmp_path / "pets"), {"data.yaml": f"# 宠物的数据\r\n{SPLITS}{NAMES}".encode("gbk")}))
+    with pytest.warns(UserWarning, match="read as gb18030"):
+        assert splits_of(root) == (TRAIN, VAL)
 
 
 def test_roboflows_export(tmp_path):
