@@ -16,7 +16,6 @@ from paddle_readers.core.field import as_decoder
 from paddle_readers.core.ops.decode import Decode
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.datasets.record_files import RecordFeed, asked_names
-from paddle_readers.decoders.image import Image
 from paddle_readers.formats.marks import Mark, Piece
 from paddle_readers.formats.parquet.columns import Columns
 from paddle_readers.formats.parquet.footers import SUFFIXES, Footer
@@ -66,12 +65,6 @@ class Parquet(IterableDataset):
         """The names that Hugging Face's ``ClassLabel`` column numbers; of several, those of ``label`` or the first."""
         found = self._columns.classes
         return list(found.get("label") or next(iter(found.values()))) if found else None
-
-
-def open_parquet_target(files: Files) -> Parquet:
-    """Return the rows of some files, with the columns that Hugging Face marked as pictures decoded."""
-    found = find_files(files, SUFFIXES)
-    return Parquet(found, decoders=dict.fromkeys(Footer.read(found[0]).pictures, Image()))
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
 from typing import Any, cast
 
-from paddle_readers.core.combining import as_dataset
 from paddle_readers.core.dataset import Dataset, view_of
 from paddle_readers.datasets.annotated.coco import COCO
 from paddle_readers.datasets.annotated.labelme import LabelMe
@@ -17,13 +17,15 @@ from paddle_readers.datasets.annotated.yolo import YOLO
 from paddle_readers.datasets.csv import open_text_target
 from paddle_readers.datasets.hdf5 import HDF5Dataset
 from paddle_readers.datasets.images import SegmentationList, open_image_target
+from paddle_readers.datasets.json_lines import JSONLines
 from paddle_readers.datasets.mnist import MNIST
 from paddle_readers.datasets.ntu import NTUDataset
+from paddle_readers.datasets.record_targets import open_record_target
+from paddle_readers.datasets.text_list import open_text_list
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.annotations.folder_signs import sign_without_pictures, signs_in
 from paddle_readers.formats.annotations.signs import Sign, sign_of_file
 from paddle_readers.formats.hdf5 import open_hdf5
-from paddle_readers.formats.json_records import read_records
 from paddle_readers.formats.storage import (
     Location,
     existing,
@@ -36,6 +38,7 @@ from paddle_readers.formats.storage import (
     plain_suffix,
 )
 
+_STREAMED_ONLY = re.compile(r"\{.+\}|\.(tgz|tar\.gz)$")  # Neither can be opened as an archive.
 _WEIGHT_TABLES = ("Train.csv", "train.csv")
 _PLAIN: dict[str, Callable[..., Dataset]] = {
     kind.__name__: kind for kind in (VOC, YOLO, OCRDetection, OCRRecognition, SegmentationList)
@@ -60,7 +63,10 @@ def recognise(path: StrPath, *, masks: bool = False) -> Sign | None:
 
 def open_path(path: StrPath, *, masks: bool = False, say: Callable[[str], None] = print) -> Any:
     """Return the dataset in a file, a folder, an archive or a glob, and ``say`` how annotations are read."""
-    if is_glob(path):
+    is_pattern = is_glob(path)
+    if (is_pattern or _STREAMED_ONLY.search(os.fspath(path))) and (records := open_record_target(path)) is not None:
+        return records
+    if is_pattern:
         return open_text_target(path)
     full, container = locate(path)
     if container is None or not is_archive(container):
@@ -76,7 +82,7 @@ def open_path(path: StrPath, *, masks: bool = False, say: Callable[[str], None] 
             say("The names in those folders do not match, so the list beside them is read instead.")
             return listed
     if sign is not None and sign.kind == "records":
-        return as_dataset(read_records(full))
+        return JSONLines(full)
     names = [name.lower() for name in (open_root(full).files_in("") if is_folder(full) else [full.name])]
     is_named_mnist = any("ubyte" in name or ("mnist" in name and ".json" in name) for name in names)
     if is_named_mnist or (sign is not None and sign.kind == "arrays"):
@@ -91,9 +97,11 @@ def open_path(path: StrPath, *, masks: bool = False, say: Callable[[str], None] 
         return NTUDataset(full, aug=False)
     if full.suffix.lower() in (".h5", ".hdf5"):
         return _open_hdf5(existing(full))
-    if (images := open_image_target(full)) is not None:
-        return images
-    return open_text_target(full)
+    for opener in (open_record_target, open_image_target):
+        if (found := opener(full)) is not None:
+            return found
+    is_list = is_plain_file(full) and plain_suffix(full) != ".csv"
+    return (open_text_list(full) if is_list else None) or open_text_target(full)
 
 
 def _lacks_masks(sign: Sign) -> bool:

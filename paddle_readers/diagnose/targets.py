@@ -15,6 +15,7 @@ from paddle_readers.core.combining import as_dataset
 from paddle_readers.core.dataset import Dataset, view_of
 from paddle_readers.core.foreign import defines, is_reader, is_stream
 from paddle_readers.datasets.images import ImageFolder, Images
+from paddle_readers.datasets.json_lines import JSONLines
 from paddle_readers.datasets.recognition import open_path
 from paddle_readers.diagnose.picture_files import PictureFiles
 from paddle_readers.errors import DataError, StrPath, printable
@@ -51,6 +52,7 @@ def draw_target(target: str, n: int, per_class: int | None) -> Any:
     source = source.dataset if isinstance(source, paddle.io.DataLoader) else source
     dataset: Any = from_reader(source) if is_reader(source) else as_dataset(source)
     if per_class is not None:
+        dataset = dataset.materialize() if isinstance(dataset, JSONLines) else dataset
         if is_stream(dataset):
             shown = with_options(target, None)
             raise DataError(f"{shown} is a stream, which can be drawn only from its start. Leave --per-class out.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache
@@ -28,13 +28,15 @@ Part = tuple[str, str, str, bytes | None]
 """A member's key, its suffix in lower case, its whole name, and its bytes; ``None`` for a link or a sparse file."""
 
 
-def find_shards(files: Files, storage_options: StorageOptions = None) -> tuple[Location, ...]:
+def find_shards(
+    files: Files, storage_options: StorageOptions = None, suffixes: Collection[str] = (".tar", ".tgz")
+) -> tuple[Location, ...]:
     """Return the files that paths, folders, globs and patterns such as ``train-{000..127}.tar`` stand for."""
     entries = list(files) if isinstance(files, Iterable) and not isinstance(files, str | bytes) else [files]
     names = list(islice((name for entry in entries for name in _expanded(entry)), MOST_SHARDS + 1))
     if len(names) > MOST_SHARDS:
         raise DataError(f"That names more than the limit of {MOST_SHARDS:,} shards. Check the numbers in the braces.")
-    return find_files(names, (".tar", ".tgz"), storage_options)
+    return find_files(names, suffixes, storage_options)
 
 
 def spans_of(piece: Piece[Location]) -> list[Span]:

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import paddle_readers as pr
-from paddle_readers.datasets.parquet import open_parquet_target
+from paddle_readers.datasets.recognition import open_path
 from paddle_readers.formats.parquet import groups
 from tests.support import plain
 
@@ -67,7 +67,7 @@ def test_what_hugging_face_wrote(tmp_path):
     assert plain(list(rows)) == [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     assert rows.classes == ["cat", "dog"]
     small = pr.decoders.Image(size=2)
-    resized = open_parquet_target(tmp_path).transform(pr.transforms.Resize((2, 2)))
+    resized = open_path(tmp_path).transform(pr.transforms.Resize((2, 2)))
     for decoded in (pr.Parquet(tmp_path, decoders={"image": small}), rows.map(small, "image"), resized):
         loader = pr.DataLoader(decoded, batch_size=2, on_error="skip", num_workers=0)
         [batch] = loader

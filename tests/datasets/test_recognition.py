@@ -4,7 +4,10 @@ import gzip
 import json
 import zipfile
 
+import pandas as pd
 import pytest
+import webdataset
+from PIL import Image
 
 import paddle_readers as pr
 from paddle_readers.cli import main
@@ -111,7 +114,7 @@ def test_only_the_start_of_a_large_file_is_read(tmp_path):
 def test_json_records_are_read_as_records(tmp_path, form, encoding):
     text = form % ('{"images": 1, "annotations": "这个很好"}', '{"images": 2, "annotations": "质量不行"}')
     path = listed(tmp_path, text, encoding, "mnist_notes.json")
-    assert open_path(path)["annotations"] == ["这个很好", "质量不行"]
+    assert [record["annotations"] for record in open_path(path)] == ["这个很好", "质量不行"]
     assert main(["check", str(path)]) == 0
 
 
@@ -120,14 +123,70 @@ def test_json_records_are_read_as_records(tmp_path, form, encoding):
     [
         ('{"a": 1}', "neither as COCO"),
         ("", "neither as COCO"),
-        ('[{"a": 1},\n{"a" 2}]', "line 2: this is not valid JSON"),
+        ('[{"a": 1},\n{"a" 2}]', "line 2: record 2: this is not valid JSON"),
         ('[{"a":' * 9999, "nesting"),
     ],
     ids=["object", "empty", "broken", "deep"],
 )
 def test_other_json_is_not_taken_for_damaged_mnist(tmp_path, text, message):
     with pytest.raises(pr.FormatError, match=message):
-        open_path(put(tmp_path / "a.json", text))
+        list(open_path(put(tmp_path / "a.json", text)))
+
+
+def write_records(folder, kind):
+    """Write two files of six records, and return their paths."""
+    folder.mkdir()
+    paths = [folder / f"part-{number}.{kind}" for number in range(2)]
+    frame = pd.DataFrame({"label": [0, 1] * 3, "text": [f"the review with the number {row}" for row in range(6)]})
+    for path in paths:
+        if kind == "parquet":
+            frame.to_parquet(path)
+        elif kind == "tsv":
+            frame.to_csv(path, sep="\t", index=False)
+        elif kind in ("tar", "tar.gz"):
+            with webdataset.TarWriter(str(path)) as shard:
+                for row in range(6):
+                    shard.write({"__key__": f"{path.name[:6]}-{row}", "png": Image.new("RGB", (8, 8)), "cls": row % 2})
+        else:
+            frame.to_json(path, orient="records", lines=kind != "json")
+    return paths
+
+
+@pytest.mark.parametrize(
+    ("suffix", "kind"),
+    [
+        *((suffix, pr.JSONLines) for suffix in ("jsonl", "jsonl.gz", "ndjson", "json")),
+        ("parquet", pr.Parquet),
+        *((suffix, pr.TarShards) for suffix in ("tar", "tar.gz")),
+    ],
+)
+def test_check_and_show_take_records_as_a_file_a_folder_and_a_glob(tmp_path, capsys, suffix, kind):
+    first, _ = write_records(folder := tmp_path / "data", suffix)
+    put(paint(folder, {"banner.png": 1}) / "README.md", "# Reviews")
+    targets = {first: 6, folder: 12, folder / "part-*": 12}
+    for target, samples in (targets | ({folder / f"part-{{0..1}}.{suffix}": 12} if "tar" in suffix else {})).items():
+        assert type(open_path(target)) is kind, target
+        assert main(["check", str(target), "--json"]) == 0
+        assert json.loads(capsys.readouterr().out)["samples"] == samples
+    assert main(["show", str(folder), "-n", "2", "--out", str(tmp_path / "grid.png")]) == 0
+
+
+def test_check_lists_every_bad_record(tmp_path, capsys):
+    assert main(["check", str(put(tmp_path / "a.jsonl", '{"a": 1}\n{"a" 2}\n{"a": 3}\n[4]\n'))]) == 1
+    printed = capsys.readouterr().out
+    assert "line 2" in printed and "line 4" in printed
+
+
+def test_labelled_sentences_are_a_text_list_and_records_are_shown_by_class(tmp_path):
+    [sentences, _], [records, _] = write_records(tmp_path / "a", "tsv"), write_records(tmp_path / "b", "json")
+    assert type(open_path(sentences)) is pr.TextList
+    for target in (sentences, records):
+        assert main(["show", str(target), "--per-class", "1", "--out", str(tmp_path / "grid.png")]) == 0
+
+
+def test_pictures_with_a_file_of_records_beside_them_stay_pictures(tmp_path):
+    put(paint(tmp_path, {"cat/1.png": 1, "dog/2.png": 2}) / "metadata.jsonl", '{"file_name": "cat/1.png"}')
+    assert type(open_path(tmp_path)) is pr.ImageFolder
 
 
 @pytest.mark.parametrize(("write", "kind"), FORMATS[:6])
