@@ -2,8 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 PADDLE ?= paddlepaddle
-DATA ?= benchmarks/workloads
-WORKLOADS ?= ../shared/workloads.py
+DATA ?= benchmarks/data
 BIN := $(VENV)/bin
 
 .PHONY: demo test lint bench
@@ -20,12 +19,8 @@ lint: $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.test $(DATA)/mnist
+bench: $(VENV)/.test
 	$(BIN)/python -m benchmarks $(DATA) $(ARGS)
-
-$(DATA)/mnist: | $(VENV)/.test
-	@test -f $(WORKLOADS) || { echo "Set DATA to a folder of workloads: see docs/performance.md."; exit 2; }
-	$(BIN)/python $(WORKLOADS) $(DATA)
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -1,137 +1,102 @@
-"""Race paddle_readers against its peers, and print a table for each race."""
+"""Race paddle_readers against its peers. A table for each race is printed, and then one of all our contenders."""
 
 from __future__ import annotations
 
 import argparse
 import importlib
-import json
-import os
-import subprocess
-import sys
-import tempfile
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from statistics import median
 
-import numpy as np
+from benchmarks import abandon
+from benchmarks.race import Race
+from benchmarks.turns import Entrant, python_for, take_turns
+from benchmarks.workloads.enlarge import TIMES
+from benchmarks.workloads.making import enlarged, workload
 
-from benchmarks import abandon, chart, training
-from benchmarks.enlarge import TIMES, enlarged
-from benchmarks.race import Contender, Race, with_cache_in
-
-WORKLOADS = ("mnist", "photos", "weight", "table", "ntu", "lines", "parquet", "shards")
-PARTS = (*WORKLOADS, "coco", "foreign", "text", "remote", "training", "abandon")
-SLOWEST_LARGE_SECONDS = 35  # A peer that would take longer sits out of the large races.
-
-Row = dict[str, Any]
+GROWING = ("mnist", "photos", "weight", "table", "ntu", "lines", "parquet", "shards")  # Memory is also measured large.
+PARTS = (*GROWING, "coco", "text", "remote", "foreign", "abandon")
+SUMMARY = ("Race", "Ours", "Seconds", "Against the first", "Against the fastest other", "MB", f"MB at {TIMES}×")
 
 
-class ContenderFailed(SystemExit):
-    """Ends the program with the contender's traceback, unless it is caught."""
+def rounded(number: float) -> str:
+    """Two digits are all that the noise allows."""
+    short = float(f"{number:.2g}")
+    return f"{short:,.0f}" if short >= 10 else f"{short:#.2g}"
 
 
-def run_contender(module: str, race: int, contender: int, folder: Path, checkout: Path | None = None) -> Row:
-    """Measure one contender in a new process, with an empty cache, on this checkout's paddle_readers or another's."""
-    chosen = importlib.import_module(module).RACES[race]
-    chosen.draw(folder)
-    with tempfile.TemporaryDirectory() as scratch:
-        result = Path(scratch, "result.json")
-        python = python_for(chosen.contenders[contender].needs)
-        command = [python, "-m", "benchmarks.race", module, str(race), str(contender), folder, result]
-        command += [checkout] if checkout else []
-        done = subprocess.run(command, env=with_cache_in(scratch), capture_output=True, text=True)
-        if done.returncode:
-            raise ContenderFailed(done.stderr.strip() or f"The contender ended with status {done.returncode}.")
-        return dict(json.loads(result.read_text(encoding="utf-8")))
+def speed_up(seconds: Sequence[float], baseline: Sequence[float]) -> str:
+    ratios = [theirs / mine for mine, theirs in zip(seconds, baseline, strict=True)]
+    return f"{rounded(median(ratios))}× ({rounded(min(ratios))}–{rounded(max(ratios))})"
 
 
-def require_same_data(race: Race, found: Row, expected: Row) -> None:
-    """Stop if a contender is fast because it gives other data."""
-    same = all(found[key] == expected[key] for key in ("samples", "shapes"))
-    allowed = race.tolerance * np.hypot(expected["means"], expected["deviations"])
-    if not (same and all((abs(np.subtract(found[k], expected[k])) <= allowed).all() for k in ("means", "deviations"))):
-        sys.exit(f"Two contenders give different data:\n{found}\n{expected}")
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    print(*(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)), "", sep="\n", flush=True)
 
 
-@cache
-def python_for(needs: tuple[str, ...]) -> str | None:
-    """Return an interpreter that has some modules: this one, or that in PEERS_PYTHON, for peers that need their own."""
-    packages = [module if module.startswith("nvidia.") else module.partition(".")[0] for module in needs]
-    probe = f"import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, {packages})))"
-    pythons = filter(None, (sys.executable, os.environ.get("PEERS_PYTHON")))
-    return next(
-        (
-            python
-            for python in pythons
-            if not subprocess.run([python, "-c", probe], stderr=subprocess.DEVNULL).returncode
-        ),
-        None,
-    )
+def run_race(race: Race, entrants: list[Entrant], grows: bool, arguments: argparse.Namespace) -> Iterator[list[str]]:
+    """Print a race's table, and yield the summary's row for each of our contenders."""
+    folder = workload(arguments.data, race.workload)
+    seconds = take_turns(race, entrants, folder, arguments.rounds)
+    cells = {one: [rounded(median(times)), speed_up(times, seconds[entrants[0]])] for one, times in seconds.items()}
+    header = [race.title, "Seconds", f"Speed-up in {len(seconds[entrants[0]])} rounds"]
+    print_table(header, [[one.contender.name, *cells[one]] for one in entrants])
+    others = [one for one in entrants[1:] if not (one.contender.ours or one.contender.partial)]
+    best = min(others, key=lambda one: median(seconds[one]), default=None)
+    for one in (one for one in entrants if one.contender.ours):
+        lead = f"{speed_up(seconds[one], seconds[best])}: {best.contender.name}" if best else ""
+        sizes = [] if arguments.quick else [folder, enlarged(folder)] if grows else [folder]
+        memory = [rounded(one.measure("megabytes", size)["megabytes"]) for size in sizes]
+        yield [race.title, one.contender.name, *cells[one], lead, *[*memory, "", ""][:2]]
 
 
-def is_installed(contender: Contender) -> bool:
-    return python_for(contender.needs) is not None
+def run_against(race: Race, entrants: list[Entrant], arguments: argparse.Namespace) -> None:
+    """Time each of our contenders against itself on another checkout."""
+    rows, folder = [], workload(arguments.data, race.workload)
+    for one in (one for one in entrants if one.contender.ours):
+        pair = [replace(one, checkout=arguments.against), one]
+        there, here = take_turns(race, pair, folder, arguments.rounds).values()
+        rows.append([one.contender.name, rounded(median(here)), speed_up(here, there)])
+    print_table([race.title, "Seconds", f"Against {arguments.against}"], rows)
 
 
-def run_race(module: str, number: int, race: Race, folder: Path, names: Iterable[str]) -> Iterator[Row]:
-    """Yield the figures of the contenders with these names."""
-    first = None
-    for place, contender in enumerate(race.contenders):
-        if contender.name in names:
-            row = {"name": contender.name, "ours": contender.ours, **run_contender(module, number, place, folder)}
-            if not contender.partial:
-                first = first or row
-                require_same_data(race, row, first)
-            yield row
-
-
-def tabulate(title: str, rows: Iterable[Row]) -> list[Row]:
-    """Print rows as they come, with ratios against the first."""
-    print(f"\n| {title} | Seconds | Speed-up | Peak MB |\n|---|--:|--:|--:|", flush=True)
-    printed: list[Row] = []
-    for row in rows:
-        printed.append(row)
-        ratio = printed[0]["seconds"] / row["seconds"]
-        shown = f"{ratio:,.1f}" if ratio >= 0.1 else f"{ratio:.2f}"
-        print(f"| {row['name']} | {row['seconds']:.3g} | {shown}× | {row['megabytes']:,.0f} |", flush=True)
-    return printed
-
-
-def run_part(part: str, arguments: argparse.Namespace) -> Iterator[tuple[str, list[Row]]]:
-    """Print a part's tables, and yield those of the usual size."""
-    if part == "abandon":
-        abandon.run()
-        return
-    if part == "training":
-        yield training.TITLE, tabulate(training.TITLE, training.run_all(arguments.data / "mnist"))
-        return
+def run_part(part: str, arguments: argparse.Namespace) -> Iterator[list[str]]:
     module = f"benchmarks.races.{part}"
     for number, race in enumerate(importlib.import_module(module).RACES):
-        folder = arguments.data / race.workload
-        names = [
-            one.name for one in race.contenders if is_installed(one) and any(t in one.name for t in arguments.only)
+        entrants = [
+            Entrant(module, number, place)
+            for place, one in enumerate(race.contenders)
+            if arguments.race in race.title
+            and any(text in one.name for text in arguments.only)
+            and python_for(one.needs)
         ]
-        rows = tabulate(race.title, run_race(module, number, race, folder, names))
-        yield race.title, rows
-        if part in WORKLOADS and not arguments.quick:
-            names = [row["name"] for row in rows if row["ours"] or TIMES * row["seconds"] < SLOWEST_LARGE_SECONDS]
-            tabulate(f"The same, {TIMES} times the size", run_race(module, number, race, enlarged(folder), names))
+        if entrants and arguments.against:
+            run_against(race, entrants, arguments)
+        elif entrants:
+            yield from run_race(race, entrants, part in GROWING, arguments)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of the workloads")
+    parser.add_argument("data", type=Path, help="the folder of the workloads, which are written on first use")
     parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--race", default="", help="only races whose title contains this")
     parser.add_argument("--only", nargs="+", default=[""], help="only contenders whose name contains one of these")
-    parser.add_argument("--quick", action="store_true", help=f"leave out the races at {TIMES} times the size")
-    parser.add_argument("--chart", type=Path, help="draw the workloads' results into this picture")
+    parser.add_argument("--rounds", type=int, default=3, help="the least number of rounds (default: 3)")
+    parser.add_argument("--quick", action="store_true", help="do not measure memory")
+    parser.add_argument("--against", type=Path, metavar="DIR", help="race against another checkout of this project")
     arguments = parser.parse_args()
-    results = {part: dict(run_part(part, arguments)) for part in arguments.parts}
-    if arguments.chart:
-        chart.draw(
-            {title: rows for part in WORKLOADS for title, rows in results.get(part, {}).items()}, arguments.chart
-        )
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()!r}")
+    if arguments.rounds < 1:
+        parser.error("--rounds must be 1 or more")
+    if arguments.against and not (arguments.against / "paddle_readers" / "__init__.py").is_file():
+        parser.error(f"{arguments.against} has no paddle_readers package in it")
+    if rows := [row for part in arguments.parts if part != "abandon" for row in run_part(part, arguments)]:
+        print_table(SUMMARY, rows)
+    if "abandon" in arguments.parts:
+        abandon.run()
 
 
 if __name__ == "__main__":

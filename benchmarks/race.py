@@ -22,8 +22,7 @@ import psutil
 Epoch = Callable[[], Iterable[Sequence[Any]]]
 """Returns the batches of one pass; a batch is a sequence of fields."""
 
-MEASURING_SECONDS = 2.0
-SLOW_SECONDS = 15.0  # Passes are timed three times or more, unless they have taken this long.
+MEASURING_SECONDS = 0.7
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Contender:
     prepare: Callable[[Path], Epoch]
     needs: tuple[str, ...] = ("paddle",)
     ours: bool = False
-    partial: bool = False  # A floor that does only part of the work, so that its data is not compared.
+    partial: bool = False  # A floor: it does only part of the work, so its data is not compared.
     once: bool = False  # Its first pass is the one to time, or it is too slow to repeat.
 
 
@@ -49,26 +48,24 @@ class Race:
     workload: str
     contenders: Sequence[Contender]
     tolerance: float = 1e-4  # Of each field's mean and deviation, as a share of its root mean square.
-    draw: Callable[[Path], None] = lambda folder: None  # Writes a workload that is made on first use.
 
 
-def measure(contender: Contender, folder: Path) -> dict[str, Any]:
-    """Return a contender's median seconds, its peak megabytes above the imports, and a summary of its data."""
+def measure(contender: Contender, folder: Path, is_timed: bool) -> dict[str, Any]:
+    """Return a summary of a contender's data with its median seconds, or else its peak megabytes above the imports."""
     for module in contender.needs:
         importlib.import_module(module)
-    with PeakMemory() as memory:
-        epoch = contender.prepare(folder)
-        seconds = [_time(epoch)]
-    summary = summarise(epoch())
-    if not contender.once:  # The first pass warmed up, and shared the cores with the memory probe.
-        seconds = [_time(epoch)]
-        while sum(seconds) < MEASURING_SECONDS or (len(seconds) < 3 and sum(seconds) < SLOW_SECONDS):
-            seconds.append(_time(epoch))
-    return {"seconds": statistics.median(seconds), "megabytes": memory.megabytes, **summary}
-
-
-def with_cache_in(folder: str) -> dict[str, str]:
-    return {**os.environ, "PADDLE_READERS_CACHE": folder}
+    if not is_timed:
+        with PeakMemory() as memory:
+            _time(contender.prepare(folder))
+        return {"megabytes": memory.megabytes}
+    epoch = contender.prepare(folder)
+    if contender.once:
+        start, batches = time.perf_counter(), list(epoch())
+        return {"seconds": time.perf_counter() - start, **summarise(batches)}
+    summary, seconds = summarise(epoch()), [_time(epoch)]  # The first pass also warms up.
+    while sum(seconds) < MEASURING_SECONDS:
+        seconds.append(_time(epoch))
+    return {"seconds": statistics.median(seconds), **summary}
 
 
 def summarise(batches: Iterable[Sequence[Any]]) -> dict[str, Any]:
@@ -138,8 +135,8 @@ def _time(epoch: Epoch) -> float:
 
 
 if __name__ == "__main__":
-    module_name, race_number, contender_number, data, result, *checkout = sys.argv[1:]
+    module_name, race_number, contender_number, data, what, result, *checkout = sys.argv[1:]
     sys.path[:0] = checkout  # Only paddle_readers comes from there, since this package is imported already.
     chosen = importlib.import_module(module_name).RACES[int(race_number)].contenders[int(contender_number)]
-    Path(result).write_text(json.dumps(measure(chosen, Path(data))), encoding="utf-8")
+    Path(result).write_text(json.dumps(measure(chosen, Path(data), what == "seconds")), encoding="utf-8")
     os._exit(0)  # Stock loaders can hang on the way out.

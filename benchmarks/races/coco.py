@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.drawn_coco import LARGE, SMALL, draw, photos
 from benchmarks.race import Contender, Epoch, Race
 from benchmarks.races.photos import MEAN, STD
 from benchmarks.races.weight import CORES
+from benchmarks.workloads.coco import LARGE, SMALL, photos
 
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
 
@@ -127,7 +126,6 @@ RACES = [
             Contender("`pr.COCO`, first open", open_ours, OURS, ours=True, once=True),
             Contender("`pr.COCO`, later opens", open_ours, OURS, ours=True),
         ],
-        draw=partial(draw, LARGE),
     ),
     Race(
         "COCO: an epoch with resize, flip and normalise",
@@ -142,6 +140,5 @@ RACES = [
             Contender("`pr.COCO`", ours, OURS, ours=True),
         ],
         tolerance=0.05,  # Each draws its own flips, and its own batches to pad.
-        draw=partial(draw, SMALL),
     ),
 ]

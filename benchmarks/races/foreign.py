@@ -99,7 +99,7 @@ RACES = [
 RACES.append(
     Race(
         "Loading while a GPU works",
-        "mnist",  # It reads no files.
+        "nothing",
         [
             Contender(name, partial(load_while_training, library), ("paddle", library), ours="pr." in name)
             for name, library in LOADERS.items()

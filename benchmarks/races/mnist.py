@@ -81,15 +81,11 @@ def our_loader(folder: Path) -> Epoch:
 
 
 def bare_gather(folder: Path) -> Epoch:
-    import paddle
-
-    fields, cpu = arrays(folder), paddle.CPUPlace()
-
-    def epoch():
-        for rows in np.random.permutation(len(fields[0])).reshape(-1, BATCH):
-            yield [paddle.Tensor(field.take(rows, 0), cpu, False, True) for field in fields]
-
-    return epoch
+    """The floor: bytes are gathered in a ready order and made floats in one buffer, and no tensor is made."""
+    images, labels = arrays(folder)
+    pixels, floats = (images * 256).astype(np.uint8), np.empty_like(images[:BATCH])
+    order = np.random.permutation(len(labels)).reshape(-1, BATCH)
+    return lambda: ([np.multiply(pixels.take(rows, 0), np.float32(1 / 256), floats), labels[rows]] for rows in order)
 
 
 def stock_chain(folder: Path) -> Epoch:
@@ -157,7 +153,7 @@ RACES = [
             Contender("PyTorch, whole-batch indexing", torch_loader, ("paddle", "torch")),
             Contender("tf.data, batched gather", tf_data, ("paddle", "tensorflow")),
             Contender("`pr.DataLoader`", our_loader, OURS, ours=True),
-            Contender("Floor: a bare gather", bare_gather),
+            Contender("Floor: a bare gather", bare_gather, partial=True),
         ],
     ),
     Race(

@@ -159,7 +159,7 @@ RACES = [
             Contender("PyTorch, per-sample numpy", pytorch, ("torch", "h5py")),
             Contender("tf.data, batched", tensorflow, ("tensorflow", "h5py")),
             Contender("`pr.NTUDataset`", ours, ("paddle", "h5py"), ours=True),
-            Contender("Floor: the bare gather and product", floor, ("h5py",)),
+            Contender("Floor: the bare gather and product", floor, ("h5py",), partial=True),
         ],
         tolerance=0.01,  # Each draws its own rows and angles.
     )

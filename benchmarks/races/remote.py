@@ -20,17 +20,17 @@ def served(our_loader, folder: Path) -> Epoch:
     return lambda server=server: epoch()
 
 
-def race(title: str, workload: str, module, **options) -> Race:
+def race(title: str, workload: str, module) -> Race:
     contenders = [
-        Contender("Local files", module.our_loader, module.OURS, ours=True),
+        Contender("Local files", module.our_loader, module.OURS),
         Contender("Over HTTP, 20 ms a request", partial(served, module.our_loader), module.OURS + WEB, ours=True),
     ]
-    return Race(title, workload, contenders, **options)
+    return Race(title, workload, contenders)
 
 
 RACES = [
     race("Remote: one epoch of JSON Lines", "lines", lines),
-    race("Remote: one epoch of Parquet", "parquet", parquet, draw=parquet.draw),
+    race("Remote: one epoch of Parquet", "parquet", parquet),
 ]
 
 if __name__ == "__main__":

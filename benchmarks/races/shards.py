@@ -16,34 +16,6 @@ from benchmarks.races.weight import CORES
 
 os.environ["HF_HUB_OFFLINE"] = "1"
 
-SHARDS = 8
-ARRAYS = 40_000
-
-
-def photo_samples(folder: Path) -> list[dict[str, Any]]:
-    paths = sorted(folder.with_name("photos").glob("*/*.jpg"), key=lambda path: path.name)
-    if not paths:
-        raise SystemExit(f"The shards are packed from {folder.with_name('photos')}, which has no photos.")
-    return [{"__key__": path.stem, "jpg": path.read_bytes(), "cls": int(path.parent.name[-1])} for path in paths]
-
-
-def array_samples(folder: Path) -> list[dict[str, Any]]:
-    rows = np.random.default_rng(0).random((ARRAYS, 128), np.float32)
-    return [{"__key__": f"{number:06}", "npy": row, "cls": number % 10} for number, row in enumerate(rows)]
-
-
-def pack(make: Callable[[Path], list[dict[str, Any]]], folder: Path) -> None:
-    if folder.exists():
-        return
-    import webdataset
-
-    samples, unfinished = make(folder), folder.with_suffix(f".{os.getpid()}")
-    unfinished.mkdir(parents=True)
-    with webdataset.ShardWriter(str(unfinished / "%03d.tar"), maxcount=len(samples) // SHARDS, verbose=0) as writer:
-        for sample in samples:
-            writer.write(sample)
-    unfinished.rename(folder)
-
 
 def shards_in(folder: Path) -> list[str]:
     return sorted(map(str, folder.glob("*.tar")))
@@ -110,10 +82,9 @@ RACES = [
             Contender("`pr.TarShards`", partial(ours, suffix), ("paddle", "cv2", "PIL.Image"), ours=True),
         ],
         tolerance=0.05 if suffix == "jpg" else 1e-4,  # Each resizes in its own way.
-        draw=partial(pack, make),
     )
-    for title, workload, suffix, make in (
-        ("photos, resize, centre crop, normalise", "photo-shards", "jpg", photo_samples),
-        ("40,000 small arrays", "array-shards", "npy", array_samples),
+    for title, workload, suffix in (
+        ("photos, resize, centre crop, normalise", "photo-shards", "jpg"),
+        ("40,000 small arrays", "array-shards", "npy"),
     )
 ]

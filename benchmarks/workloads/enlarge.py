@@ -11,15 +11,8 @@ import h5py
 TIMES = 10
 
 
-def enlarged(folder: Path) -> Path:
-    """Return the large copy of a workload, which is written beside it once."""
-    large = folder.with_name(f"{folder.name}-x{TIMES}")
-    if not large.exists():
-        partial = large.with_suffix(f".{os.getpid()}")
-        partial.mkdir()
-        {"mnist": mnist, "photos": photos, "weight": weight, "ntu": ntu}.get(folder.name, link_copies)(folder, partial)
-        partial.rename(large)
-    return large
+def repeat(source: Path, target: Path) -> None:
+    {"mnist": mnist, "photos": photos, "weight": weight, "ntu": ntu}.get(source.name, link_copies)(source, target)
 
 
 def mnist(source: Path, target: Path) -> None:

@@ -1,4 +1,4 @@
-"""The COCO workloads, which are drawn on first use."""
+"""COCO files."""
 
 from __future__ import annotations
 
@@ -20,23 +20,23 @@ Listed = Sequence[tuple[str, int, int]]
 """The name, width and height of each picture."""
 
 
-def draw(name: str, folder: Path) -> None:
-    """Write a file that marks objects in the photos of the workload beside this one, unless it is there."""
+def draw(out: Path) -> None:
+    """Write two files that mark objects in the photos of the workload beside this one."""
     import PIL.Image
 
-    if (path := folder / name).exists():
-        return
-    folder.mkdir(exist_ok=True)
-    files = sorted(photos(folder).glob("*/*"))
+    files = sorted(photos(out).glob("*/*"))
     pictures = [(f"{file.parent.name}/{file.name}", *PIL.Image.open(file).size) for file in files]
-    pictures = list(islice(cycle(pictures), PICTURES if name == LARGE else EPOCH_PICTURES))
+    for name, count in ((SMALL, EPOCH_PICTURES), (LARGE, PICTURES)):
+        _write(out / name, list(islice(cycle(pictures), count)))
+
+
+def _write(path: Path, pictures: Listed) -> None:
     images = [_image(number, *picture) for number, picture in enumerate(pictures)]
     categories = [{"supercategory": "thing", "id": number, "name": f"class {number}"} for number in CATEGORY_IDS]
-    with (partial := path.with_suffix(".partial")).open("w", encoding="utf-8") as file:
+    with path.open("w", encoding="utf-8") as file:
         file.write(f'{{"images":{_compact(images)},"annotations":[')
         file.writelines("," * bool(n) + _compact(one) for n, one in enumerate(_annotations(pictures)))
         file.write(f'],"categories":{_compact(categories)}}}')
-    partial.rename(path)
 
 
 def photos(folder: Path) -> Path:
