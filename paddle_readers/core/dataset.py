@@ -225,7 +225,9 @@ def fields_of(dataset: Any) -> View:
     view = view_of(as_indexable(dataset))
     if (classes := _class_names(dataset)) is None:
         return view
-    return view.then(DeclareClasses(classes))
+    named = view.then(DeclareClasses(classes))
+    # Without a needless op, a sum that is built up one dataset at a time stays flat.
+    return view if not view.declared.is_open and named.declared == view.declared else named
 
 
 def as_indexable(source: Any) -> Dataset:

@@ -123,7 +123,7 @@ def advice_on_object(value: Any) -> str:
         return "Is a `return` missing, or did a read fail?"
     if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
         return "Convert it with np.asarray."
-    return "A sample holds values: a label is a number, and an input is an array or text."
+    return "A sample holds numbers, arrays and text. Convert this field with map, or leave it out with select."
 
 
 def _advice_on(value: Any) -> str:

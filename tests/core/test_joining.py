@@ -39,6 +39,14 @@ def test_a_sum_of_indexable_datasets_is_indexable():
     assert_every_route_gives(both, [[0], [1], [10], [11], [12]])
 
 
+def test_hundreds_of_datasets_with_classes_are_added_one_at_a_time():
+    total = part = pr.Dataset({"label": [0, 1]})
+    part.classes = ["cat", "dog"]
+    for _ in range(400):
+        total += part
+    assert (len(total), plain(total[801]), total.classes) == (802, [1], ["cat", "dog"])
+
+
 def test_fields_are_joined_by_name():
     both = pr.Dataset({"x": [1], "y": [2]}) + pr.as_dataset([{"y": 4, "x": 3}])
     assert samples(both) == [[1, 2], [3, 4]]
