@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -32,7 +32,7 @@ class CSVDataset(IterableDataset):
 
     ``record_defaults`` is TensorFlow's, with one entry for each selected column: ``["None"]``, ``[4.0]`` (float32)
     and ``[0]`` (int32) give type and default, a numpy scalar its own dtype, and a dtype's name a required column.
-    Without it, int64, float32, float64 or text is inferred from the first rows. The encoding, the delimiter, the
+    Without it, int64, float32 or text is inferred from the first rows. The encoding, the delimiter, the
     ``decimal`` mark and the header are found for each file, unless given. ``num_epochs=None`` is endless, and
     ``with_key`` puts ``path:line`` first.
 
@@ -88,6 +88,7 @@ def open_text_target(target: Files) -> CSVDataset | TextLineDataset:
 class _Rows(FileFeed[TextFile]):
     table: Schema
     na_value: str
+    said: set[object] = field(default_factory=set, repr=False)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -109,7 +110,7 @@ class _Rows(FileFeed[TextFile]):
 
     def _parts(self, pieces: Sequence[Piece[TextFile]]) -> Iterator[tuple[TextFile, Callable[[], Results]]]:
         for piece, located in zip(pieces, self.table.locate([piece.part for piece in pieces]), strict=True):
-            for part in TypedReader(*located, self.na_value, self.with_key).parts(piece):
+            for part in TypedReader(*located, self.na_value, self.with_key, self.said).parts(piece):
                 yield piece.part, part
 
     def _batch(self, file: TextFile, chunk: Chunk) -> Batch:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import copy
 import os
-import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -19,7 +17,7 @@ from paddle_readers.datasets.files import encoding_of
 from paddle_readers.datasets.scaling import Scaled, measure, scaling_of
 from paddle_readers.decoders.casting import as_dtype
 from paddle_readers.decoders.scalars import Label, Number, are_names, warn_of_lookalikes
-from paddle_readers.errors import DataError
+from paddle_readers.errors import DataError, warn
 from paddle_readers.formats.columns import ArrayColumn
 from paddle_readers.formats.csv.collector import KEEP_LABEL, Matrix
 from paddle_readers.formats.csv.doubts import rounding_of
@@ -27,7 +25,7 @@ from paddle_readers.formats.csv.layout import Header, Options
 from paddle_readers.formats.csv.matrix import frame_matrix, read_matrix
 from paddle_readers.formats.csv.numbers import INTEGER, LEADING_ZERO, changed_by_float32
 from paddle_readers.formats.csv.schema import SUFFIXES, Selection, as_columns
-from paddle_readers.formats.storage import WHOLE, StorageOptions, find_files, reading_ahead
+from paddle_readers.formats.storage import StorageOptions, find_files
 from paddle_readers.formats.text import TextFile
 
 
@@ -70,8 +68,7 @@ class TableDataset(Dataset):
         elif isinstance(source, str | os.PathLike | list | tuple):
             self._files = [TextFile(path, encoding) for path in find_files(source, SUFFIXES, storage_options)]
             options = Options(header, field_delim, use_quote_delim, decimal=decimal)
-            reading = starmap(read_matrix, [(self._files, options, columns, label, as_text)])
-            [table] = reading_ahead(reading, [(file.path, WHOLE) for file in self._files])
+            table = read_matrix(self._files, options, columns, label, as_text)
         else:
             raise DataError(f"TableDataset takes a path or a DataFrame, not {source!r:.60}. For arrays use pr.Dataset.")
         labels, names = _read_labels(table, classes, dtype)
@@ -162,7 +159,7 @@ def _read_labels(
             raise table.error(place, str(error)) from None
     if not is_chosen and dtype == np.float32 and (is_changed := changed_by_float32(exact := np.array(values))).any():
         place = int(is_changed.argmax())
-        warnings.warn(str(table.error(place, f"{rounding_of(exact[place])} {KEEP_LABEL}")), stacklevel=3)
+        warn(str(table.error(place, f"{rounding_of(exact[place])} {KEEP_LABEL}")))
     return np.array(values, dtype)[table.labels], None if namer is None else list(namer.classes or ())
 
 

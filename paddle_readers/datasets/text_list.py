@@ -93,7 +93,7 @@ def _are_labelled_sentences(lines: Sequence[str], label: Place) -> bool:
     except DataError:
         return False
     pairs = []
-    for line in lines[columns.header is not None :]:
+    for line in lines[columns.start :]:
         with suppress(DataError):
             pairs.append(columns.split(line))
     if columns.width > (3 if isinstance(label, str) else 2) or 2 * len(pairs) <= len(lines):

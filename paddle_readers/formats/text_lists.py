@@ -1,4 +1,4 @@
-"""Lines of a text and its label, with tabs between the columns and no quoting."""
+"""Lines of a text and its label, with tabs between the columns."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from paddle_readers.errors import DataError, FormatError
+from paddle_readers.formats.csv.rows import QUOTED
+from paddle_readers.formats.csv.titles import MOST_TITLES
 from paddle_readers.formats.text import UNDECODABLE, TextFile
 
 Place = int | str
@@ -34,12 +36,17 @@ class Entries:
 
 @dataclass(frozen=True)
 class Columns:
-    """How many columns the lines have, and which hold what. Any further tabs belong to the text."""
+    """How many columns the lines have, and which hold what. Any further tabs belong to the text.
+
+    ``start`` counts the lines above the first sample. ``is_quoted`` tells that a program put quotes round every word.
+    """
 
     width: int
     text: int
     label: int | None
     header: list[str] | None
+    start: int
+    is_quoted: bool
 
     def split(self, line: str) -> tuple[str, str]:
         """Return a line's text and label."""
@@ -49,6 +56,7 @@ class Columns:
         if (surplus := len(cells) - self.width) < 0:
             raise DataError(f"expected {self.width} columns with tabs between them, found {line!r:.80}. Mend it.")
         cells[self.text : self.text + surplus + 1] = ["\t".join(cells[self.text : self.text + surplus + 1])]
+        cells = list(map(_unquoted, cells)) if self.is_quoted else cells
         if self.label is not None and not cells[self.label].strip():
             raise DataError("the label is empty. Fill it in, or remove the line.")
         return cells[self.text], "" if self.label is None else cells[self.label].strip()
@@ -57,7 +65,7 @@ class Columns:
 def read_entries(
     file: TextFile, label: Place | None, text: Place | None, header: bool | Literal["auto"]
 ) -> tuple[Columns, Entries]:
-    """Read a whole list, without its header and blank lines."""
+    """Read a whole list, without its titles, header and blank lines."""
     # Lists that were joined have byte order marks in the middle.
     lines = [(number, line.lstrip("\ufeff")) for number, line in enumerate(file.lines(), 1) if line.strip()]
     try:
@@ -65,7 +73,7 @@ def read_entries(
     except DataError as error:
         raise FormatError(str(error), file.path) from None
     entries = Entries()
-    for row, (number, line) in enumerate(lines[columns.header is not None :]):
+    for row, (number, line) in enumerate(lines[columns.start :]):
         try:
             if not line.isascii() and UNDECODABLE.search(line):
                 raise DataError(file.undecodable(line, number).reason)
@@ -75,15 +83,18 @@ def read_entries(
         entries.lines.append(number)
         entries.texts.append(cells[0])
         entries.labels.append(cells[1])
+    if columns.label is not None:
+        _fault_lone_labels(entries)
     return columns, entries
 
 
 def columns_of(lines: Sequence[str], label: Place | None, text: Place | None, header: bool | str) -> Columns:
     """Return the columns that a list's first lines show."""
     rows = [[cell.strip() for cell in line.rstrip().split("\t")] for line in lines]
-    is_named = isinstance(label, str) or isinstance(text, str)
-    has_header = bool(rows) and (is_named or _is_header(rows) if header == "auto" else header)
-    names, rows = (rows[0], rows[1:]) if has_header else (None, rows)
+    if is_quoted := _are_quoted(rows):
+        rows = [list(map(_unquoted, row)) for row in rows]
+    start = _first_sample(rows, {place.casefold() for place in (label, text) if isinstance(place, str)}, header)
+    names, rows = rows[start - 1] if start else None, rows[start:]
     if not rows:
         raise DataError("it lists no texts.")
     least = 1 if label is None else 2
@@ -99,7 +110,7 @@ def columns_of(lines: Sequence[str], label: Place | None, text: Place | None, he
     text_at = _text_column(rows, names, width, label_at) if text is None else _index("text", text, names, width)
     if text_at == label_at:
         raise DataError(f"label= and text= are both column {text_at}. Pass another column for one of them.")
-    return Columns(width, text_at, label_at, names)
+    return Columns(width, text_at, label_at, names, start, is_quoted)
 
 
 def require_labels(columns: Columns, labels: Sequence[str], texts: Sequence[str], are_classes_given: bool) -> None:
@@ -118,6 +129,45 @@ def require_labels(columns: Columns, labels: Sequence[str], texts: Sequence[str]
             f"column {columns.label} holds texts or ids, such as {labels[0]!r:.40}, rather than labels. Pass the "
             f"labels' column, such as label={other!r}, or label=None if there is none, or classes= if they are labels."
         )
+
+
+def _fault_lone_labels(entries: Entries) -> None:
+    """Keep a title or a note, which a spreadsheet ends with a tab, from becoming a class."""
+    classes = {label for label, text in zip(entries.labels, entries.texts, strict=True) if text.strip()}
+    for row, label in enumerate(entries.labels):
+        if label and label not in classes and not _NUMBER.fullmatch(label):
+            entries.faults[row] = (
+                f"{label!r:.80} has no text, and is no other line's label. If it is a title, remove it."
+            )
+            entries.labels[row] = ""
+
+
+def _are_quoted(rows: Sequence[list[str]]) -> bool:
+    """Tell whether the first line has several cells in quotes, and most have no word without them, as R writes."""
+    is_whole = (all(QUOTED.fullmatch(cell) or _NUMBER.fullmatch(cell) for cell in row) for row in rows)
+    return bool(rows) and sum(cell.startswith('"') for cell in rows[0]) > 1 and sum(is_whole) > len(rows) / 2
+
+
+def _unquoted(cell: str) -> str:
+    return quoted[1].replace('""', '"') if (quoted := QUOTED.fullmatch(cell)) else cell
+
+
+def _first_sample(rows: Sequence[list[str]], wanted: set[str], header: bool | str) -> int:
+    """Count the rows up to the header's. Titles may stand above one that has the wanted names, or the usual ones."""
+    if not header or not rows:
+        return 0
+    for place, row in enumerate(rows[: MOST_TITLES + 1]):
+        has_usual_names = all(any(map(name.fullmatch, row)) for name in (LABEL_NAME, TEXT_NAME))
+        has_names = wanted <= set(map(str.casefold, row)) if wanted else has_usual_names
+        if place and has_names and not _may_be_samples(rows[:place], rows[place:]):
+            return place + 1
+    return int(bool(wanted) or header != "auto" or _is_header(rows))
+
+
+def _may_be_samples(above: Sequence[list[str]], below: Sequence[list[str]]) -> bool:
+    """Tell whether any of some rows has several cells, of which one is a value of that column further down."""
+    values = {pair for row in below for pair in enumerate(row)}
+    return any(len(row) > 1 and not values.isdisjoint(enumerate(row)) for row in above)
 
 
 def _is_header(rows: Sequence[list[str]]) -> bool:

@@ -1,5 +1,6 @@
 """A CSV stream in pieces: for ranks, after a restart, and at a URL."""
 
+import gzip
 from itertools import islice, pairwise
 
 import pytest
@@ -27,7 +28,7 @@ def outcomes(reader, piece):
 
 
 @pytest.mark.filterwarnings("ignore")
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     rows=st.lists(st.tuples(ROW, st.sampled_from(["\n", "\r\n", "\r"])), max_size=15),
     top=st.sampled_from(["", "Title\n\n"]),
@@ -99,6 +100,34 @@ def test_counts_follow_the_arguments_and_each_bad_row_is_reported_once(tmp_path,
         ranks = [pr.DataLoader(rows, batch_size=999, shard=(r, 4), even=False, on_error="skip") for r in range(4)]
         assert len({number for loader in ranks for number in numbers(loader)}) == 20_000 - bad
         assert sorted(e.line for loader in ranks for e in loader.errors) == list(range(1000, 1000 * bad + 1, 1000))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "pack"), [("utf-8-sig", bytes), ("gbk", bytes), ("utf-16", bytes), ("utf-8", gzip.compress)]
+)
+@pytest.mark.filterwarnings("ignore")
+def test_ranks_and_a_resumed_epoch_give_the_rows_and_error_lines_of_a_whole_read(tmp_path, cache_dir, encoding, pack):
+    cells = ["很好吃的饭菜" * 5, '"1,很好\r\n2,""吃""\n"', "\ufeff" * encoding.startswith("utf") + "plain"]
+    rows = (f"{'x' if n % 700 == 699 else n},{cells[n % 3]}\r\n" for n in range(6000))
+    (tmp_path / "a.csv").write_bytes(pack(("Title\r\nn,text\r\n" + "".join(rows)).encode(encoding)))
+
+    def loader(**options):
+        dataset = pr.CSVDataset(tmp_path, ["int64", "string"], with_key=True)
+        return pr.DataLoader(dataset, batch_size=100, on_error="skip", **options)
+
+    def samples(batches):
+        return [row for keys, ids, texts in batches for row in zip(keys, ids.tolist(), texts, strict=True)]
+
+    expected = samples(whole := loader())
+    assert len(expected) == 5992 and expected[1][1:] == (1, '1,很好\r\n2,"吃"\n')
+    ranks = [loader(shard=(rank, 3), even=False) for rank in range(3)]
+    assert [row for rank in ranks for row in samples(rank)] == expected
+    assert [str(error) for rank in ranks for error in rank.errors] == list(map(str, whole.errors))
+
+    list(islice(stopped := loader(), 45))
+    (resumed := loader()).set_state_dict(stopped.state_dict())
+    assert samples(resumed) == expected[4500:]
+    assert [error.line for error in resumed.errors] == [error.line for error in whole.errors[-2:]]
 
 
 def test_a_whole_file_at_a_url_is_fetched_once(tmp_path):

@@ -1,6 +1,8 @@
 """Tables as banks, pandas and reports write them, and values that a type could change."""
 
 import os
+import wave
+import zipfile
 
 import numpy as np
 import pandas
@@ -41,6 +43,11 @@ def test_a_cell_of_several_lines_is_not_flagged(write, cell):
     assert list(pr.CSVDataset(write(f'1,"{cell}"\n2,b\n'))) == [(1, cell.replace('""', '"')), (2, "b")]
 
 
+def test_doubled_quotes_among_merged_rows_of_a_tsv_do_not_hide_them(write):
+    with pytest.warns(UserWarning, match="quotes join lines 1 to 3"):
+        list(pr.CSVDataset(write('1\t"Great\n2\tso ""new""\n3\t12"\n4\tlast\n')))
+
+
 def test_merged_rows_of_another_width_blame_the_quotes(write):
     with pytest.raises(pr.FormatError, match=r"line 3: .*Quotes join lines 3 to 4.*use_quote_delim=False"):
         list(pr.CSVDataset(write('1\ta\tb\n2\ta\tb\n3\t"a\tb\n4\ta\t12"\n')))
@@ -60,8 +67,9 @@ def test_titles_may_outnumber_the_rows(write, delimiter, title, count):
     assert len(pr.TableDataset(path, ["kg"], "name")) == 4
 
 
-def test_many_titles_above_a_table_of_text(write):
-    path = write("A title\n" * 8 + "name,city\nann,rome\nbob,oslo\n")
+@pytest.mark.parametrize("title", ["A title", "Title line 1"])
+def test_many_titles_above_a_table_of_text(write, title):
+    path = write(f"{title}\n" * 8 + "name,city\nann,rome\nbob,oslo\n")
     assert list(pr.CSVDataset(path, header=True)) == [("ann", "rome"), ("bob", "oslo")]
 
 
@@ -85,7 +93,6 @@ def test_tabs_beside_cells_are_padding(write, header, row, paid):
         (";", "77,5", 77.5, "float32"),
         (",", "1e3", 1000, "float32"),
         (",", "", np.nan, "float32"),
-        (",", "20240101.0", 20240101, "float64"),
         (",", "-5", -5, "int64"),
     ],
 )
@@ -105,25 +112,43 @@ def test_a_late_fraction_in_a_large_file_is_an_error(write):
     ("cells", "expected"),
     [
         (["20000001", "null", "3"], np.array([20000001, np.nan, 3])),
-        (["20240101.0", "20240102.0"], np.array([20240101.0, 20240102.0])),
-        (["0.5", "-123456789.25"], np.array([0.5, -123456789.25])),
         (["0.1", "1e30", "25000000.0"], np.array([0.1, 1e30, 25e6], np.float32)),
         ([str(2**53 + 1), "null"], [str(2**53 + 1), ""]),
-        ([f"{2**53 + 1}.0", "1.0"], [f"{2**53 + 1}.0", "1.0"]),
+        (["20000001"] * 1200 + ["null"], np.array([20000001] * 1200 + [np.nan])),
     ],
 )
 def test_large_numbers_keep_their_digits(write, cells, expected):
     rows = pr.CSVDataset(write("".join(f"a,{cell}\n" for cell in cells)), na_value="null")
-    [(_, column)] = pr.DataLoader(rows, batch_size=8)
+    [(_, column)] = pr.DataLoader(rows, batch_size=2000)
     np.testing.assert_array_equal(np.array(column), np.array(expected), strict=True)
 
 
+@pytest.mark.parametrize("above", [0, 1200])
 @pytest.mark.parametrize("name", ["a", '"a" '])  # The second is parsed row by row.
-def test_a_late_number_that_float32_changes_is_flagged(write, name):
-    path = write("a,0.5\n" * 1200 + f"a,25000000\n{name},20240101.0\n")
-    with pytest.warns(UserWarning, match="line 1202: column 1: 20240101.0 becomes 20240100 .*'float64'"):
-        list(pr.CSVDataset(path))
-    assert list(pr.CSVDataset(path, ["string", "float64"]))[-1] == ("a", 20240101)
+def test_a_number_that_float32_changes_is_flagged_once(write, name, above):
+    paths = [write("a,0.5\n" * above + f"a,25000000\n{name},20240101.0\n", file) for file in ("a.csv", "b.csv")]
+    with pytest.warns(
+        UserWarning, match=f"line {above + 2}: column 1: 20240101.0 becomes 20240100 .*'float64'"
+    ) as caught:
+        assert list(pr.CSVDataset(paths))[-1][1].dtype == np.float32
+    assert len(caught) == 1
+    assert list(pr.CSVDataset(paths, ["string", "float64"]))[-1] == ("a", 20240101)
+
+
+@pytest.mark.parametrize("last", ["Total,25,7\n", '"合计：",,7\r\n,,\r\n', "TOTAL,25,7"])
+def test_a_row_of_totals_is_flagged(write, last):
+    start = "name,kg,age\nsum,4.5,3\ndog,20.5,4\n"
+    assert len(list(pr.CSVDataset(write(start)))) == 2
+    for read in pr.CSVDataset, lambda path: pr.TableDataset(path, ["age"], "name"):
+        with pytest.warns(UserWarning, match="line 4: the last row, .* is read as a sample"):
+            assert len(list(read(write(start + last)))) == 3
+
+
+@pytest.mark.parametrize(("types", "select"), [(None, None), (["string", [0.0]], [0, -1])])
+@pytest.mark.parametrize(("delimiter", "usual", "late"), [("\t", "7", "7,5"), (";", "7", "7,5"), (",", "", "7.5")])
+def test_long_rows_do_not_hide_a_decimal_comma_or_a_sparse_last_column(write, types, select, delimiter, usual, late):
+    path = write("".join(f"{'a' * 300}{delimiter}1{delimiter}{late if n == 900 else usual}\n" for n in range(950)))
+    assert list(pr.CSVDataset(path, types, select_cols=select))[900][-1] == 7.5
 
 
 @pytest.mark.parametrize("index", [[0, 1, 2], [1, 2, 3], [7, 2, 5], [0, 1, 0]])
@@ -167,6 +192,37 @@ def test_a_file_without_a_header_may_grow_but_is_flagged_if_it_is_saved_anew(wri
     write("2,1\n")
     with pytest.warns(UserWarning, match=r"a\.csv has changed.*by position"):
         list(rows)
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("田中さん", "shift_jis"), ("김철수입니다", "euc_kr"), ("Иван Петров", "cp1251")]
+)
+def test_a_small_table_in_an_old_encoding_is_read_and_flagged(write, word, encoding):
+    path = write(f"1,{word}\n2,{word}\n", encoding=encoding)
+    with pytest.warns(UserWarning, match="which is a guess"):
+        assert list(pr.CSVDataset(path)) == [(1, word), (2, word)] and pr.TableDataset(path).classes == [word]
+    assert pr.TableDataset(path, encoding=encoding).classes == [word]
+
+
+def test_nuls_are_flagged(write):
+    with pytest.warns(UserWarning, match="line 2: it has a NUL"):
+        assert list(pr.CSVDataset(write("1,cat\n2,dog\0\n"))) == [(1, "cat"), (2, "dog\0")]
+    with pytest.warns(UserWarning, match="two classes"):
+        pr.TextList(write("cat\tpurrs\ncat\0\tnaps\n"))
+    with pytest.raises(pr.FormatError, match="full of NUL"):
+        pr.CSVDataset(write("1,cat\0\n" * 9))
+
+
+@pytest.mark.parametrize("read", [pr.CSVDataset, pr.TableDataset, pr.TextList])
+def test_other_formats_are_named(tmp_path, read):
+    pandas.DataFrame({"x": [1]}).to_parquet(tmp_path / "Parquet.csv")
+    with zipfile.ZipFile(tmp_path / "Excel.csv", "w") as workbook:
+        workbook.writestr("xl/workbook.xml", "<workbook/>")
+    with wave.open(str(tmp_path / "wav.csv"), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+    for kind in "Parquet", "Excel", "wav":
+        with pytest.raises(pr.FormatError, match=f"not text, but an? {kind}"):
+            read(tmp_path / f"{kind}.csv")
 
 
 def test_the_types_of_long_rows_are_the_same_from_the_cache(write, cache_dir):

@@ -1,8 +1,10 @@
+import csv
 import gzip
 import pickle
 import zipfile
 
 import fsspec
+import pandas
 import pytest
 
 import paddle_readers as pr
@@ -51,6 +53,9 @@ def pairs(dataset):
         ("stars\tbody\n", "{label}\t{text}", {}),
         ("how good\twhat was said\n", "{label}\t{text}", {"header": True}),
         ("qid\tlabel\ttext_a\n", "q{row}\t{label}\t{text}", {"label": "label"}),
+        ("Reviews\t\n\t\nlabel\ttext_a\n", "{label}\t{text}", {}),
+        ("# Source: a shop\nSaved by\tAnn\n标签\t评论\n", "{label}\t{text}", {}),
+        ("Reviews\nstars\tbody\n", "{label}\t{text}", {"label": "stars"}),
         ("\tsentence\tLabel\n", "{row}\t{text}\t{label}", {"label": "label"}),
     ],
 )
@@ -62,6 +67,29 @@ def test_every_layout_gives_the_texts_as_typed(write, head, form, options):
 @pytest.mark.parametrize(("encoding", "end", "pack"), [("utf-16", "\r\n", bytes), ("utf-8-sig", "\r", gzip.compress)])
 def test_any_saving_gives_the_same(write, encoding, end, pack):
     assert pairs(pr.TextList(write(lines("{label}\t{text}", end), encoding, pack))) == SAMPLES
+
+
+@pytest.mark.parametrize(
+    ("quoting", "header"), [(csv.QUOTE_ALL, True), (csv.QUOTE_ALL, False), (csv.QUOTE_NONNUMERIC, True)]
+)
+def test_quotes_round_every_word_are_taken_off(write, quoting, header):
+    frame = pandas.DataFrame(SAMPLES, columns=["text", "label"])[["label", "text"]]
+    assert pairs(pr.TextList(write(frame.to_csv(sep="\t", index=False, header=header, quoting=quoting)))) == SAMPLES
+
+
+def test_quotes_round_texts_alone_are_kept(write):
+    assert pairs(pr.TextList(write('1\t"很好"\n0\t"很差"\n'))) == [('"很好"', 1), ('"很差"', 0)]
+
+
+def test_a_title_with_no_header_below_it_is_a_bad_line_and_no_class(write):
+    dataset = pr.TextList(write("新闻列表\t\n体育\t主队赢了\n财经\t利率上调\n体育\t\n"))
+    assert dataset.classes == ["体育", "财经"] and pairs(dataset.subset([1, 3])) == [("主队赢了", 0), ("", 0)]
+    with pytest.raises(pr.SampleError, match=r"line 1.*If it is a title"):
+        dataset[0]
+
+
+def test_samples_above_the_header_of_a_joined_file_are_not_titles(write):
+    assert pairs(pr.TextList(write("1\t很好\nlabel\ttext\n" + lines("{label}\t{text}"))).subset([0])) == [("很好", 1)]
 
 
 def test_gbk_is_read_with_a_warning_that_the_argument_silences(write):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.errors import DataError
+from paddle_readers.errors import DataError, warn
 from paddle_readers.formats.csv.doubts import rounding_of
 from paddle_readers.formats.csv.numbers import NumberStyle, changed_by_float32, has_large
 from paddle_readers.randomness import Indices
@@ -75,8 +74,7 @@ class Collector:
             row, column = np.argwhere(is_changed.T)[0].tolist()
             advice = "If it is an id or a date, leave it out with features=, or subtract an offset in a DataFrame."
             advice = advice if column < len(self._names) else KEEP_LABEL
-            error = blame(int(lines[row]), column, f"{rounding_of(columns[column][row])} {advice}")
-            warnings.warn(str(error), stacklevel=2)
+            warn(str(blame(int(lines[row]), column, f"{rounding_of(columns[column][row])} {advice}")))
             self._has_warned = True
         return numbers
 

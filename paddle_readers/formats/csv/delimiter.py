@@ -67,12 +67,14 @@ def refuse_wrong_delimiter(file: TextFile, head: Block, dialect: Dialect, rows: 
 def usual_length(rows: Sequence[Row]) -> int:
     """Return the commonest number of cells; among equals the first, unless that is a single cell, as a title is."""
     lengths = [len(row.cells) for row in rows]
-    counts = Counter(lengths[count_titles(rows) or _single_cells_above(rows) :])
+    counts = Counter(lengths[_titles_among(rows) :])
     return max(counts, key=lambda length: (counts[length], length > 1), default=0)
 
 
-def _single_cells_above(rows: Sequence[Row]) -> int:
-    """Count the rows of one cell above a table. The more they are, the more regular the table has to be."""
+def _titles_among(rows: Sequence[Row]) -> int:
+    """Count the rows above a header, or else those of one cell, of which many need a very regular table below."""
+    if titles := count_titles(rows):
+        return titles
     count = len(list(takewhile(lambda row: len(row.cells) == 1, rows)))
     below = [len(row.cells) for row in rows[count:]]
     if count <= _FEW_TITLES:
@@ -90,7 +92,7 @@ def _are_tabs_padding(text: str, delimiter: str) -> bool:
 def _merit(trial: Block, dialect: Dialect, width: int | None) -> tuple[float, ...]:
     """Return how well a delimiter fits, to be compared in order; nothing if it gives no table."""
     rows = dialect.sample(trial)
-    titles = count_titles(rows)
+    titles = _titles_among(rows)
     rows = rows[titles:]
     length = usual_length(rows)
     fitting = [row for row in rows if len(row.cells) == length and not row.fault]

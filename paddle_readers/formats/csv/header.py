@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 import numpy as np
 
-from paddle_readers.errors import StrPath
+from paddle_readers.errors import StrPath, warn
 from paddle_readers.formats.csv.delimiter import common_width
 from paddle_readers.formats.csv.numbers import GAP_WORDS, INTEGER, LEADING_ZERO, POINT, is_number
 from paddle_readers.formats.csv.rows import Row
@@ -50,26 +49,23 @@ def find_header(
         words, numbers = _in_numeric_columns(row, below, is_numeric, na_value)
         if words and (len(words) >= len(numbers) or _are_numbered_names(numbers)):
             if numbers and wanted == "auto" and not _are_numbered_names(numbers):
-                warnings.warn(
+                warn(
                     f"{path}, line {row.line} is taken for a header, since {words[0]!r} is not a number. "
-                    "Pass header=True or header=False to settle it.",
-                    stacklevel=2,
+                    "Pass header=True or header=False to settle it."
                 )
             return place, row
         if _heads_row_numbers(row, below, numbers):
             return place, row
     if wanted == "auto":
         if _may_be_column_numbers(rows[comments:]):
-            warnings.warn(
+            warn(
                 f"{path}, line {rows[comments].line} looks like the column numbers that pandas writes, but is read as "
-                "data. Pass header=True or header=False to settle it.",
-                stacklevel=2,
+                "data. Pass header=True or header=False to settle it."
             )
         if len(titles) > comments and titles[comments].extent == 1 and len(titles[comments].cells) >= width > 2:
-            warnings.warn(
+            warn(
                 f"{path}, line {titles[comments].line} looks like a title, but is read as data since no header "
-                "follows it. Remove it, or pass header=True or header=False to settle it.",
-                stacklevel=2,
+                "follows it. Remove it, or pass header=True or header=False to settle it."
             )
         return comments, None
     place = len(titles) if len(titles) < len(rows) else 0
@@ -78,7 +74,7 @@ def find_header(
 
 def name_key(name: str) -> str:
     """Return what is left of a column's name without letter case, spaces and underscores."""
-    return re.sub(r"[\s_\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name)).casefold()
+    return re.sub(r"[\s_\0\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def _is_comment(row: Row) -> bool:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.csv.columns import FLOAT32, FLOAT64, INT64, TEXT, ColumnType
+from paddle_readers.formats.csv.doubts import TOPICS
 from paddle_readers.formats.csv.layout import Layout
 from paddle_readers.formats.csv.numbers import (
     EXACT_IN_FLOAT32,
@@ -19,7 +20,6 @@ from paddle_readers.formats.csv.numbers import (
     INTEGER,
     LEADING_ZERO,
     NumberStyle,
-    changed_by_float32,
     is_number,
 )
 from paddle_readers.formats.csv.reader import Chunk, TypedReader
@@ -31,7 +31,7 @@ Sample = tuple[Layout, int, Sequence[Row]]
 Located = tuple[Layout, list[tuple[int, ColumnType]]]
 """A file's layout, and the position and type of each column in it."""
 
-_LONG_INTEGER = re.compile(r"([+-]?[0-9]{16,20})(?:\.0*)?")
+_EXACT_IN_FLOAT64 = 2**53
 _MOST_CELLS = 1 << 20  # A small file may be gzipped.
 
 
@@ -49,7 +49,7 @@ class Inferred(NamedTuple):
 
 
 def infer_type(samples: Sequence[Sample], na_value: str) -> Inferred:
-    """Return the first of int64, float32, float64 and text that holds a column's first cells."""
+    """Return the type that a column's first cells call for."""
     cells = {(row.cells[index].strip(), layout.style) for layout, index, rows in samples for row in rows}
     filled = {(cell, style) for cell, style in cells if cell not in ("", na_value.strip())}
     numbers = [style.plain(cell) or "" for cell, style in filled]
@@ -59,48 +59,55 @@ def infer_type(samples: Sequence[Sample], na_value: str) -> Inferred:
         return Inferred(TEXT.name)
     if not all(numbers):
         return Inferred(TEXT.name, _stray_text(samples, na_value))
-    return Inferred(INT64.name) if len(integers) == len(cells) else _float_type(numbers)
+    return _number_type(numbers, has_gaps=len(filled) < len(cells))
 
 
 def widened(types: Sequence[ColumnType], files: Iterable[Located], na_value: str) -> list[ColumnType]:
-    """Read files whole, and make floats of the columns of integers that have a fraction or a gap further down.
+    """Read files whole, and choose again for the columns of integers, which may have a fraction or a gap further down.
 
     Any other odd cell stays a bad row.
     """
-    cells: dict[int, dict[NumberStyle, set[str]]] = {n: {} for n, kind in enumerate(types) if kind.dtype == INT64}
+    if not (places := [place for place, kind in enumerate(types) if kind.dtype == INT64]):
+        return list(types)
+    numbers: dict[int, set[str]] = {place: set() for place in places}
+    with_gaps: set[int] = set()
+    for style, columns in _as_text(files, places, na_value):
+        for place, column in zip(places, columns, strict=True):
+            cells = set(map(str.strip, column.tolist()))
+            filled = cells - {"", na_value.strip()}
+            numbers[place].update(filter(None, map(style.plain, filled)))
+            if filled != cells:
+                with_gaps.add(place)
+    return [_number_type(numbers[n], n in with_gaps).kind if n in numbers else kind for n, kind in enumerate(types)]
+
+
+def _as_text(
+    files: Iterable[Located], places: Sequence[int], na_value: str
+) -> Iterator[tuple[NumberStyle, list[NDArray[Any]]]]:
+    """Yield some columns of the good rows. Errors and doubts are left to come when the samples are read."""
     count, text = 0, Inferred(TEXT.name).kind
-    with suppress(FormatError):  # It is raised again when the samples are read, in its place among them.
-        for layout, columns in files if cells else ():
-            for chunk in TypedReader(layout, [(columns[n][0], text) for n in cells], na_value):
+    with suppress(FormatError):
+        for layout, columns in files:
+            wanted = [(columns[place][0], text) for place in places]
+            for chunk in TypedReader(layout, wanted, na_value, said=set(TOPICS)):
                 if isinstance(chunk, Chunk):
-                    for found, column in zip(cells.values(), chunk.columns, strict=True):
-                        found.setdefault(layout.style, set()).update(column.tolist())
-                        count += len(column)
-                if (count := count + 1) > _MOST_CELLS:
-                    break
-    return [_wider(cells[n], na_value) if n in cells else kind for n, kind in enumerate(types)]
-
-
-def _wider(cells: dict[NumberStyle, set[str]], na_value: str) -> ColumnType:
-    odd = [(cell.strip(), style) for style, found in cells.items() for cell in found if not cell.isdigit()]
-    if all(cell not in ("", na_value.strip()) and INTEGER.fullmatch(style.plain(cell) or "0") for cell, style in odd):
-        return Inferred(INT64.name).kind
-    numbers = [number for style, found in cells.items() for cell in found if (number := style.plain(cell))]
-    return _float_type(numbers).kind
+                    yield layout.style, chunk.columns
+                if (count := count + (sum(map(len, chunk.columns)) if isinstance(chunk, Chunk) else 1)) > _MOST_CELLS:
+                    return
 
 
 def _is_code(integer: str) -> bool:
     return bool(LEADING_ZERO.fullmatch(integer)) or len(integer) > 20 or abs(int(integer)) >= 2**63
 
 
-def _float_type(numbers: Collection[str]) -> Inferred:
-    """Return the narrowest type that keeps the digits before the point of numbers that are not all integers."""
-    long_ones = (int(match[1]) for number in numbers if (match := _LONG_INTEGER.fullmatch(number)))
-    if any(abs(integer) > 2**53 for integer in long_ones):
-        return Inferred(TEXT.name)
-    values = np.array(list(map(float, numbers)))
-    are_large_integers = np.abs(values).max() > EXACT_IN_FLOAT32 and all(map(INTEGER.fullmatch, numbers))
-    return Inferred((FLOAT64 if are_large_integers or changed_by_float32(values).any() else FLOAT32).name)
+def _number_type(numbers: Collection[str], has_gaps: bool) -> Inferred:
+    """Return float32 if any number has a fraction. Integers with gaps get the narrowest type that keeps them."""
+    if not all(map(INTEGER.fullmatch, numbers)):
+        return Inferred(FLOAT32.name)
+    if not has_gaps:
+        return Inferred(INT64.name)
+    largest = max((abs(float(number)) for number in numbers), default=0)
+    return Inferred((FLOAT32 if largest <= EXACT_IN_FLOAT32 else FLOAT64 if largest < _EXACT_IN_FLOAT64 else TEXT).name)
 
 
 def _stray_text(samples: Sequence[Sample], na_value: str) -> str:

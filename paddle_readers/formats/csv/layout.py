@@ -19,8 +19,9 @@ MAX_COLUMNS = 100_000
 SAMPLE_ROWS = 1000
 Header = bool | Literal["auto"]
 
-SAMPLE_BYTES = 1 << 20
+_SAMPLE_BYTES = 1 << 20
 _HEAD_BLOCK_BYTES = 32 << 10
+_MADE_UP_NAME = re.compile(r"field_([0-9]{1,6})")
 _EXCEL_HINT = re.compile(rb'"?sep=(.)"?[,;\t ]*(?:[\r\n]|\Z)', re.I)
 
 
@@ -57,7 +58,7 @@ class Layout:
     """How to read one file: its rows start at ``first_line``, below any ``header``, and have ``width`` columns.
 
     ``length`` also counts the empty cells that most rows end with. ``lines_per_row`` is a guess from the first rows,
-    and ``is_seen_whole`` tells that the file has no others.
+    and ``is_hasty`` tells that those were fewer than usual, to save reading.
     """
 
     file: TextFile
@@ -68,10 +69,13 @@ class Layout:
     length: int
     first_line: int
     lines_per_row: int = 1
-    is_seen_whole: bool = False
+    is_hasty: bool = False
 
     def index(self, column: int | str) -> int:
-        """Return the position of a column that is given by number or by name."""
+        """Return the position of a column that is given by number or by name, even one that was made up."""
+        made_up = _MADE_UP_NAME.fullmatch(column) if isinstance(column, str) else None
+        if made_up and column not in (self.header or ()) and self.name(int(made_up[1])) == column:
+            column = int(made_up[1])
         return find_column(column, self.header, self.width, self.file.path)
 
     def name(self, column: int) -> str:
@@ -131,9 +135,9 @@ def find_column(column: int | str, header: Sequence[str] | None, width: int, pat
     return found[0]
 
 
-def sniff(file: TextFile, options: Options, most_bytes: int = SAMPLE_BYTES) -> tuple[Layout, list[Row]]:
+def sniff(file: TextFile, options: Options, most_bytes: int = _SAMPLE_BYTES) -> tuple[Layout, list[Row]]:
     """Return a file's layout, and its first rows of data that fit it, of which about ``most_bytes`` are read."""
-    head, is_whole = _head(file, most_bytes)
+    head, is_cut = _head(file, most_bytes)
     delimiter = options.field_delim
     if hint := _EXCEL_HINT.match(head.data):
         head, delimiter = head.from_line(2), delimiter or hint[1].decode("latin-1")
@@ -157,7 +161,7 @@ def sniff(file: TextFile, options: Options, most_bytes: int = SAMPLE_BYTES) -> t
         length=max(width, usual_length(rows)),
         first_line=header.last_line + 1 if header else rows[0].line if titles and rows else head.line,
         lines_per_row=round((rows[-1].last_line + 1 - rows[0].line) / len(rows)) if rows else 1,
-        is_seen_whole=is_whole,
+        is_hasty=is_cut and most_bytes < _SAMPLE_BYTES,
     )
     if header and (header.fault or UNDECODABLE.search("".join(header.cells))) and (error := layout.fault(header)):
         raise error
@@ -165,14 +169,15 @@ def sniff(file: TextFile, options: Options, most_bytes: int = SAMPLE_BYTES) -> t
 
 
 def _head(file: TextFile, most_bytes: int) -> tuple[Block, bool]:
-    """Return the first lines, fewer of them if they are long, and whether they are all."""
+    """Return the first lines, and whether they are fewer than ``SAMPLE_ROWS`` because they are long."""
     head = Block(b"", 1)
     for block in file.blocks(_HEAD_BLOCK_BYTES):
         head += block
-        lines = block.line + count_line_ends(block.data)
-        if lines > SAMPLE_ROWS + 1 or (lines > 21 and len(head.data) > most_bytes - _HEAD_BLOCK_BYTES // 2):
-            return head, False
-    return head, True
+        if (lines := block.line + count_line_ends(block.data)) > SAMPLE_ROWS + 1:
+            break
+        if lines > 21 and len(head.data) > most_bytes - _HEAD_BLOCK_BYTES // 2:
+            return head, True
+    return head, False
 
 
 def _width(header: Row | None, rows: Sequence[Row], expected: int | None) -> int:

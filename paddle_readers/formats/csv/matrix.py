@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import DataError, FormatError
-from paddle_readers.formats.csv.collector import Collector, Matrix
+from paddle_readers.formats.csv.collector import Blame, Collector, Matrix
 from paddle_readers.formats.csv.layout import Layout, Options, find_column, sniff
 from paddle_readers.formats.csv.numbers import FLOAT, INTEGER, NumberStyle, is_number
-from paddle_readers.formats.csv.reader import TypedReader
+from paddle_readers.formats.csv.reader import Chunk, TypedReader
 from paddle_readers.formats.csv.rows import Row
 from paddle_readers.formats.csv.schema import Schema
+from paddle_readers.formats.storage import WHOLE, reading_ahead
 from paddle_readers.formats.text import TextFile
 
 Columns = Sequence[int | str]
@@ -38,12 +39,8 @@ def read_matrix(
     label_types = ["string" if as_text or not _are_floats(first, rows, p) else "float64" for p in label_places]
     schema = Schema(files, options, ["float64"] * len(places) + label_types, places + label_places)
     collector = Collector(schema.names[: len(places)])
-    for layout, columns in schema.locate(files):
-        blame = partial(_blame_line, layout, [place for place, _ in columns])
-        for chunk in TypedReader(layout, columns, with_lines=True):
-            if isinstance(chunk, FormatError):
-                raise chunk
-            collector.add(chunk.columns, chunk.lines, blame)
+    for chunk, blame in reading_ahead(_chunks(schema, files), [(file.path, WHOLE) for file in files]):
+        collector.add(chunk.columns, chunk.lines, blame)
     if not len(collector):
         raise FormatError("the table has no rows.", files[0].path)
     return collector.matrix(first.style)
@@ -82,6 +79,16 @@ def frame_matrix(frame: Any, features: Columns | None, label: int | str | None, 
     return collector.matrix(NumberStyle())
 
 
+def _chunks(schema: Schema, files: Sequence[TextFile]) -> Iterator[tuple[Chunk, Blame]]:
+    said: set[object] = set()
+    for layout, columns in schema.locate(files):
+        blame = partial(_blame_line, layout, [place for place, _ in columns])
+        for chunk in TypedReader(layout, columns, with_lines=True, said=said):
+            if isinstance(chunk, FormatError):
+                raise chunk
+            yield chunk, blame
+
+
 def _choose(
     features: Columns | None,
     label: int | str | None,
@@ -117,4 +124,4 @@ def _are_floats(layout: Layout, rows: Sequence[Row], place: int) -> bool:
 
 
 def _blame_line(layout: Layout, places: Sequence[int], line: int, column: int, reason: str) -> DataError:
-    return layout.error(line, places[column], reason)
+    return layout.error(line, places[column], reason, may_be_header=False)

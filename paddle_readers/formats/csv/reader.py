@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain, islice, takewhile
 from typing import Any
@@ -12,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.errors import DataError, FormatError
+from paddle_readers.errors import DataError, FormatError, warn
 from paddle_readers.formats.csv.arrow import ArrowParser, Declined
 from paddle_readers.formats.csv.columns import FLOAT32, FLOAT64, ColumnType
-from paddle_readers.formats.csv.doubts import Doubts
+from paddle_readers.formats.csv.doubts import MERGED_ROWS, Doubts
 from paddle_readers.formats.csv.layout import Layout
 from paddle_readers.formats.csv.numbers import has_large
 from paddle_readers.formats.csv.rows import Row
@@ -41,12 +40,16 @@ Results = Iterable[Chunk | FormatError | Mark]
 
 @dataclass(frozen=True)
 class TypedReader:
-    """Reads some columns of a file, each given by its position and type. A bad row's error comes in its place."""
+    """Reads some columns of a file, each given by its position and type. A bad row's error comes in its place.
+
+    ``said`` is that of ``Doubts``.
+    """
 
     layout: Layout
     columns: Sequence[tuple[int, ColumnType]]
     na_value: str = ""
     with_lines: bool = False
+    said: set[object] = field(default_factory=set)
 
     def __iter__(self) -> Iterator[Chunk | FormatError]:
         results = chain.from_iterable(part() for part in self.parts(Piece(self.layout.file)))
@@ -58,11 +61,12 @@ class TypedReader:
         choices = min(self.layout.lines_per_row, _MOST_LINES_PER_ROW) if piece.spacing else 1
         finer = replace(piece, spacing=piece.spacing and piece.spacing // choices + 1)
         blocks = self.layout.file.blocks_of(finer, BLOCK_BYTES, self.layout.first_line)
-        rest = Block(b"", 0)
+        block = rest = Block(b"", 0)
         for first in blocks:
             if first.mark and not rest.data:
                 yield partial(iter, [first.mark])
             block = first if choices == 1 else _with_following(first, blocks, choices, is_open=bool(rest.data))
+            self._doubts.check_nuls(block)
             if rest.data and b'"' not in block.data and len(rest.data) + len(block.data) <= MAX_LINE_BYTES:
                 rest += block  # Nothing here can close its quote.
             elif cut := self._whole_rows(rest + block):
@@ -71,10 +75,12 @@ class TypedReader:
             else:
                 rest = yield from self._piecemeal(rest + block, is_last=False)
         yield from self._piecemeal(rest, is_last=True)
+        if piece.stop is None:
+            self._doubts.check_end(block)
 
     @cached_property
     def _doubts(self) -> Doubts:
-        return Doubts(self.layout)
+        return Doubts(self.layout, self.said)
 
     @cached_property
     def _narrow_floats(self) -> list[int]:
@@ -126,15 +132,15 @@ class TypedReader:
             self._check_digits(block, columns)
         except Declined:
             return None
-        for lines in takewhile(lambda _: not self._doubts.has_merged_rows, self._arrow.long_rows(block)):
+        for lines in takewhile(lambda _: MERGED_ROWS not in self.said, self._arrow.long_rows(block)):
             for row in self.layout.dialect.split(lines, is_last=True)[0]:
                 self._doubts.check_quotes(row)
         return Chunk(columns, self._arrow.lines(block) if self.with_lines else np.empty(0, np.int64))
 
     def _check_digits(self, block: Block, columns: Sequence[NDArray[Any]]) -> None:
         """Parse the float32 columns that have large numbers once more, to see whether any was changed."""
-        large = {self.columns[place][0] for place in self._narrow_floats if has_large(columns[place])}
-        if unchecked := sorted(large - self._doubts.rounded_columns):
+        doubtful = {self.columns[place][0]: columns[place] for place in self._narrow_floats}
+        if unchecked := [index for index, values in doubtful.items() if index not in self.said and has_large(values)]:
             wide = replace(self._arrow, columns=[(index, ColumnType(FLOAT64, 0.0)) for index in unchecked])
             lines = wide.lines(block)
             for index, exact in zip(unchecked, wide.parse(block), strict=True):
@@ -157,10 +163,9 @@ class TypedReader:
         """Tell whether a row of delimiters alone is a sample, as in TensorFlow, or a spreadsheet's blank row."""
         if len(row.cells) < self.layout.width or any(c.is_inferred or c.default is None for _, c in self.columns):
             return False
-        warnings.warn(
+        warn(
             f"{self.layout.file.path} has rows whose cells are all empty, which give samples of defaults. "
-            "To pass over such rows, mark one column as required in record_defaults.",
-            stacklevel=2,
+            "To pass over such rows, mark one column as required in record_defaults."
         )
         return True
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddle_readers.errors import DataError, FormatError
+from paddle_readers.errors import DataError, FormatError, warn
 from paddle_readers.formats.cache import CacheEntry, Recipe
 from paddle_readers.formats.csv.columns import ColumnType, declared_types
 from paddle_readers.formats.csv.inference import Inferred, Located, infer_type, widened
@@ -34,11 +33,7 @@ class _Seen(NamedTuple):
 
     stamp: Stamp | None
     layout: Layout
-    first_row: list[str] | None
-
-    @classmethod
-    def of(cls, stamp: Stamp | None, layout: Layout, rows: Sequence[Row]) -> _Seen:
-        return cls(stamp, layout, rows[0].cells if rows else None)
+    rows: list[Row]
 
 
 class Schema:
@@ -57,8 +52,8 @@ class Schema:
                 f"select_cols has {len(chosen)} columns and record_defaults {len(declared)}. Give one default for each."
             )
         self._options = _with_expectations(options, declared, chosen)
-        self._seen: dict[TextFile, _Seen] = {}
-        self._first, rows = self._first_table(files, LAYOUT_BYTES if declared else _TYPES_BYTES)
+        self.types: Sequence[ColumnType] = declared or ()
+        stamp, self._first, rows = self._first_table(files, LAYOUT_BYTES if declared else _TYPES_BYTES)
         self._positions = [self._first.index(column) for column in chosen or range(self._first.width)]
         if declared and len(declared) != len(self._positions):
             reason = (
@@ -70,9 +65,11 @@ class Schema:
         header = self._first.header or ()
         names = tuple(header[place] for place in self._positions if place < len(header) and header[place])
         self._options = replace(self._options, width=self._first.width, names=names)
-        self.types: Sequence[ColumnType] = declared or ()
+        self._seen = {self._first.file: _Seen(stamp, self._first, rows[:1])}
         if not declared:
             self._infer(rows, files[files.index(self._first.file) :])
+            if self._needs_more_rows(self._first):
+                del self._seen[self._first.file]
 
     @property
     def settings(self) -> object:
@@ -91,43 +88,51 @@ class Schema:
         before = self._seen.get(file)
         file = TextFile(file.path, file.given_encoding) if before else file  # Its encoding may be new, too.
         is_numeric = {place: not kind.is_text for place, kind in zip(self._positions, self.types, strict=True)}
-        now = _Seen.of(stamp, *_sniff_briefly(file, replace(self._options, is_numeric=is_numeric), LAYOUT_BYTES))
-        if before and before.first_row not in (None, now.first_row) and not (now.layout.header and self._first.header):
-            warnings.warn(
+        layout, rows = self._sniff(file, replace(self._options, is_numeric=is_numeric), LAYOUT_BYTES)
+        starts_otherwise = before and before.rows and [row.cells for row in rows[:1]] != [before.rows[0].cells]
+        if starts_otherwise and not (layout.header and self._first.header):
+            warn(
                 f"{file.path} has changed since it was last read, and has no header to find its columns by. They are "
-                "taken by position. If they have moved, make the dataset anew.",
-                stacklevel=2,
+                "taken by position. If they have moved, make the dataset anew."
             )
-        return now
+        return _Seen(stamp, layout, rows[:1])
 
-    def _first_table(self, files: Sequence[TextFile], most_bytes: int) -> tuple[Layout, list[Row]]:
-        for file in files:
-            [stamp] = stamps_of([file.path])
-            sniffing = starmap(_sniff_briefly, [(file, self._options, most_bytes)])
-            [(layout, rows)] = reading_ahead(sniffing, [(file.path, [(0, most_bytes)])])  # One request, at a URL.
+    def _first_table(self, files: Sequence[TextFile], most_bytes: int) -> _Seen:
+        def look(file: TextFile) -> _Seen:
+            return _Seen(stamps_of([file.path])[0], *self._sniff(file, self._options, most_bytes))
+
+        for seen in reading_ahead(map(look, files), [(files[0].path, [(0, most_bytes)])]):  # One request, at a URL.
+            _, layout, rows = seen
             if rows or layout.header or (layout.width and not self._options.width):
                 break
         if not layout.width:
             raise FormatError("the file is empty, so its columns are unknown.", files[0].path)
-        self._seen[file] = _Seen.of(stamp, layout, rows)
-        return layout, rows
+        return seen
+
+    def _sniff(self, file: TextFile, options: Options, most_bytes: int) -> tuple[Layout, list[Row]]:
+        layout, rows = sniff(file, options, most_bytes)
+        return sniff(file, options) if self._needs_more_rows(layout) else (layout, rows)
+
+    def _needs_more_rows(self, layout: Layout) -> bool:
+        """Tell whether the rows that were seen leave the decimal mark open, or whether the last column is in use."""
+        lacks_mark = not layout.style.is_certain and any(kind.dtype.kind == "f" for kind in self.types)
+        return layout.is_hasty and (lacks_mark or layout.length > layout.width)
 
     def _infer(self, first_rows: list[Row], files: Sequence[TextFile]) -> None:
         locations = [file.path for file in files] if len(files) <= _FEW_FILES else []
         size = sum(stamp.size for stamp in stamps_of(locations) if stamp) or math.inf
         sample = partial(self._sampled_types, first_rows, files)
         if len(first_rows) < SAMPLE_ROWS and _SMALL_BYTES < size < _LARGE_BYTES:
-            # So many long rows would be much of what a rank reads, each time it starts.
+            # A full sample of such long rows would be much of what a rank reads, each time it starts.
             settings = self.settings, files[0].given_encoding
             kept = CacheEntry(Recipe("types", locations, settings, lambda: [{"types": np.array(sample())}]))
             found = list(starmap(Inferred, kept.arrays["types"].tolist()))
         else:
             found = sample()
         for warning in filter(None, (column.warning for column in found)):
-            warnings.warn(warning, stacklevel=2)
+            warn(warning)
         self.types = [column.kind for column in found]
-        is_all_seen = len(files) == 1 and self._first.is_seen_whole and len(first_rows) < SAMPLE_ROWS
-        if size <= _SMALL_BYTES and not is_all_seen:
+        if size <= _SMALL_BYTES:
             self.types = widened(self.types, self.locate(files), self._options.na_value)
 
     def _sampled_types(self, first_rows: list[Row], files: Sequence[TextFile]) -> list[Inferred]:
@@ -135,7 +140,7 @@ class Schema:
         for file in files:
             if count >= SAMPLE_ROWS or count * self._first.width > _ENOUGH_CELLS:
                 break
-            is_at_hand = file is self._first.file and (self._first.is_seen_whole or len(first_rows) >= SAMPLE_ROWS)
+            is_at_hand = file is self._first.file and not self._first.is_hasty
             layout, rows = (self._first, first_rows) if is_at_hand else sniff(file, self._options)
             tables.append((layout, self._positions_in(layout), rows[: SAMPLE_ROWS - count]))
             count += len(rows)
@@ -175,12 +180,6 @@ def unique_names(names: Iterable[str]) -> tuple[str, ...]:
             candidate = f"{name}_{(count := count + 1)}"
         unique[candidate] = None
     return tuple(unique)
-
-
-def _sniff_briefly(file: TextFile, options: Options, most_bytes: int) -> tuple[Layout, list[Row]]:
-    layout, rows = sniff(file, options, most_bytes)
-    may_have_commas = layout.dialect.delimiter == ";" and not layout.style.is_certain  # As decimal marks, further down.
-    return sniff(file, options) if may_have_commas and not layout.is_seen_whole else (layout, rows)
 
 
 def _with_expectations(
