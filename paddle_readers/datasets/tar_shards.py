@@ -61,7 +61,7 @@ class TarShards(IterableDataset):
             raise DataError(f'decoders is a dict by suffix, such as {{"cls": Label()}}, not {decoders!r:.60}.')
         shards = find_shards(files, storage_options)
         samples = first_samples(shards)
-        fields, chosen = _fields(decoders, samples)
+        fields, chosen = _chosen_fields(decoders, samples)
         if with_key and "key" in fields.values():
             raise DataError("The shards have members with the suffix 'key'. Leave with_key out, which uses that name.")
         # Light work is done on a thousand samples at a time, which large ones would make a burden on memory.
@@ -70,7 +70,7 @@ class TarShards(IterableDataset):
         super().__init__(_Shards(shuffle_files, shards, with_key, fields).for_epochs(num_epochs), ops)
 
 
-def _fields(decoders: Decoders, samples: list[dict[str, int]]) -> tuple[dict[str, str], Decoders]:
+def _chosen_fields(decoders: Decoders, samples: list[dict[str, int]]) -> tuple[dict[str, str], Decoders]:
     """Return the field of each suffix, and the decoders by field."""
     fields: dict[str, str] = {}
     chosen, seen = {}, sorted({suffix for sample in samples for suffix in sample})

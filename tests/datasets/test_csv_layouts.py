@@ -73,6 +73,10 @@ def test_many_titles_above_a_table_of_text(write, title):
     assert list(pr.CSVDataset(path, header=True)) == [("ann", "rome"), ("bob", "oslo")]
 
 
+def test_a_header_is_no_title_above_texts_with_tabs(write):
+    assert list(pr.CSVDataset(write("id,text\n1,a\tb\n2,c\td\n"))) == [(1, "a\tb"), (2, "c\td")]
+
+
 def test_a_table_above_another_is_not_taken_for_titles(write):
     with pytest.raises(pr.FormatError, match="expected 2 columns"):
         list(pr.CSVDataset(write("x,y\n" + "1,2\n" * 8 + "a,b,c\n1,2,3\n4,5,6\n")))

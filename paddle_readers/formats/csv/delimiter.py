@@ -91,9 +91,9 @@ def _are_tabs_padding(text: str, delimiter: str) -> bool:
 
 def _merit(trial: Block, dialect: Dialect, width: int | None) -> tuple[float, ...]:
     """Return how well a delimiter fits, to be compared in order; nothing if it gives no table."""
-    rows = dialect.sample(trial)
-    titles = _titles_among(rows)
-    rows = rows[titles:]
+    every_row = dialect.sample(trial)
+    titles = _titles_among(every_row)
+    rows = every_row[titles:]
     length = usual_length(rows)
     fitting = [row for row in rows if len(row.cells) == length and not row.fault]
     if length < 2 or not fitting or (width == 1 and common_width(rows) > 1 and dialect.delimiter != ","):
@@ -107,5 +107,6 @@ def _merit(trial: Block, dialect: Dialect, width: int | None) -> tuple[float, ..
         return ()
     is_split = sum(len(row.cells) > 1 for row in rows) / len(rows)
     regular = len(fitting) / len(rows) if dialect.delimiter == WHITESPACE else (len(fitting) / len(rows) + is_split) / 2
-    regular *= 0.99 if titles and dialect.delimiter != "\t" else 1  # Better one that makes rows of all lines.
+    if titles and not (dialect.delimiter == "\t" and count_titles(every_row)):
+        regular *= 0.99  # Better one that makes rows of all lines.
     return width is not None and common_width(rows) <= width <= length, regular, has_no_tabs, numeric
