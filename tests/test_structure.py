@@ -1,6 +1,7 @@
 """The package's modules keep out of each other's private members, and no two import each other."""
 
 import ast
+import re
 import textwrap
 from collections import defaultdict
 from functools import cache
@@ -9,6 +10,26 @@ from pathlib import Path
 import paddle_readers
 
 PACKAGE = Path(paddle_readers.__file__).parent
+
+_ACCESSING_CALL = re.compile(
+    r"open|(io|os|gzip|codecs|tarfile)\.open|os\.(l?stat|scandir|listdir|walk|access)"
+    r"|os\.path\.(l?exists|is(file|dir|link)|get(size|mtime)|realpath)"
+    r"|.*\.(read_text|read_bytes|exists|is_file|is_dir|r?glob|iterdir|l?stat)"
+    r"|cv2\.imread|h5py\.File|np\.(load|loadtxt|genfromtxt|fromfile|memmap)|zipfile\.\w+|pa\.(memory_map|OSFile)"
+    r"|(pd|pandas)\.read_\w+|pq\.read_table|paddle\.load|shutil\.copy\w*"
+)
+_ACCESSING_IMPORT = re.compile(r"(import|from) (fsspec|aiohttp|requests|urllib\.request|glob|tarfile|fileinput)\b.*")
+# These handle what the package itself has written, or the source code that `migrate` rewrites in place.
+_WITH_FILES_OF_THEIR_OWN = (
+    *("cli", "migrate.", "exporting.", "recipes.", "fluid.", "datasets.samples", "datasets.drawn_"),
+    *("formats.atomic", "formats.cache"),
+)
+# These are given what storage has opened or read.
+_ON_BEHALF_OF_STORAGE = {
+    ("formats.hdf5", "h5py.File"),
+    ("formats.hdf5", "np.memmap"),
+    ("formats.npy", "zipfile.ZipFile"),
+}
 
 
 @cache
@@ -107,6 +128,16 @@ def mutual_imports(modules):
     return sorted((one, other) for one in needs for other in needs[one] if one < other and one in needs[other])
 
 
+def file_accesses(tree):
+    """Yield the line and the name of each call that opens, lists or stats a path by itself."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call | ast.Import | ast.ImportFrom):
+            is_call = isinstance(node, ast.Call)
+            name = ast.unparse(node.func if is_call else node)
+            if (_ACCESSING_CALL if is_call else _ACCESSING_IMPORT).fullmatch(name):
+                yield node.lineno, name
+
+
 def package_of(folder, **sources):
     (folder / "sample").mkdir()
     for name, source in sources.items():
@@ -120,6 +151,23 @@ def test_no_module_uses_a_private_member_of_another():
 
 def test_no_two_files_import_each_other():
     assert mutual_imports(parsed(PACKAGE)) == []
+
+
+def test_only_storage_opens_lists_or_stats_users_files():
+    modules = {module.removeprefix("paddle_readers."): tree for module, tree in parsed(PACKAGE).items()}
+    found = [
+        f"{module}:{line} {name}"
+        for module, tree in modules.items()
+        if not module.startswith(("formats.storage.", *_WITH_FILES_OF_THEIR_OWN))
+        for line, name in file_accesses(tree)
+        if (module, name) not in _ON_BEHALF_OF_STORAGE
+    ]
+    assert found == []
+
+
+def test_each_way_to_a_file_is_found():
+    ways = ["open(p)", "Path(p).read_text()", "os.path.isfile(p)", "cv2.imread(p)", "np.load(p)", "import fsspec.core"]
+    assert len(list(file_accesses(ast.parse("\n".join([*ways, "open_raw(p)", "os.path.join(p)"]))))) == len(ways)
 
 
 def test_each_way_to_a_private_member_is_found_and_an_overridden_hook_is_not(tmp_path):

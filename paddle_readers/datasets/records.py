@@ -15,7 +15,7 @@ from paddle_readers.errors import whole_number
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.marks import Mark, Piece
 from paddle_readers.formats.records import count_records, read_records
-from paddle_readers.formats.storage import Files, Location, StorageOptions, find_files
+from paddle_readers.formats.storage import Files, Location, StorageOptions, find_files, reading_ahead
 from paddle_readers.formats.text import UNDECODABLE, TextFile
 
 
@@ -101,6 +101,9 @@ class _Lines(FileFeed[TextFile]):
         return self.first_line, [file.given_encoding for file in self.files]
 
     def read(self, pieces: Sequence[Piece[TextFile]], key: int) -> Read:
+        yield from reading_ahead(self._lines(pieces), [(piece.part.path, [piece.span]) for piece in pieces])
+
+    def _lines(self, pieces: Sequence[Piece[TextFile]]) -> Read:
         for piece in pieces:
             file = piece.part
             for block in file.blocks_of(piece, first_line=self.first_line):
@@ -136,6 +139,9 @@ class _Records(FileFeed[Location]):
             yield Mark(header_bytes + first * record_bytes, first + 1) if first else START, min(step, count - first)
 
     def read(self, pieces: Sequence[Piece[Location]], key: int) -> Read:
+        yield from reading_ahead(self._records(pieces), [(piece.part, [piece.span]) for piece in pieces])
+
+    def _records(self, pieces: Sequence[Piece[Location]]) -> Read:
         for piece in pieces:
             number = piece.start.number if piece.start else 1
             for records in read_records(piece, *self.sizes):

@@ -17,7 +17,7 @@ from paddle_readers.datasets.files import FileFeed
 from paddle_readers.decoders import Decoder, Label, Number
 from paddle_readers.errors import DataError, FormatError, SampleError, warn
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.shards import find_shards, first_samples, read_parts, spans_of, usual_suffixes
+from paddle_readers.formats.shards import find_shards, first_samples, read_parts, usual_suffixes
 from paddle_readers.formats.storage import Files, Location, StorageOptions, reading_ahead
 from paddle_readers.randomness import Draws
 from paddle_readers.schema import Schema
@@ -113,14 +113,14 @@ class _Shards(FileFeed[Location]):
     def read(self, pieces: Sequence[Piece[Location]], key: int) -> Read:
         left_out: list[str] = []
         chunks = (chunk for piece in pieces for chunk in self._chunks(piece, left_out))
-        yield from reading_ahead(chunks, [(piece.part, spans_of(piece)) for piece in pieces])
+        yield from reading_ahead(chunks, [(piece.part, [piece.span]) for piece in pieces])
 
     def _chunks(self, piece: Piece[Location], left_out: list[str]) -> Read:
         shard, fields, size, last_key = str(piece.part), self.fields, 0, None
         samples: list[tuple[str, dict[str, _Member]]] = []
         members: dict[str, _Member] = {}
         try:
-            for part in read_parts(piece, spans_of(piece)):
+            for part in read_parts(piece, [piece.span]):
                 if isinstance(part, Mark):
                     yield from self._batch(shard, samples)
                     yield part

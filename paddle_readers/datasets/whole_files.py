@@ -14,12 +14,21 @@ from paddle_readers.core.ops.decode import Decode
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.cost import LIGHT, THREADED, Cost
 from paddle_readers.datasets.files import FileFeed
-from paddle_readers.errors import SampleError
+from paddle_readers.errors import DataError, SampleError
 from paddle_readers.formats.columns import Values
-from paddle_readers.formats.inflating import open_bytes
+from paddle_readers.formats.inflating import read_whole
 from paddle_readers.formats.marks import Piece
-from paddle_readers.formats.storage import IMAGE_SUFFIXES, WHOLE, Files, Location, StorageOptions, find_files
-from paddle_readers.randomness import Draws
+from paddle_readers.formats.storage import (
+    IMAGE_SUFFIXES,
+    Files,
+    Location,
+    StorageOptions,
+    Url,
+    find_files,
+    in_parallel,
+    passing_over,
+)
+from paddle_readers.randomness import Draws, Indices
 
 
 class WholeFileDataset(IterableDataset):
@@ -82,13 +91,15 @@ class _ReadAndDecode(Decode):
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         paths = batch.columns[self.field]
         try:
-            contents = for_each(_read_whole, paths, draws.indices, self.field)
+            contents = _read_files(paths, draws.indices, self.field)
             return super().apply(batch.replaced({self.field: contents}), draws)
         except SampleError as error:
             error.path = error.origin = str(paths[draws.indices.tolist().index(error.index)])
             raise
 
 
-def _read_whole(path: Location) -> bytes:
-    with open_bytes(path, WHOLE) as file:
-        return file.read()
+def _read_files(paths: Any, ids: Indices, field: str) -> list[bytes]:
+    if any(isinstance(path, Url) for path in paths):
+        with passing_over(OSError, DataError):  # They are read one at a time, below, to find the file at fault.
+            return in_parallel(read_whole, paths)
+    return for_each(read_whole, paths, ids, field)

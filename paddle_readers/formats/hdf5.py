@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import gc
 import math
+import os
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cached_property
-from typing import Any
+from typing import Any, BinaryIO
 
 import h5py
 import numpy as np
@@ -16,6 +19,7 @@ from paddle_readers.errors import FormatError, StorageError
 from paddle_readers.formats.columns import Column, Values
 from paddle_readers.formats.storage import (
     Location,
+    Url,
     is_folder,
     is_plain_file,
     open_raw,
@@ -30,6 +34,8 @@ _MOST_PIECE_BYTES = 96 << 20
 _ROWS_AT_ONCE = 256  # HDF5 takes quadratic time to select scattered rows.
 _NAMES_LISTED = 30
 
+_locks: dict[int, threading.RLock] = {}  # By process, since a fork may copy a lock that is held.
+
 
 @contextmanager
 def open_hdf5(path: Location) -> Iterator[h5py.File]:
@@ -38,7 +44,7 @@ def open_hdf5(path: Location) -> Iterator[h5py.File]:
     if on_disk is None and not is_plain_file(path) and is_folder(path):
         raise FormatError("this is a folder. Pass the HDF5 file in it.", path)
     try:
-        with nullcontext(on_disk) if on_disk else open_raw(path) as source, h5py.File(source, "r") as file:
+        with nullcontext(on_disk) if on_disk else _opened(path) as source, h5py.File(source, "r") as file:
             yield file
     except FormatError as error:
         error.path = error.path if on_disk else str(path)  # HDF5 knows no name of what it did not open.
@@ -53,6 +59,22 @@ def open_hdf5(path: Location) -> Iterator[h5py.File]:
             "with a plug-in such as Blosc, import hdf5plugin first.",
             path,
         ) from error
+
+
+@contextmanager
+def _opened(path: Location) -> Iterator[BinaryIO]:
+    """At a URL, the garbage collector is stopped meanwhile.
+
+    h5py holds its one lock while it waits for the thread that fetches. If that thread collected an old object of
+    h5py's, it would wait for the same lock.
+    """
+    with ExitStack() as stack:
+        if isinstance(path, Url):
+            stack.enter_context(_locks.setdefault(os.getpid(), threading.RLock()))
+            if gc.isenabled():
+                gc.disable()
+                stack.callback(gc.enable)
+        yield stack.enter_context(open_raw(path))
 
 
 def find_array(file: h5py.File, key: str) -> h5py.Dataset:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import FormatError
-from paddle_readers.formats.inflating import MAX_BYTES, inflate, require_plausible
-from paddle_readers.formats.storage import Location, size_of
+from paddle_readers.formats.inflating import MAX_BYTES, inflate
+from paddle_readers.formats.storage import Location, packed_size_of, require_plausible
 
 _PIECE_BYTES = 1 << 20
 
@@ -29,7 +29,7 @@ def read_idx(path: Location, axes: int) -> NDArray[np.uint8]:
     shape = header.unpack_from(data)[1:]
     expected = header.size + math.prod(shape)
     if expected <= MAX_BYTES and len(data) == _PIECE_BYTES:  # A shorter file has ended already.
-        require_plausible(expected, size_of(path), path)
+        require_plausible(expected, packed_size_of(path), path)
     while len(data) <= expected <= MAX_BYTES and (piece := next(pieces, b"")):
         data += piece
     if len(data) != expected:

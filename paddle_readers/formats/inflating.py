@@ -11,14 +11,22 @@ from typing import cast
 
 from isal import igzip, isal_zlib
 
-from paddle_readers.errors import FormatError, StrPath
-from paddle_readers.formats.storage import WHOLE, Location, Span, open_raw, size_of
+from paddle_readers.errors import FormatError
+from paddle_readers.formats.storage import (
+    WHOLE,
+    Location,
+    Span,
+    most_inflated,
+    open_raw,
+    packed_size_of,
+    require_plausible,
+    size_of,
+)
 
 MAX_BYTES = 4 << 30
 """The most that a file may hold once inflated; the course's MNIST has 339 MB, or about 1.5 GB if indented."""
 
 _SAMPLE_BYTES = 32 << 20
-_HARMLESS_BYTES, _MOST_GROWTH = 256 << 20, 250
 _MODEST_RATIO = 100  # Lists and records shrink to a tenth or so; gzip's best is a thousandth.
 
 
@@ -51,14 +59,14 @@ def _is_gzip(path: Location, start: bytes) -> bool:
 
 def inflate(path: Location, piece_bytes: int) -> Iterator[bytes]:
     """Yield a file's content. One that heads past its limit is measured before more time goes into it."""
-    size, total, is_measured = size_of(path), 0, False
-    limit = min(MAX_BYTES, _most_from(size))
+    size, packed_size, total, is_measured = size_of(path), packed_size_of(path), 0, False
+    limit = min(MAX_BYTES, most_inflated(packed_size))
     with open_bytes(path, WHOLE) as content:
         while piece := content.read(piece_bytes):
             total += len(piece)
             expected = max(total * size // getattr(content, "fileobj", content).tell(), total)
             if expected > limit and total > min(_SAMPLE_BYTES, limit) and not is_measured:
-                _require_within_limit(path, size)
+                _require_within_limit(path, packed_size)
                 is_measured = True
             yield piece
 
@@ -68,34 +76,28 @@ def is_packed(content: io.BufferedIOBase) -> bool:
     return isinstance(content, gzip.GzipFile)
 
 
+def read_whole(path: Location) -> bytes:
+    """Return a file's content, unless it is a small one that would fill the memory."""
+    with open_bytes(path, WHOLE) as content:
+        if not is_packed(content):
+            return content.read()
+        if len(start := content.read(_SAMPLE_BYTES)) == _SAMPLE_BYTES:
+            _require_within_limit(path, packed_size_of(path))
+        return start + content.read()
+
+
 def require_modest(path: Location) -> None:
-    """Refuse a gzipped file that is to be held in memory, if it inflates far more than real text does."""
+    """Refuse a gzipped or zipped file that is to be held in memory, if it inflates far more than real text does."""
     with open_bytes(path) as content:
-        if not isinstance(content, gzip.GzipFile) or content.fileobj is None:
-            return
-        total = 0
-        while piece := content.read(1 << 20):
+        limit, total = max(_SAMPLE_BYTES, _MODEST_RATIO * packed_size_of(path)), 0
+        while is_packed(content) and total <= limit and (piece := content.read(1 << 20)):
             total += len(piece)
-            if total > max(_SAMPLE_BYTES, _MODEST_RATIO * content.fileobj.tell()):  # type: ignore[union-attr]
-                reason = (
-                    f"it inflates to more than the limit of {_SAMPLE_BYTES >> 20} MiB and {_MODEST_RATIO} times its "
-                    "size. If it is the right file, unpack it first."
-                )
-                raise FormatError(reason, path)
-
-
-def require_plausible(inflated: int, stored: int, path: StrPath | None) -> None:
-    """Refuse a small file that would fill the memory. Real data of such a size does not shrink so much."""
-    if inflated > _most_from(stored):
-        raise FormatError(
-            f"its {stored:,} bytes would inflate to {inflated:,} or more, past the limit of {_most_from(stored):,} for "
-            "a file of that size. If it is the right file, store it uncompressed.",
-            path,
+    if max(total, size_of(path)) > limit:
+        reason = (
+            f"it inflates to more than the limit of {_SAMPLE_BYTES >> 20} MiB and {_MODEST_RATIO} times its size. "
+            "If it is the right file, unpack it first."
         )
-
-
-def _most_from(stored: int) -> int:
-    return max(_HARMLESS_BYTES, _MOST_GROWTH * stored)
+        raise FormatError(reason, path)
 
 
 def _require_within_limit(path: Location, size: int) -> None:

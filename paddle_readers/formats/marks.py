@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
+from paddle_readers.formats.storage import END, Span
+
 Part = TypeVar("Part")
 
 
@@ -26,3 +28,8 @@ class Piece(Generic[Part]):
     start: Mark | None = None
     stop: Mark | None = None
     spacing: int | None = None
+
+    @property
+    def span(self) -> Span:
+        """The bytes that it covers, in a file whose marks count bytes."""
+        return self.start.offset if self.start else 0, self.stop.offset if self.stop else END

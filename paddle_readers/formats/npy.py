@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import FormatError
-from paddle_readers.formats.inflating import require_plausible
-from paddle_readers.formats.storage import read_contents
+from paddle_readers.formats.storage import read_contents, require_plausible
 
 _NPY, _NPZ, _PICKLE = b"\x93NUMPY", b"PK\x03\x04", b"\x80"
 _NO_PICKLE = "which is never loaded, since that can run code. Save an array of numbers with np.save."

@@ -15,7 +15,7 @@ from typing import Any
 from paddle_readers.errors import DataError, FormatError
 from paddle_readers.formats.inflating import is_packed, open_bytes
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.storage import END, Files, Location, Span, StorageOptions, Url, find_files, is_clutter
+from paddle_readers.formats.storage import Files, Location, Span, StorageOptions, Url, find_files, is_clutter
 from paddle_readers.formats.tar import read_members
 
 MOST_SHARDS = 1_000_000
@@ -37,11 +37,6 @@ def find_shards(
     if len(names) > MOST_SHARDS:
         raise DataError(f"That names more than the limit of {MOST_SHARDS:,} shards. Check the numbers in the braces.")
     return find_files(names, suffixes, storage_options)
-
-
-def spans_of(piece: Piece[Location]) -> list[Span]:
-    """Return the bytes that reading a piece takes."""
-    return [(piece.start.offset if piece.start else 0, piece.stop.offset if piece.stop else END)]
 
 
 def read_parts(piece: Piece[Location], spans: Sequence[Span] = ()) -> Generator[Part | Mark, None, None]:

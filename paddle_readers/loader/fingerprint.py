@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from paddle_readers._paddle import paddle
 from paddle_readers.core.batch import Batch
 from paddle_readers.formats.columns import Values
-from paddle_readers.formats.storage import with_options
+from paddle_readers.formats.storage import without_credentials
 
 # The first samples all count, and then every so many. Saved states depend on these numbers.
 _HEAD, _STRIDE = 512, 32
@@ -89,7 +89,7 @@ def _checksum(value: Any, running: int) -> int:
     if isinstance(value, int | float | bytes):
         return zlib.crc32(value if isinstance(value, bytes) else repr(value).encode(), running)
     if isinstance(value, str | os.PathLike):  # The same files may lie in another folder on another machine.
-        text = os.fsdecode(with_options(value, None))
+        text = without_credentials(os.fsdecode(value))
         is_path = not isinstance(value, str) or os.path.isabs(text) or " " not in os.path.dirname(text)
         return zlib.crc32((os.path.basename(text) if is_path else text).encode(errors="replace"), running)
     if isinstance(value, Mapping):

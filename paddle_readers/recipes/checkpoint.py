@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.errors import DataError, FormatError
 from paddle_readers.formats.atomic import replacing
-from paddle_readers.formats.inflating import require_plausible
+from paddle_readers.formats.storage import require_plausible
 
 FORMAT_VERSION = 2
 FILE_NAME = "checkpoint.npz"

@@ -12,6 +12,7 @@ from PIL import Image
 import paddle_readers as pr
 from paddle_readers.datasets.recognition import open_path
 from paddle_readers.formats.parquet import groups
+from paddle_readers.formats.parquet.footers import Footer
 from tests.support import plain
 
 
@@ -166,7 +167,7 @@ def reads(monkeypatch):
             sizes.append(size)
             return super().read(size)
 
-    monkeypatch.setattr(groups, "open_raw", lambda file, spans=(): Counted(str(file)))
+    monkeypatch.setattr(Footer, "reopened", lambda footer, spans=(): Counted(str(footer.file)))
     return sizes
 
 

@@ -5,10 +5,16 @@ import json
 import multiprocessing
 import os
 import shutil
+import subprocess
+import sys
+import tarfile
 import threading
+from contextlib import suppress
 
 import h5py
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import paddle_readers as pr
@@ -35,6 +41,9 @@ TEXTS = {
     "words.txt": "images/1.png\tab\nimages/2.png\tba\n",
     "letters.txt": "a\nb\n",
     "regions.txt": f"images/1.png\t{json.dumps([REGION])}\n",
+    "table.csv": "a,b\n1.5,2\n3.5,4\n",
+    "reviews.tsv": "1\t好看\n0\t难看\n",
+    **{f"lines/{n}.jsonl": json.dumps({"n": n, "text": "猫"}) for n in (1, 2)},
     "voc/labels.txt": "dog\ncat\n",
     **{f"labels/{n}.txt": f"{n - 1} 0.5 0.5 0.5 0.5" for n in (1, 2)},
     **{f"voc/Annotations/{n}.xml": f"<annotation><object><name>cat</name>{BOX}</object></annotation>" for n in (1, 2)},
@@ -59,6 +68,15 @@ MAKERS = {
     "MNIST": lambda at, **more: pr.MNIST(f"{at}/mnist", **more),
     "HDF5": lambda at, **more: pr.HDF5Dataset(f"{at}/a.h5", ["plain", "packed"], **more).subset([4, 0, 1, 4]),
     "NTU": lambda at, **more: pr.NTUDataset(f"{at}/ntu", "test", **more),
+    "table": lambda at, **more: pr.TableDataset(f"{at}/table.csv", **more),
+    "TextList": lambda at, **more: pr.TextList(f"{at}/reviews.tsv", **more),
+    "CSV": lambda at, **more: pr.CSVDataset([f"{at}/table.csv"] * 2, **more),
+    "lines": lambda at, **more: pr.TextLineDataset(f"{at}/labels/*.txt", **more),
+    "records": lambda at, **more: pr.FixedLengthRecordDataset(f"{at}/labels", 17, **more),
+    "whole": lambda at, **more: pr.WholeFileDataset(f"{at}/images", pr.decoders.Image(), **more),
+    "JSONLines": lambda at, **more: pr.JSONLines(f"{at}/lines", **more),
+    "Parquet": lambda at, **more: pr.Parquet(f"{at}/a.parquet", **more),
+    "TarShards": lambda at, **more: pr.TarShards(f"{at}/shard-{{1..2}}.tar", **more),
     "Field": lambda at, **more: pr.Dataset(
         {"image": pr.Field([f"{at}/images/{n}.png" for n in (1, 2)], pr.decoders.Image(), **more)}
     ),
@@ -83,7 +101,13 @@ def data(tmp_path_factory):
     (folder / "ntu").mkdir()
     with h5py.File(folder / "ntu/NTU_CS.h5", "w") as file:
         file["test_x"], file["test_y"] = np.random.default_rng(0).random((2, 40, 150), "float32"), [0, 1]
+    pq.write_table(pa.table({"n": range(5)}), folder / "a.parquet", row_group_size=2)
+    for number, mode in ((1, "w"), (2, "w:gz")):
+        with tarfile.open(folder / f"shard-{number}.tar", mode) as shard:
+            for name in (f"images/{number}.png", f"labels/{number}.txt"):
+                shard.add(folder / name, os.path.basename(name))
     packed(folder, "zip")
+    packed(folder, "tar")
     return folder
 
 
@@ -102,19 +126,52 @@ def web(servers, monkeypatch):
 
 
 def assert_same(found, expected):
-    assert len(found) == len(expected) > 0
     assert getattr(found, "classes", None) == getattr(expected, "classes", None)
-    np.testing.assert_equal(found.fetch(slice(None)), expected.fetch(slice(None)))
+    samples = samples_of(expected)
+    assert samples
+    np.testing.assert_equal(samples_of(found), samples)
+
+
+def samples_of(dataset):
+    return list(dataset) if isinstance(dataset, pr.IterableDataset) else dataset.fetch(slice(None))
 
 
 @pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
 def test_every_dataset_is_read_at_urls_and_in_archives(servers, web, data, make):
     expected, s3 = make(data), servers["s3"]
-    assert_same(make(f"{data}.zip/data"), expected)
+    for kind in ("zip", "tar"):
+        assert_same(make(f"{data}.{kind}/data"), expected)
     assert_same(make(f"{s3.url}/data", storage_options=s3.options()), expected)
     for top in ("data", "data.zip/data"):
         assert_same(make(f"{web.url}/{top}", storage_options=web.options("me")), expected)
     assert {request.client for request in web.requests} == {"me"}
+
+
+@pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
+def test_an_outage_at_any_moment_is_an_error_or_does_no_harm(web, data, make, cache_dir, monkeypatch):
+    monkeypatch.setattr(remote, "WAITS", ())
+    expected, url = samples_of(make(data)), f"{web.url}/data"
+    samples_of(make(url))
+    for moment in range(1, len(web.requests) + 1):
+        web.reset()
+        web.fault = lambda request, moment=moment: 503 if len(web.requests) == moment else None
+        with suppress(pr.StorageError):
+            np.testing.assert_equal(samples_of(make(url)), expected)
+
+
+def test_collecting_garbage_does_not_hang_hdf5_at_a_url(web, data):
+    script = f"""if True:
+        import gc, h5py, paddle_readers as pr
+        dataset = pr.HDF5Dataset("{web.url}/data/a.h5", "packed")
+        gc.freeze()
+        for threshold in range(20, 2000, 40):
+            gc.collect(), gc.set_threshold(threshold)
+            garbage = [h5py.File("{data.as_posix()}/a.h5")]
+            garbage.append(garbage)
+            del garbage
+            assert dataset[3] == (3,)
+    """
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
 
 
 def test_a_list_needs_no_listing_but_a_folder_does(data):
@@ -126,11 +183,12 @@ def test_a_list_needs_no_listing_but_a_folder_does(data):
             pr.ImageFolder(f"{server.url}/pets")
 
 
-@pytest.mark.parametrize("name", ["ImageList", "COCO", "Field", "HDF5"])
+@pytest.mark.parametrize("name", ["ImageList", "COCO", "Field", "HDF5", "whole", "JSONLines", "Parquet", "TarShards"])
 @pytest.mark.parametrize("fault", ["close", 403])
 def test_a_failing_server_ends_the_epoch_and_skips_nothing(web, name, fault):
     dataset = MAKERS[name](f"{web.url}/data")
-    web.fail(fault, path=".h5" if name == "HDF5" else "2.png")
+    endings = {"HDF5": ".h5", "JSONLines": "2.jsonl", "Parquet": ".parquet", "TarShards": "2.tar"}
+    web.fail(fault, path=endings.get(name, "2.png"))
     loader = pr.DataLoader(dataset, on_error="skip")
     for use in (lambda: list(loader), lambda: pr.check(dataset)):
         with pytest.raises(pr.StorageError):
@@ -156,10 +214,27 @@ def test_a_missing_picture_is_a_bad_sample_that_shows_no_credentials(web, tmp_pa
     assert "s3cr3t" not in repr((dataset, loader.errors, loader.state_dict(), pr.check(dataset).to_json()))
 
 
-def test_the_pictures_of_a_batch_are_fetched_at_once(web, monkeypatch):
-    dataset, together, answer = MAKERS["ImageList"](f"{web.url}/data"), threading.Barrier(2, timeout=10), web.answer
+@pytest.mark.parametrize("name", ["ImageList", "whole"])
+def test_the_pictures_of_a_batch_are_fetched_at_once(web, monkeypatch, name):
+    dataset, together, answer = MAKERS[name](f"{web.url}/data"), threading.Barrier(2, timeout=10), web.answer
     monkeypatch.setattr(web, "answer", lambda *request: (together.wait(), answer(*request))[1])
-    assert len(dataset.fetch([0, 1])[0]) == 2 and not together.broken
+    assert len(next(iter(pr.DataLoader(dataset, batch_size=2)))[0]) == 2 and not together.broken
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_a_parquet_file_is_not_read_by_the_footer_of_an_earlier_one(tmp_path, is_remote):
+    def write(start):
+        table = pa.table({"n": range(start, start + 100_000)})
+        pq.write_table(table, tmp_path / "new", row_group_size=2000, compression="none", use_dictionary=False)
+        (tmp_path / "new").replace(tmp_path / "a.parquet")
+
+    write(0)
+    with WebServer(tmp_path) as server:
+        rows = iter(pr.Parquet(f"{server.url if is_remote else tmp_path}/a.parquet"))
+        next(rows)
+        write(1_000_000)
+        with pytest.raises(pr.StorageError if is_remote else pr.FormatError, match="was changed"):
+            list(rows)
 
 
 def test_cached_pictures_are_not_fetched_again(web, tmp_path):

@@ -64,6 +64,25 @@ def test_an_idx_file(tmp_path):
         read_idx(tmp_path / "images", 3)
 
 
+@pytest.fixture(scope="module")
+def blanks(tmp_path_factory):
+    """A gigabyte of empty lines: gzipped, as a zip's member states it, and gzipped in a zip."""
+    folder = tmp_path_factory.mktemp("blanks")
+    (folder / "a.gz").write_bytes(gzip.compress(b"\n" * (1 << 20)) * 1000)
+    for name, member, data in (("a.zip", "a", b"\n" * 1000), ("b.zip", "a.gz", (folder / "a.gz").read_bytes())):
+        with zipfile.ZipFile(folder / name, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(member, data)
+    (folder / "a.zip").write_bytes(stating((folder / "a.zip").read_bytes(), 1 << 30))
+    return folder
+
+
+@pytest.mark.parametrize("name", ["a.gz", "a.zip/a", "b.zip/a.gz"])
+@pytest.mark.parametrize("read", [pr.ImageList, pr.TextList, pr.OCRRecognition, pr.COCO, pr.WholeFileDataset])
+def test_no_reader_holds_a_file_that_inflates_hugely(blanks, name, read):
+    with pytest.raises(pr.DataError, match="inflate"):
+        list(read(blanks / name))
+
+
 def test_gzipped_json_is_refused_before_it_is_held(tmp_path):
     (tmp_path / "a.json.gz").write_bytes(gzip.compress(b" " * (1 << 20)) * 1000)
     sizes = []

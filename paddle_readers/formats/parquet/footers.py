@@ -5,18 +5,18 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, takewhile
-from typing import Any
+from typing import Any, BinaryIO
 from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from paddle_readers.errors import FormatError
-from paddle_readers.formats.storage import Location, open_raw
+from paddle_readers.formats.storage import Location, Span, Stamp, changed, open_raw, stamp_of
 
 SUFFIXES = (".parquet", ".parq", ".pq")
 
@@ -31,6 +31,7 @@ class Footer:
     file: Location
     metadata: pq.FileMetaData
     schema: pa.Schema
+    stamp: Stamp
 
     @classmethod
     def read(cls, file: Location) -> Footer:
@@ -38,7 +39,7 @@ class Footer:
             try:
                 with naming_damage(file, "its footer"):
                     metadata = pq.read_metadata(raw)
-                    return cls(file, metadata, metadata.schema.to_arrow_schema())
+                    return cls(file, metadata, metadata.schema.to_arrow_schema(), stamp_of(raw))
             except FormatError:
                 raw.seek(0)
                 if (start := raw.read(20)).startswith(_MAGIC):
@@ -47,6 +48,14 @@ class Footer:
             raise FormatError("this is only Git LFS's pointer to a file. Fetch it with `git lfs pull`.", file)
         what = f"it starts with {start!r}" if start else "it is empty"
         raise FormatError(f"this is not a Parquet file: {what}. Is it the right file?", file)
+
+    def reopened(self, spans: Sequence[Span] = ()) -> BinaryIO:
+        """Open the file, which must still be the one that this footer describes."""
+        with ExitStack() as on_failure:
+            if stamp_of(raw := on_failure.enter_context(open_raw(self.file, spans))) != self.stamp:
+                raise changed(self.file)
+            on_failure.pop_all()
+        return raw
 
     @cached_property
     def starts(self) -> list[int]:

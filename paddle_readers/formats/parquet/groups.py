@@ -11,7 +11,6 @@ import pyarrow.parquet as pq
 
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.parquet.footers import Footer, naming_damage
-from paddle_readers.formats.storage import open_raw
 
 FETCHED_BYTES = 16 << 20
 """A row group up to this size is fetched at once. Of a larger one, about so much is held at a time."""
@@ -33,7 +32,7 @@ class RowGroup:
         spans = _joined(sorted(map(_span, self._chunks)))
         self._fetched: dict[int, bytes] = {}
         if spans and sum(stop - start for start, stop in spans) <= FETCHED_BYTES:
-            with open_raw(footer.file, spans) as raw:
+            with footer.reopened(spans) as raw:
                 for start, stop in spans:
                     raw.seek(start)
                     self._fetched[start] = raw.read(stop - start)
@@ -70,7 +69,7 @@ class _Source(io.RawIOBase):
     """A file for Arrow, which is opened only for bytes that were not fetched."""
 
     def __init__(self, footer: Footer, fetched: dict[int, bytes]) -> None:
-        self._file, self._fetched, self._position = footer.file, fetched, 0
+        self._footer, self._fetched, self._position = footer, fetched, 0
         self._raw: BinaryIO | None = None
 
     def readable(self) -> bool:
@@ -89,7 +88,7 @@ class _Source(io.RawIOBase):
         for first, data in self._fetched.items():
             if first <= start and start + size <= first + len(data):
                 return memoryview(data)[start - first : start - first + size]
-        self._raw = self._raw or open_raw(self._file)
+        self._raw = self._raw or self._footer.reopened()
         self._raw.seek(start)
         return self._raw.read(size)
 

@@ -10,6 +10,7 @@ from paddle_readers.formats.storage.contents import (
     is_file_value,
     namesake,
     open_raw,
+    packed_size_of,
     path_of_value,
     read_contents,
     read_small,
@@ -19,6 +20,7 @@ from paddle_readers.formats.storage.contents import (
 )
 from paddle_readers.formats.storage.downloads import WHOLE, Span, reading_ahead
 from paddle_readers.formats.storage.finding import Files, find_files, is_glob
+from paddle_readers.formats.storage.growth import most_inflated, require_plausible
 from paddle_readers.formats.storage.listed import FileColumn, Listing, find_root
 from paddle_readers.formats.storage.locations import (
     Location,
@@ -31,6 +33,7 @@ from paddle_readers.formats.storage.locations import (
     name_below,
     plain_suffix,
     with_options,
+    without_credentials,
 )
 from paddle_readers.formats.storage.members import Member, StoredFile
 from paddle_readers.formats.storage.opening import (
@@ -42,10 +45,10 @@ from paddle_readers.formats.storage.opening import (
     locate,
     open_root,
 )
-from paddle_readers.formats.storage.plain import path_on_disk
-from paddle_readers.formats.storage.remote import passing_over
+from paddle_readers.formats.storage.plain import path_on_disk, stamp_of
+from paddle_readers.formats.storage.remote import in_parallel, passing_over
 from paddle_readers.formats.storage.roots import ArchiveFolder, Folder, Root, folder_at
-from paddle_readers.formats.storage.transfers import END
+from paddle_readers.formats.storage.transfers import END, changed
 
 __all__ = [
     "END",
@@ -67,6 +70,7 @@ __all__ = [
     "Url",
     "UrlColumn",
     "archive_at",
+    "changed",
     "container_of",
     "existing",
     "existing_file",
@@ -75,6 +79,7 @@ __all__ = [
     "find_root",
     "folder_at",
     "home_of",
+    "in_parallel",
     "is_archive",
     "is_clutter",
     "is_file_value",
@@ -84,10 +89,12 @@ __all__ = [
     "is_url",
     "locate",
     "location_of",
+    "most_inflated",
     "name_below",
     "namesake",
     "open_raw",
     "open_root",
+    "packed_size_of",
     "passing_over",
     "path_of_value",
     "path_on_disk",
@@ -95,8 +102,11 @@ __all__ = [
     "read_contents",
     "read_small",
     "reading_ahead",
+    "require_plausible",
     "require_unchanged",
     "size_of",
+    "stamp_of",
     "stamps_of",
     "with_options",
+    "without_credentials",
 ]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 import struct
 import tarfile
 import threading
@@ -19,7 +20,7 @@ from functools import cached_property
 from typing import BinaryIO
 
 from paddle_readers.errors import DataError, FormatError, warn
-from paddle_readers.formats.encodings import announced_encoding, checked_encoding
+from paddle_readers.formats.encodings import checked_encoding, encoding_of
 from paddle_readers.formats.storage.downloads import WHOLE
 from paddle_readers.formats.storage.locations import Location
 from paddle_readers.formats.storage.members import COPY_AGAIN, Archive, Member, ZipMember
@@ -30,7 +31,11 @@ ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # Flags of a zip member.
 _UNICODE_PATH = 0x7075
-_END_BYTES = 66 << 10  # A zip's last record, with its comment.
+_WINDOWS = (0, 10, 11, 14)  # The systems on which a zip can say that it was made: FAT, NTFS in two numberings, VFAT.
+_RENAME = (
+    "If they read wrongly, unpack the archive or pack it with names in UTF-8. ImageFolder and Images also take the "
+    "names' encoding=."
+)
 _PACKED = {
     b"\x1f\x8b": "gzip",
     b"BZh": "bzip2",
@@ -105,13 +110,12 @@ def _read_index(archive: Archive, encoding: str | None) -> Index:
 
 
 def _zip_index(archive: Archive, file: BinaryIO, encoding: str | None) -> Index:
-    file.seek(max(archive.stamp.size - _END_BYTES, 0))
-    file.read()  # zipfile would take a failure to fetch its last record for damage.
     with zipfile.ZipFile(file) as opened:
         infos = opened.infolist()
     if any(info.flag_bits & _ENCRYPTED for info in infos):
         raise FormatError("it needs a password. Unpack it, or zip it without one.", archive.path)
-    names = _decode_names([_zip_name(info) for info in infos], encoding, archive.path)
+    is_from_windows = any(info.create_system in _WINDOWS for info in infos)
+    names = _decode_names([_zip_name(info) for info in infos], encoding, archive.path, is_from_windows)
     index = Index()
     for name, info in zip(names, infos, strict=True):
         key = normalise(name)
@@ -159,16 +163,23 @@ def normalise(name: str) -> str:
     return unicodedata.normalize("NFC", posixpath.normpath(name.replace("\\", "/")).lstrip("/"))
 
 
-def _decode_names(names: Sequence[str | bytes], encoding: str | None, archive: Location) -> list[str]:
+def _decode_names(
+    names: Sequence[str | bytes], encoding: str | None, archive: Location, is_from_windows: bool = False
+) -> list[str]:
     """Decode all names alike, since one name alone is often valid in several encodings."""
     raw = b"\n".join(name for name in names if isinstance(name, bytes))
-    chosen = checked_encoding(encoding) if encoding else announced_encoding(raw, f"The list of names in {archive}")
+    chosen = checked_encoding(encoding) if encoding else encoding_of(raw)
+    if not encoding and is_from_windows and chosen == "utf-8" and 0x80 <= max(raw, default=0) < 0xE0:
+        chosen = "gb18030"  # Windows marks the names that it writes in UTF-8, and 图片 in GBK only passes for "ͼƬ".
     try:
-        raw.decode(chosen)
+        text = raw.decode(chosen)
     except UnicodeDecodeError:
         if encoding:
-            raise DataError(
-                f"The names in {archive} are not in the encoding {encoding!r}. Leave encoding= out."
-            ) from None
-        warn(f"Some names in {archive} are not {chosen} like the others, and keep their bytes. Pass encoding=.")
+            reason = f"The names in {archive} are not in the encoding {encoding!r}. Leave encoding= out."
+            raise DataError(reason) from None
+        warn(f"Some names in {archive} are not {chosen} like the others, and keep their bytes. {_RENAME}")
+    else:
+        if not encoding and chosen != "utf-8":
+            sample = [*dict.fromkeys(part for part in re.split("[/\n]", text) if not part.isascii())][:3]
+            warn(f"The names in {archive} are not UTF-8, and are read as {chosen}, a guess: {sample!r:.80}. {_RENAME}")
     return [name.decode(chosen, "surrogateescape") if isinstance(name, bytes) else name for name in names]

@@ -10,8 +10,16 @@ from typing import Any, BinaryIO
 from paddle_readers.errors import DataError, FormatError, StrPath, without_controls
 from paddle_readers.formats.storage.archives import ARCHIVE_SUFFIXES, index_of, normalise
 from paddle_readers.formats.storage.downloads import Span
-from paddle_readers.formats.storage.locations import Location, Stamp, Url, is_url, location_of, name_below
-from paddle_readers.formats.storage.members import Archive, Member, StoredFile
+from paddle_readers.formats.storage.locations import (
+    Location,
+    Stamp,
+    Url,
+    is_url,
+    location_of,
+    name_below,
+    without_credentials,
+)
+from paddle_readers.formats.storage.members import Archive, Member, StoredFile, ZipMember
 from paddle_readers.formats.storage.plain import open_plain, plain_stamp
 from paddle_readers.formats.storage.remote import fetch, stamps_at
 from paddle_readers.formats.storage.transfers import changed
@@ -44,7 +52,7 @@ def is_file_value(raw: Any) -> bool:
 def path_of_value(raw: Any) -> str | None:
     """Return the path of a raw value, if it has one."""
     if is_url(raw):
-        return str(location_of(raw))
+        return without_credentials(str(raw))
     return os.fsdecode(raw) if isinstance(raw, os.PathLike) else str(raw) if isinstance(raw, str | StoredFile) else None
 
 
@@ -117,8 +125,7 @@ def stamps_of(files: Sequence[StrPath]) -> list[Stamp | None]:
 def require_unchanged(file: Location, stamp: Stamp | None) -> None:
     """Refuse a file that no longer has the stamp that it had when a dataset was made."""
     if stamps_of([file])[0] != stamp:
-        reason = "it was changed after the dataset was made. Make the dataset again."
-        raise changed(file) if isinstance(file, Url) else FormatError(reason, file)
+        raise changed(file)
 
 
 def size_of(file: StrPath | Member) -> int:
@@ -128,6 +135,12 @@ def size_of(file: StrPath | Member) -> int:
     if (stamp := stamps_of([file])[0]) is None:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(file))
     return stamp.size
+
+
+def packed_size_of(file: Location) -> int:
+    """Return the room that a file takes, which in a zip is less than its size."""
+    member = member_at(file)
+    return member.packed_size if isinstance(member, ZipMember) else size_of(file)
 
 
 def archive_at(location: Location) -> Archive | None:

@@ -7,11 +7,13 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
+from paddle_readers.errors import StorageError
 from paddle_readers.formats.storage.locations import Location, Stamp, Url
-from paddle_readers.formats.storage.remote import fetch
+from paddle_readers.formats.storage.remote import fetch, in_background
 from paddle_readers.formats.storage.transfers import END, Transfer, changed
 from paddle_readers.formats.storage.windows import Seekable
 
@@ -35,10 +37,10 @@ class Download:
         self._lock = threading.RLock()
 
     @property
-    def size(self) -> int:
-        if self._stamp is None:
+    def stamp(self) -> Stamp:
+        while self._stamp is None:
             self.at(self.spans[0][0] if self.spans else 0, 1)
-        return self._end
+        return self._stamp
 
     def start(self) -> None:
         """Ask for the first piece."""
@@ -59,12 +61,9 @@ class Download:
             transfer = piece.result()
             if self._stamp not in (None, transfer.stamp):
                 raise changed(self.url)
-            self._stamp, data = transfer.stamp, transfer.data()
-            if len(data) > span[1] - span[0]:  # The server has sent the whole file.
-                self._pieces = {(0, len(data)): piece}
-            else:
-                self._read_ahead(position, count + further)
-            return memoryview(data)[position - transfer.start :]
+            self._stamp = transfer.stamp
+            self._read_ahead(position, count + further)
+            return memoryview(transfer.data())[position - transfer.start :]
 
     @property
     def _end(self) -> int:
@@ -88,24 +87,10 @@ class Download:
             if (span := self._holding(start)) is None:
                 later = [other for other, _ in self._pieces if other > start]
                 span = start, min(stop, start + _REQUEST_BYTES, *later)
-                self._pieces[span] = _fetching(self.url, *span, self._stamp)
+                self._pieces[span] = in_background(partial(fetch, self.url, *span, self._stamp))
                 while len(self._pieces) > _MOST_KEPT or sum(b - a for a, b in self._pieces) > _KEPT_BYTES:
                     del self._pieces[next(iter(self._pieces))]
             start = span[1]
-
-
-def _fetching(url: Url, start: int, stop: int, stamp: Stamp | None) -> Future[Transfer]:
-    """The thread is a daemon, so that a piece which nobody waits for does not keep the program alive."""
-    future: Future[Transfer] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(fetch(url, start, stop, stamp))
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="paddle_readers-request", daemon=True).start()
-    return future
 
 
 class RemoteFile(Seekable):
@@ -114,18 +99,40 @@ class RemoteFile(Seekable):
     def __init__(self, download: Download) -> None:
         self._download, self._run = download, 0
         self._rest, self._rest_start = memoryview(b""), 0
+        self._failure: StorageError | None = None
 
     @property
     def size(self) -> int:
-        return self._download.size
+        return self.stamp.size
+
+    @property
+    def stamp(self) -> Stamp:
+        with self._noting_failure():
+            return self._download.stamp
 
     def read_at(self, position: int, count: int) -> memoryview:
         self._run = self._run if position == self._rest_start else 0
         if position != self._rest_start or not self._rest:
-            self._rest = self._download.at(position, count, 0 if self._download.spans else self._run)
+            with self._noting_failure():
+                self._rest = self._download.at(position, count, 0 if self._download.spans else self._run)
         data, self._rest = self._rest[:count], self._rest[count:]
         self._rest_start, self._run = position + len(data), self._run + len(data)
         return data
+
+    def close(self) -> None:
+        """Raise a server's failure once more, since h5py and zipfile turn it into complaints about the file."""
+        super().close()
+        failure, self._failure = self._failure, None
+        if failure is not None:
+            raise failure
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except StorageError as failure:
+            self._failure = failure
+            raise
 
 
 class _Plan:

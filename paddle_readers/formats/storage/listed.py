@@ -10,8 +10,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from paddle_readers.errors import DataError
 from paddle_readers.formats.columns import Column, Values, object_array
-from paddle_readers.formats.storage.locations import Url
+from paddle_readers.formats.storage.locations import Url, without_credentials
 from paddle_readers.formats.storage.members import StoredFile
 from paddle_readers.formats.storage.roots import ArchiveFolder, Root
 from paddle_readers.randomness import Indices
@@ -45,6 +46,7 @@ class FileColumn(Column):
     """Files below a root."""
 
     def __init__(self, root: Root, names: Sequence[str], listing: Listing | None = None) -> None:
+        names = [without_credentials(name) if "://" in name else name for name in names]
         self.root, self._listing = find_root([root], names), listing
         if not any(map(self.root.has, sample := _sample(names))) and any(root.has(f"./{name}") for name in sample):
             names = [name.lstrip("/") for name in names]  # They were written to be appended to the root.
@@ -65,6 +67,8 @@ class FileColumn(Column):
         return object_array(map(self.root.path_of, self._names))
 
     def _value(self, name: str) -> str | Url | StoredFile:
+        if "://" in name:  # A file of data may not choose where requests and credentials are sent.
+            raise DataError(f"{name} is a URL. List paths below a root= that is a URL, or pass the URLs to pr.Field.")
         return self.root.file(name)
 
 

@@ -21,6 +21,7 @@ _USER = re.compile(r"[^/?#]*@|[^/:@\[]+:(?!\d+/)[^@]*@")  # A secret key may hol
 _SIGNING = re.compile(
     r"x-(amz|goog|oss|bce)-|(\w*(signature|token|accesskeyid)|authorization|expires|s(ig|e|t))=", re.I
 )
+_SQUEEZED = re.compile(r"(https?|s3a?|gc?s|oss|bos|hf|abfss?|az|s?ftp|memory):[/\\](?![/\\])")
 _CLUTTER = {
     *("__MACOSX", "__pycache__", "_SUCCESS", "@eaDir", "lost+found"),
     *("Thumbs.db", "desktop.ini", "$RECYCLE.BIN", "System Volume Information"),
@@ -118,6 +119,7 @@ class Url:
 
     def stamp(self, size: int, version: object) -> Stamp:
         """Return a stamp that also tells ``get?id=1`` from ``get?id=2``, but not one signature from the next."""
+        version = version if size else None  # A server that refuses the range of an empty file tells no version.
         choice = "&".join(part for part in self.query.split("&") if not _SIGNING.match(part))
         return Stamp(size, (version, hashlib.sha256(choice.encode()).hexdigest()) if choice else version)
 
@@ -142,13 +144,28 @@ def location_of(path: StrPath, storage_options: StorageOptions = None) -> Locati
     if isinstance(path, Url):
         return path
     if not isinstance(path, str) or not (start := _SCHEME.match(path)):
+        if (squeezed := _SQUEEZED.match(os.fsdecode(path))) and not os.path.exists(path):
+            raise DataError(f"A URL starts with {squeezed[1]}://. Pass it as a str: Path drops one of the slashes.")
         return Path(os.path.abspath(os.path.expanduser(path)))
-    scheme, rest = start[1].lower(), path[start.end() :]
-    if scheme == "file":
-        return location_of(rest)
-    if "::" in scheme or re.search(r"::\w+://", rest):
+    if start[1].lower() == "file":
+        return location_of(path[start.end() :])
+    if "::" in start[1] or re.search(r"::\w+://", path):
         raise DataError("URLs that are chained with :: are not read. Name a member as in s3://bucket/a.zip/train.csv.")
-    is_web, user, query = scheme in ("http", "https"), "", ""
+    url = _parsed(path, storage_options)
+    if not url.is_web and any(map(_SIGNING.match, re.split("[?&]", path)[1:])):
+        raise DataError(f"A signed URL starts with https://. With {url.scheme}://, pass the key in storage_options=.")
+    return url
+
+
+def without_credentials(text: str) -> str:
+    """Return any text as it is, unless it is a URL."""
+    return str(_parsed(text)) if is_url(text) else text
+
+
+def _parsed(text: str, storage_options: StorageOptions = None) -> Url:
+    scheme, _, rest = text.partition("://")
+    scheme, user, query = scheme.lower(), "", ""
+    is_web = scheme in ("http", "https")
     if (found := _USER.match(rest)) and (is_web or ":" in found[0]):  # Azure's container@account is no secret.
         user, rest = found[0], rest[found.end() :]
     if is_web:

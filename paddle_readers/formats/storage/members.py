@@ -6,7 +6,6 @@ Each read opens the archive anew, so there is no handle or file position for thr
 from __future__ import annotations
 
 import io
-import os
 import struct
 import zipfile
 from abc import ABC, abstractmethod
@@ -17,8 +16,9 @@ from typing import BinaryIO, NamedTuple
 
 from paddle_readers.errors import FormatError, StorageError
 from paddle_readers.formats.storage.downloads import WHOLE, Span
+from paddle_readers.formats.storage.growth import require_plausible
 from paddle_readers.formats.storage.locations import Location, Stamp, Url
-from paddle_readers.formats.storage.plain import local_stamp, open_plain
+from paddle_readers.formats.storage.plain import open_plain, stamp_of
 from paddle_readers.formats.storage.windows import Window
 
 MAX_MEMBER_BYTES = 1 << 30
@@ -84,7 +84,7 @@ class Member(StoredFile):
         if isinstance(path, Url):
             return open_plain(path, self._spans_in_archive(spans), stamp)
         file = open_plain(path)
-        if local_stamp(os.fstat(file.fileno())) != stamp:
+        if stamp_of(file) != stamp:
             file.close()
             raise FormatError("the archive was changed after the dataset was made. Make it again.", str(self))
         return file
@@ -112,6 +112,7 @@ class ZipMember(Member):
         ]
 
     def _content(self, file: BinaryIO) -> Window:
+        require_plausible(self.size, self.packed_size, str(self))
         return _Unzipped(self, file)
 
 
@@ -167,6 +168,10 @@ class _Owning(io.BufferedReader):
         super().__init__(content)
         self._archive = archive
 
+    @property
+    def stamp(self) -> Stamp:
+        return stamp_of(self._archive)
+
     def close(self) -> None:
-        self._archive.close()
         super().close()
+        self._archive.close()

@@ -30,7 +30,15 @@ def plain_stamp(file: StrPath) -> Stamp | None:
         status = os.stat(file)
     except (OSError, ValueError):
         return None
-    return None if stat.S_ISDIR(status.st_mode) else local_stamp(status)
+    return None if stat.S_ISDIR(status.st_mode) else _local_stamp(status)
+
+
+def stamp_of(opened: BinaryIO) -> Stamp:
+    """Return the stamp of the version that an open file reads; for a member, that of its archive."""
+    for file in (opened, getattr(opened, "raw", None)):
+        if isinstance(stamp := getattr(file, "stamp", None), Stamp):
+            return stamp
+    return _local_stamp(os.fstat(opened.fileno()))
 
 
 def path_on_disk(file: Location) -> Path | None:
@@ -38,5 +46,5 @@ def path_on_disk(file: Location) -> Path | None:
     return file if isinstance(file, Path) and file.is_file() else None
 
 
-def local_stamp(status: os.stat_result) -> Stamp:
+def _local_stamp(status: os.stat_result) -> Stamp:
     return Stamp(status.st_size, status.st_mtime_ns)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import errno
 import os
 import re
+import threading
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import unquote
 
@@ -23,13 +25,14 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-WAITS = (0.2, 0.6, 1.8)
+WAITS = (0.25, 1.0, 4.0)
 """The seconds before each further try."""
 
 _THREADS = 16
 _PROGRESS_BYTES = 64 << 10  # A try that brings this much does not count as a failure.
 _MOST_DEPTH = 32
 _MANY_IN_A_FOLDER, _MANY_IN_A_TREE = 16, 256  # From these counts on, a listing is quicker than asking for each file.
+_ADDRESSES = ("endpoint", "endpoint_url", "region_name")  # The options that a message may show.
 _PACKAGES = {"http": "aiohttp", "https": "aiohttp", "s3": "s3fs", "s3a": "s3fs", "gs": "gcsfs", "oss": "ossfs"}
 
 
@@ -116,11 +119,33 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> li
     """Return a function's result for each item, waiting for several servers' answers at once."""
     if len(items) < 2:
         return list(map(function, items))
-    pool = ThreadPoolExecutor(_THREADS, "paddle_readers-request")
+    results: list[Future[Result]] = [Future() for _ in items]
+    waiting = iter(list(zip(results, items, strict=True)))
+
+    def work() -> None:
+        for result, item in waiting:
+            _settle(result, partial(function, item))
+
+    for _ in items[:_THREADS]:
+        in_background(work)
     try:
-        return list(pool.map(function, items))
+        return [result.result() for result in results]
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        deque(waiting, maxlen=0)  # After an error, no more calls begin.
+
+
+def in_background(call: Callable[[], Result]) -> Future[Result]:
+    """Start a call on a daemon thread. A pool's thread would keep the program from ending while a server is silent."""
+    result: Future[Result] = Future()
+    threading.Thread(target=_settle, args=(result, call), name="paddle_readers-request", daemon=True).start()
+    return result
+
+
+def _settle(result: Future[Result], call: Callable[[], Result]) -> None:
+    try:
+        result.set_result(call())
+    except BaseException as error:
+        result.set_exception(error)
 
 
 def _with_pages_below(url: Url, top: Entries) -> Entries:
@@ -173,6 +198,8 @@ def _final_error(url: Url, cause: Exception) -> Exception | None:
             return kind(code, os.strerror(code), str(url))
     if isinstance(cause, StorageError):
         return StorageError(str(cause))
+    if isinstance(cause, OSError) and cause.errno == errno.ENOSPC:
+        return StorageError(f"{url}: there is no room for a temporary copy of it. Set TMPDIR to a folder with room.")
     if isinstance(cause, ImportError):
         advice = f"Run: pip install {_PACKAGES[url.scheme]}" if url.scheme in _PACKAGES else str(cause)
         return StorageError(f"{url}: reading {url.scheme}:// needs another package. {advice}")
@@ -195,5 +222,7 @@ def _texts(values: Iterable[Any]) -> Iterator[str]:
     for value in values:
         if isinstance(value, str):
             yield from (value, *value.split())
-        elif isinstance(value, Mapping | list | tuple):
-            yield from _texts(value.values() if isinstance(value, Mapping) else value)
+        elif isinstance(value, Mapping):
+            yield from _texts(item for name, item in value.items() if name not in _ADDRESSES)
+        elif isinstance(value, list | tuple):
+            yield from _texts(value)

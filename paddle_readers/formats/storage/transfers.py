@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from paddle_readers.errors import StorageError
-from paddle_readers.formats.storage.locations import Stamp, Url
+from paddle_readers.errors import FormatError, StorageError
+from paddle_readers.formats.storage.locations import Location, Stamp, Url
 
 END = 1 << 62
 """A position past the end of any file."""
@@ -43,13 +43,13 @@ class Transfer:
         return f"bytes={self.position}-{self.stop - 1}"
 
     def begin(self, stamp: Stamp, position: int) -> None:
-        """Note the version that an answer is of, and where its bytes start. A server may always start at 0."""
+        """Note the version that an answer is of, and where its bytes start. A further try may start anew."""
         if self.stamp not in (None, stamp):
             raise changed(self.url)
         if position != self.position:
-            if position:
+            if position != self.start:
                 raise StorageError(f"{self.url}: the server sent other bytes than were asked for. Download it first.")
-            self.start, self.position, self._pieces = 0, 0, []
+            self.position, self._pieces = position, []
         self.stamp = stamp
 
     def add(self, data: bytes) -> None:
@@ -62,6 +62,8 @@ class Transfer:
         return self._pieces[0]
 
 
-def changed(url: Url) -> StorageError:
+def changed(file: Location) -> StorageError | FormatError:
     """Return the error for a file that is no longer the one that reading began with."""
-    return StorageError(f"{url} was changed while it was in use. Make the dataset again once it is written.")
+    if isinstance(file, Url):
+        return StorageError(f"{file} was changed while it was in use. Make the dataset again once it is written.")
+    return FormatError("it was changed after the dataset was made. Make the dataset again.", file)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import quote, unquote, urljoin, urlsplit
@@ -18,12 +18,11 @@ from fsspec.asyn import sync
 
 from paddle_readers.errors import StorageError
 from paddle_readers.formats.storage import stores
+from paddle_readers.formats.storage.copies import kept_copy, lock_for, new_copy
 from paddle_readers.formats.storage.locations import Stamp
-from paddle_readers.formats.storage.transfers import END, Entries, Transfer
+from paddle_readers.formats.storage.transfers import Entries, Transfer
 
-MAX_WHOLE_BYTES = 64 << 20
-"""The largest file that is read from a server which cannot send a part of it."""
-
+_MOST_PAGE_BYTES = 256 << 20
 _LINK = re.compile(r"""<a\s[^>]*?href=(?:"([^"]*)"|'([^']*)')""", re.IGNORECASE)
 _AS_WRITTEN = "%/?:@!$&'()*+,;=[]"
 
@@ -64,9 +63,17 @@ class WebStore(stores.Store):
         async with self._answer("/", None) as answer:
             if answer.content_type != "text/html":
                 raise FileNotFoundError
-            return str(answer.url), (await self._whole(answer)).decode(errors="replace")
+            page = bytearray()
+            async for data in self._body(answer):
+                page += data
+                if len(page) > _MOST_PAGE_BYTES:
+                    raise self._refusal(f"lists this folder on a page of over {_MOST_PAGE_BYTES >> 20} MiB")
+            return str(answer.url), page.decode(errors="replace")
 
     async def _get(self, transfer: Transfer, wants_bytes: bool) -> None:
+        if copy := kept_copy(self.url, transfer.stamp):
+            copy.complete(transfer)
+            return
         async with self._answer("", transfer.range) as answer:
             version = answer.headers.get("ETag") or answer.headers.get("Last-Modified")
             extent = answer.headers.get("Content-Range", "")
@@ -75,30 +82,34 @@ class WebStore(stores.Store):
                 stamp = transfer.stamp if transfer.stamp and transfer.stamp.size == size else None
                 transfer.begin(stamp or self.url.stamp(size, None), transfer.position)
             elif answer.status == 206 and (found := stores.parse_range(None if "*" in extent else extent)):
-                transfer.begin(self._stamp(found[1], version), found[0])
-                async for data in answer.content.iter_any():
-                    transfer.add(data)
+                transfer.begin(self.url.stamp(found[1], version), found[0])
+                await _receive(answer.content.iter_any(), transfer)
             elif answer.status == 206:
                 raise self._refusal("does not tell the file's size")
-            elif answer.content_length is not None and not wants_bytes:
-                transfer.begin(self._stamp(answer.content_length, version), 0)
-            else:
-                data = await self._whole(answer, MAX_WHOLE_BYTES if transfer.stop < END else END)
-                transfer.begin(self._stamp(len(data), version), 0)
+            elif answer.content_length is not None and not transfer.start:
+                transfer.begin(self.url.stamp(answer.content_length, version), 0)
+                if wants_bytes:
+                    await _receive(answer.content.iter_any(), transfer)
+            elif transfer.range is None:
+                data = b"".join([piece async for piece in self._body(answer)])
+                transfer.begin(self.url.stamp(len(data), version), 0)
                 transfer.add(data)
+            else:
+                await self._get_from_copy(answer, version, transfer)
 
-    def _stamp(self, size: int, version: str | None) -> Stamp:
-        return self.url.stamp(size, version if size else None)  # The refusal of an empty file's range has no version.
+    async def _get_from_copy(self, answer: aiohttp.ClientResponse, version: str | None, transfer: Transfer) -> None:
+        """The server sends the whole file, though only a part was asked for, or without telling its size first."""
+        stamp = transfer.stamp
+        if answer.content_length is not None and version:
+            transfer.begin(stamp := self.url.stamp(answer.content_length, version), transfer.position)
+        async with lock_for(self.url):
+            copy = kept_copy(self.url, stamp) or await new_copy(self.url, version, self._body(answer))
+        copy.complete(transfer)
 
-    async def _whole(self, answer: aiohttp.ClientResponse, limit: int = MAX_WHOLE_BYTES) -> bytes:
+    def _body(self, answer: aiohttp.ClientResponse) -> AsyncIterable[bytes]:
         if answer.content_length is None and "chunked" not in answer.headers.get("Transfer-Encoding", ""):
             raise self._refusal("tells no length, so a dropped connection would pass for the end")
-        whole = bytearray()
-        async for data in answer.content.iter_any():
-            whole += data
-            if max(len(whole), answer.content_length or 0) > limit:
-                raise self._refusal(f"takes no Range requests, which a file over {limit >> 20} MiB needs")
-        return bytes(whole)
+        return answer.content.iter_any()
 
     @asynccontextmanager
     async def _answer(self, ending: str, wanted: str | None) -> AsyncIterator[aiohttp.ClientResponse]:
@@ -123,3 +134,12 @@ class WebStore(stores.Store):
 
     def _refusal(self, fault: str) -> StorageError:
         return StorageError(f"{self.url}: the server {fault}. Download the file first, or use another server.")
+
+
+async def _receive(pieces: AsyncIterable[bytes], transfer: Transfer) -> None:
+    """Hang up on a server that sends more than was asked for."""
+    async for data in pieces:
+        wanted = transfer.end - transfer.position
+        transfer.add(data[:wanted])
+        if len(data) > wanted:
+            return

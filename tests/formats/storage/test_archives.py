@@ -77,6 +77,8 @@ def test_a_path_leads_into_an_archive(tmp_path, write):
         (["猫/1.jpg", "狗/1.jpg"], "gbk", 0),
         (["深淺顏色的照片/1.jpg"], "gbk", 3),  # The second byte of 淺 is a backslash.
         (["蘋果/紅色的.jpg", "香蕉/黃色的.jpg", "鳳梨/1.jpg"], "big5", 0),
+        (["图片/1.jpg"], "gbk", 0),  # These bytes are valid UTF-8 too.
+        (["犬/しば.jpg", "猫/みけ.jpg"], "cp932", 0),
         (["苹果/1.jpg"], "utf-8", 0),
         (["crème/1.jpg"], "utf-8", 3),
     ],
@@ -86,7 +88,7 @@ def test_unmarked_names_in_a_zip_are_decoded(tmp_path, names, encoding, system):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         assert open_root(path).files() == open_root(path).files() == sorted(names)
-    assert ["a.zip is not UTF-8" in str(warning.message) for warning in caught] == [True] * (encoding != "utf-8")
+    assert ["a.zip are not UTF-8" in str(warning.message) for warning in caught] == [True] * (encoding != "utf-8")
 
 
 def test_a_given_encoding_decides(tmp_path):
