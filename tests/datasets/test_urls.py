@@ -4,12 +4,14 @@ import gzip
 import json
 import multiprocessing
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 import tarfile
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -22,7 +24,9 @@ from paddle_readers.cli import main
 from paddle_readers.formats.storage import archives, remote
 from tests.datasets.pictures import packed, paint
 from tests.servers import S3Server, WebServer
+from tests.support import plain
 
+ROOT = Path(__file__).resolve().parents[2]
 BOX = "<bndbox><xmin>1</xmin><ymin>1</ymin><xmax>4</xmax><ymax>3</ymax></bndbox>"
 SHAPE = {"label": "cat", "points": [[1, 1], [4, 3]], "shape_type": "rectangle"}
 REGION = {"transcription": "ab", "points": [[1, 1], [4, 1], [4, 3], [1, 3]]}
@@ -253,6 +257,36 @@ def test_worker_processes_read_urls_after_their_parent_has(servers, web, monkeyp
     loader = pr.DataLoader(dataset, num_workers=1, worker_type="process")
     np.testing.assert_equal(np.concatenate([images.numpy() for images, _ in loader]), expected)
     np.testing.assert_equal(dataset.fetch(slice(None))[0], expected)
+
+
+@pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
+def test_two_workers_read_an_archive_at_a_url_and_no_credential_is_kept(web, data, make, cache_dir):
+    def epoch(dataset, **options):
+        loader = pr.DataLoader(dataset, collate_fn=pr.pad_collate, seed=1, shard=(0, 2), **options)
+        return plain(list(loader)), loader
+
+    at = f"{web.url.replace('//', '//ann:s3cr3t@')}/data.zip/data"
+    dataset, expected = make(at, storage_options={"headers": {"X-Key": "s3cr3t"}}), epoch(make(data))[0]
+    for kind in ("thread", "process"):
+        found, loader = epoch(dataset, num_workers=2, worker_type=kind)
+        assert found == expected
+    if isinstance(dataset, pr.Dataset):
+        dataset.cache()
+    shown = repr((dataset, loader, loader.state_dict(), getattr(dataset, "paths", None), list(cache_dir.rglob("*"))))
+    assert b"s3cr3t" not in b"".join([shown.encode(), *(file.read_bytes() for file in cache_dir.glob("*/*"))])
+
+
+def test_every_dataset_can_be_sent_to_a_new_process(servers, web, data):
+    s3 = servers["s3"]
+    datasets = [make(f"{s3.url}/data.tar/data", storage_options=s3.options()) for make in MAKERS.values()]
+    script = (
+        "import pickle, sys; from tests.datasets.test_urls import samples_of; "
+        "pickle.dump(list(map(samples_of, pickle.load(sys.stdin.buffer))), sys.stdout.buffer)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], input=pickle.dumps(datasets), stdout=subprocess.PIPE, cwd=ROOT
+    )
+    np.testing.assert_equal(pickle.loads(done.stdout), [samples_of(make(data)) for make in MAKERS.values()])
 
 
 def test_the_commands_take_urls(web, tmp_path, capsys):
