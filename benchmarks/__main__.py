@@ -15,8 +15,8 @@ from benchmarks.turns import Entrant, python_for, take_turns
 from benchmarks.workloads.enlarge import TIMES
 from benchmarks.workloads.making import enlarged, workload
 
-GROWING = ("mnist", "photos", "weight", "table", "ntu", "lines", "parquet", "shards")  # Memory is also measured large.
-PARTS = (*GROWING, "coco", "text", "remote", "foreign", "abandon")
+GROWING = ("mnist", "photos", "weight", "table", "ntu", "lines", "parquet", "shards", "remote")  # Also measured large.
+PARTS = (*GROWING, "coco", "text", "foreign", "abandon")
 SUMMARY = ("Race", "Ours", "Seconds", "Against the first", "Against the fastest other", "MB", f"MB at {TIMES}×")
 
 

@@ -16,6 +16,8 @@ from benchmarks.races.weight import CORES
 
 os.environ["HF_HUB_OFFLINE"] = "1"
 
+OURS = ("paddle", "cv2", "PIL.Image")
+
 
 def shards_in(folder: Path) -> list[str]:
     return sorted(map(str, folder.glob("*.tar")))
@@ -54,7 +56,7 @@ def with_hugging_face(shards: list[str]) -> Any:
     return datasets.load_dataset("webdataset", data_files=shards, split="train", streaming=True)
 
 
-def ours(suffix: str, folder: Path) -> Epoch:
+def ours(suffix: str, folder: Path | str) -> Epoch:
     import paddle_readers as pr
 
     decoder = pr.decoders.Image() if suffix == "jpg" else pr.decoders.Array()
@@ -79,7 +81,7 @@ RACES = [
                 partial(on_workers, suffix, read=with_hugging_face),
                 ("paddle", "datasets", "PIL.Image"),
             ),
-            Contender("`pr.TarShards`", partial(ours, suffix), ("paddle", "cv2", "PIL.Image"), ours=True),
+            Contender("`pr.TarShards`", partial(ours, suffix), OURS, ours=True),
         ],
         tolerance=0.05 if suffix == "jpg" else 1e-4,  # Each resizes in its own way.
     )
