@@ -17,6 +17,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from paddle_readers.errors import DataError, FormatError, warn
@@ -64,6 +65,12 @@ class Index(dict[str, Member | None]):
                     break
                 known.add(name)
         return dict(listings)
+
+    def refuse_nested(self, name: str, archive: Location) -> None:
+        """Refuse a name that leads into, or is, a member which is an archive itself."""
+        for inner in (name, *map(str, PurePosixPath(name).parents)):
+            if inner.lower().endswith(ARCHIVE_SUFFIXES) and self.get(inner) is not None:
+                raise FormatError("it is an archive within an archive. Unpack the outer one.", archive / inner)
 
 
 _indexes: dict[tuple[Location, str | None], tuple[Archive, Index | str]] = {}  # Or why there is none.

@@ -168,6 +168,7 @@ def member_at(location: Location) -> Member | None:
         return member
     if name in index:
         raise FormatError(_FOLDER, location)
+    index.refuse_nested(name, archive.path)
     raise MissingFile.at(str(location), namesake(name, index.__contains__))
 
 

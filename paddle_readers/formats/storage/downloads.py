@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
@@ -42,11 +42,13 @@ class Download:
             self.at(self.spans[0][0] if self.spans else 0, 1)
         return self._stamp
 
-    def start(self) -> None:
-        """Ask for the first piece."""
+    def start(self) -> list[Future[Transfer]]:
+        """Ask for the first piece, unless that was done, and return what has been asked for now."""
         with self._lock:
-            if self.spans and not self._pieces:
-                self._ask(*self.spans[0], 1)
+            if not self.spans or self._pieces:
+                return []
+            self._ask(*self.spans[0], 1)
+            return list(self._pieces.values())
 
     def at(self, position: int, count: int, further: int = 0) -> memoryview:
         """Return some bytes from a position on, of which ``count`` are wanted now and ``further`` may be next."""
@@ -148,6 +150,7 @@ class _Plan:
             return None
         places = range(place, min(place + _FILES_AHEAD + 1, len(self._files)))
         self._downloads = downloads = {at: self._downloads.get(at) or Download(*self._files[at]) for at in places}
+        wait(downloads[place].start())  # The bytes that are needed first have the network to themselves.
         for download in downloads.values():
             download.start()
         return downloads[place]

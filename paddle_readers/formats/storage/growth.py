@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from paddle_readers.errors import FormatError, StrPath
+from paddle_readers.errors import FormatError
 
 _HARMLESS_BYTES, _MOST_GROWTH = 256 << 20, 250
 
 
-def require_plausible(inflated: int, stored: int, path: StrPath | None) -> None:
+def require_plausible(inflated: int, stored: int, name: object) -> None:
     """Refuse a small file that would fill the memory. Real data of such a size does not shrink so much."""
     if inflated > (limit := most_inflated(stored)):
         raise FormatError(
             f"its {stored:,} bytes would inflate to {inflated:,} or more, past the limit of {limit:,} for "
             "a file of that size. If it is the right file, store it uncompressed.",
-            path,
+            None if name is None else str(name),
         )
 
 

@@ -9,10 +9,9 @@ import io
 import struct
 import zipfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 from paddle_readers.errors import FormatError, StorageError
 from paddle_readers.formats.storage.downloads import WHOLE, Span
@@ -20,6 +19,8 @@ from paddle_readers.formats.storage.growth import require_plausible
 from paddle_readers.formats.storage.locations import Location, Stamp, Url
 from paddle_readers.formats.storage.plain import open_plain, stamp_of
 from paddle_readers.formats.storage.windows import Window
+
+Result = TypeVar("Result")
 
 MAX_MEMBER_BYTES = 1 << 30
 COPY_AGAIN = "Copy or download the archive again."
@@ -68,7 +69,7 @@ class Member(StoredFile):
         if self.size > MAX_MEMBER_BYTES:
             raise FormatError("it is larger than 1 GiB, the limit for a member. Unpack the archive.", str(self))
         with self._open_archive(WHOLE) as file:
-            return bytes(self._content(file).read_at(0, self.size))
+            return self._read(file)
 
     def open(self, spans: Sequence[Span] = ()) -> BinaryIO:
         """Open it for reading and seeking. To seek backwards in a compressed member is to unpack it again."""
@@ -95,6 +96,10 @@ class Member(StoredFile):
     def _content(self, file: BinaryIO) -> Window:
         return Window(file, self.offset, self.size)
 
+    def _read(self, file: BinaryIO) -> bytes:
+        file.seek(self.offset)
+        return file.read(self.size)
+
 
 @dataclass(frozen=True, slots=True)
 class ZipMember(Member):
@@ -112,44 +117,52 @@ class ZipMember(Member):
         ]
 
     def _content(self, file: BinaryIO) -> Window:
-        require_plausible(self.size, self.packed_size, str(self))
-        return _Unzipped(self, file)
+        start = self._enter(file)
+        return _Unzipped(self, file, start, self._unpacker(_Packed(file, start, self.packed_size)))
+
+    def _read(self, file: BinaryIO) -> bytes:
+        self._enter(file)
+        return self.unpacked(self._unpacker(file).read, self.size)
+
+    def _enter(self, file: BinaryIO) -> int:
+        """Go to the packed bytes, which follow a header of any length."""
+        require_plausible(self.size, self.packed_size, self)
+        self.unpacked(file.seek, self.offset)
+        return file.seek(sum(self.unpacked(struct.unpack, "<26xHH", file.read(30))), io.SEEK_CUR)
+
+    def _unpacker(self, packed: Any) -> zipfile.ZipExtFile:
+        info = zipfile.ZipInfo()
+        info.filename, info.compress_type, info.CRC = self.name, self.method, self.checksum
+        info.file_size, info.compress_size = self.size, self.packed_size
+        return self.unpacked(zipfile.ZipExtFile, packed, "r", info)
+
+    def unpacked(self, step: Callable[..., Result], *arguments: Any) -> Result:
+        """Take one step of unpacking, and name this member if that fails."""
+        try:
+            return step(*arguments)
+        except StorageError:
+            raise
+        except NotImplementedError as error:
+            raise FormatError("its compression method is not supported. Zip it with Deflate.", str(self)) from error
+        except Exception as error:  # Each compression method has errors of its own.
+            raise FormatError(f"it is damaged ({error}). {COPY_AGAIN}", str(self)) from error
 
 
 class _Unzipped(Window):
     """The checksum is compared when a member is read through. An uncompressed one can also be entered anywhere."""
 
-    def __init__(self, member: ZipMember, file: BinaryIO) -> None:
-        self._member, info = member, zipfile.ZipInfo()
-        info.filename, info.compress_type, info.CRC = member.name, member.method, member.checksum
-        info.file_size, info.compress_size = member.size, member.packed_size
-        with self._naming_damage():
-            file.seek(member.offset)
-            start = member.offset + 30 + sum(struct.unpack("<26xHH", file.read(30)))
-            self._unpacked = zipfile.ZipExtFile(_Packed(file, start, member.packed_size), "r", info)
+    def __init__(self, member: ZipMember, file: BinaryIO, start: int, unpacker: zipfile.ZipExtFile) -> None:
         super().__init__(file, start, member.size)
+        self._member, self._unpacker = member, unpacker
 
     def read_at(self, position: int, count: int) -> bytes:
         if position >= self.size:
             return b""
-        with self._naming_damage():
-            if position != self._unpacked.tell():
-                if self._member.method == zipfile.ZIP_STORED:
-                    return super().read_at(position, count)
-                self._unpacked.seek(position)
-            return bytes(self._unpacked.read(count))
-
-    @contextmanager
-    def _naming_damage(self) -> Iterator[None]:
-        try:
-            yield
-        except StorageError:
-            raise
-        except NotImplementedError as error:
-            reason = "its compression method is not supported. Zip it with Deflate."
-            raise FormatError(reason, str(self._member)) from error
-        except Exception as error:  # Each compression method has errors of its own.
-            raise FormatError(f"it is damaged ({error}). {COPY_AGAIN}", str(self._member)) from error
+        if position != self._unpacker.tell():
+            if self._member.method == zipfile.ZIP_STORED:
+                return super().read_at(position, count)
+            self._member.unpacked(self._unpacker.seek, position)
+        return self._member.unpacked(self._unpacker.read, count)
 
 
 class _Packed(Window):
@@ -167,10 +180,6 @@ class _Owning(io.BufferedReader):
     def __init__(self, content: Window, archive: BinaryIO) -> None:
         super().__init__(content)
         self._archive = archive
-
-    @property
-    def stamp(self) -> Stamp:
-        return stamp_of(self._archive)
 
     def close(self) -> None:
         super().close()

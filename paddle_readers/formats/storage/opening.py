@@ -70,6 +70,7 @@ def open_root(path: StrPath, encoding: str | None = None) -> Root:
     root = ArchiveFolder(archive.path, index_of(archive, encoding))
     for folder in full.parts[len(archive.path.parts) :]:
         if folder not in (folders := root.folders()):
+            root.index.refuse_nested(root.prefix + folder, archive.path)
             raise MissingFile.at(str(full), advice=f"The folders in {root.path} are {folders!r:.200}.")
         root = root.child(folder)
     return root

@@ -7,12 +7,13 @@ import os
 import stat
 from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from paddle_readers.errors import StrPath
 from paddle_readers.formats.storage.downloads import LEAST_BYTES, RemoteFile, Span, download_of
 from paddle_readers.formats.storage.locations import Location, Stamp, Url
 from paddle_readers.formats.storage.remote import stamp_at
+from paddle_readers.formats.storage.windows import Window
 
 
 def open_plain(file: StrPath, spans: Sequence[Span] = (), stamp: Stamp | None = None) -> BinaryIO:
@@ -35,10 +36,10 @@ def plain_stamp(file: StrPath) -> Stamp | None:
 
 def stamp_of(opened: BinaryIO) -> Stamp:
     """Return the stamp of the version that an open file reads; for a member, that of its archive."""
-    for file in (opened, getattr(opened, "raw", None)):
-        if isinstance(stamp := getattr(file, "stamp", None), Stamp):
-            return stamp
-    return _local_stamp(os.fstat(opened.fileno()))
+    raw = getattr(opened, "raw", opened)
+    if isinstance(raw, io.FileIO):
+        return _local_stamp(os.fstat(raw.fileno()))
+    return stamp_of(raw.file) if isinstance(raw, Window) else cast(RemoteFile, raw).stamp
 
 
 def path_on_disk(file: Location) -> Path | None:

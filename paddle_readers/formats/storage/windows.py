@@ -58,6 +58,10 @@ class Window(Seekable):
     def size(self) -> int:
         return self._size
 
+    @property
+    def file(self) -> BinaryIO:
+        return self._file
+
     def read_at(self, position: int, count: int) -> bytes:
         self._file.seek(self._start + position)
         return self._file.read(max(min(count, self._size - position), 0))

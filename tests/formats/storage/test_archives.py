@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from paddle_readers.errors import DataError, FormatError
-from paddle_readers.formats.storage import open_root
+from paddle_readers.formats.storage import existing, open_root, read_contents
 
 FILES = {f"pets/{number}.bin": bytes([number]) * (1000 + number) for number in range(20)}
 
@@ -116,6 +116,13 @@ def test_links_within_a_tar_are_followed(tmp_path):
             info.type, info.linkname = kind, target
             archive.addfile(info)
     assert contents(open_root(tmp_path / "a.tar" / "b")) == {"hard": b"1", "soft": b"1"}
+
+
+def test_an_archive_within_an_archive_is_refused_with_advice(tmp_path):
+    path = write_zip(tmp_path / "a.zip", {"data/b.zip": write_zip(tmp_path / "b.zip").read_bytes()})
+    for use, name in ((open_root, ""), (open_root, "pets"), (read_contents, "pets/1.bin"), (existing, "pets/1.bin")):
+        with pytest.raises(FormatError, match=r"b\.zip: it is an archive within an archive"):
+            use(path / "data/b.zip" / name)
 
 
 def test_a_compressed_tar_is_refused_with_advice(tmp_path):
