@@ -125,9 +125,12 @@ def require_labels(columns: Columns, labels: Sequence[str], texts: Sequence[str]
     if is_misnamed or (not are_classes_given and (is_swapped or kinds > max(0.9 * len(labels), 50))):
         named = next(filter(LABEL_NAME.fullmatch, columns.header or ()), None)
         other = named or (0 if columns.label else -1 if columns.width == 2 or columns.text == 1 else 1)
+        advice = f"Pass the labels' column, such as label={other!r}, or label=None if there is none"
+        if columns.header and all(_ID_NAME.fullmatch(name) or TEXT_NAME.fullmatch(name) for name in columns.header):
+            advice = "The header names no labels, so pass label=None"
         raise DataError(
-            f"column {columns.label} holds texts or ids, such as {labels[0]!r:.40}, rather than labels. Pass the "
-            f"labels' column, such as label={other!r}, or label=None if there is none, or classes= if they are labels."
+            f"column {columns.label} holds texts or ids, such as {labels[0][:40]!r}, rather than labels. {advice}, "
+            "or classes= if they are labels."
         )
 
 

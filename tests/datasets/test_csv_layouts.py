@@ -43,6 +43,12 @@ def test_a_cell_of_several_lines_is_not_flagged(write, cell):
     assert list(pr.CSVDataset(write(f'1,"{cell}"\n2,b\n'))) == [(1, cell.replace('""', '"')), (2, "b")]
 
 
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_merged_rows_are_flagged_at_the_end_of_a_long_file(write, end):
+    with pytest.warns(UserWarning, match="quotes join lines 5001 to 5002"):
+        list(pr.CSVDataset(write('1\t"fine"\n' * 5000 + f'2\t"Great\n3\t12"{end}')))
+
+
 def test_doubled_quotes_among_merged_rows_of_a_tsv_do_not_hide_them(write):
     with pytest.warns(UserWarning, match="quotes join lines 1 to 3"):
         list(pr.CSVDataset(write('1\t"Great\n2\tso ""new""\n3\t12"\n4\tlast\n')))

@@ -189,7 +189,8 @@ def test_statistics_of_an_unscaled_table_serve_either_kind_and_a_constant_is_onl
 
 def test_the_statistics_of_a_table_without_a_header_choose_the_features_of_another(write):
     stats = pr.TableDataset(write("2 9 0.5\n6 7 1.5\n"), [1, 0]).scale("minmax").stats
-    assert contents(pr.TableDataset(write("3 8\n"), stats["features"]).scale(stats=stats)) == [[[0.5, 0.25]]]
+    for source in write("3 8\n"), pandas.DataFrame([[3, 8]]):
+        assert contents(pr.TableDataset(source, stats["features"]).scale(stats=stats)) == [[[0.5, 0.25]]]
 
 
 @pytest.mark.parametrize(

@@ -132,7 +132,7 @@ def test_a_list_without_labels_gives_texts_alone(write, text):
         (lines("{text}\t{label}"), {}, "column 0 holds texts or ids.*label=-1"),
         ("主队赢了\t体育\n客队输了\t体育\n利率上调\t财经\n股价下跌\t财经\n", {}, "label=-1"),
         ("qid\tlabel\ttext_a\n" + lines("{row}\t{label}\t{text}"), {}, "label='label'"),
-        ("qid\ttext_a\n" + lines("{row}\t{text}"), {}, "label=None"),
+        ("qid\ttext_a\n" + lines("{row}\t{text}"), {}, "so pass label=None"),
         ("".join(f"{row}\t{row % 2}\t第{row}句\n" for row in range(60)), {}, "label=1"),
         ("label\ttext_a\ttext_b\n1\t甲\t乙\n", {}, "3 columns.*text="),
         ("1,很好\n0,很差\n", {}, "no tab.*pr.CSVDataset"),

@@ -59,18 +59,14 @@ class ArrowParser:
         return block.line + self._row_starts(self._normalised(block.data))[1]
 
     def long_rows(self, block: Block) -> Iterator[Block]:
-        """Yield the rows of a parsed block that span lines, if their last line has the delimiters of a whole row."""
+        """Yield the rows of a parsed block that span lines."""
         if not len(quotes := self._quotes(block.data)):
             return
-        codes, starts = np.frombuffer(block.data, np.uint8), _line_starts(block.data)
-        goes_on = np.searchsorted(quotes, starts) % 2 == 1
-        if not goes_on.any():
-            return
-        bounds, firsts = np.append(starts, len(codes)), np.flatnonzero(~goes_on)
-        lasts = np.append(firsts[1:], len(starts)) - 1
-        counts = np.diff(np.searchsorted(np.flatnonzero(codes == self._delimiter[0]), bounds))[lasts]
-        for row in np.flatnonzero((lasts > firsts) & (counts >= self.width - 1) & (counts < self.length)):
-            yield Block(block.data[bounds[firsts[row]] : bounds[lasts[row] + 1]], block.line + int(firsts[row]))
+        starts = _line_starts(block.data)
+        firsts = np.append(np.flatnonzero(np.searchsorted(quotes, starts) % 2 == 0), len(starts))
+        bounds = np.append(starts, len(block.data))[firsts]
+        for row in np.flatnonzero(np.diff(firsts) > 1):
+            yield Block(block.data[bounds[row] : bounds[row + 1]], block.line + int(firsts[row]))
 
     def parse(self, block: Block) -> list[NDArray[Any]]:
         """Return one new array for each column."""

@@ -91,6 +91,9 @@ def _are_tabs_padding(text: str, delimiter: str) -> bool:
 
 def _merit(trial: Block, dialect: Dialect, width: int | None) -> tuple[float, ...]:
     """Return how well a delimiter fits, to be compared in order; nothing if it gives no table."""
+    signs = " \t" if dialect.delimiter == WHITESPACE else dialect.delimiter
+    if not any(sign in trial.data for sign in signs.encode()):
+        return ()
     every_row = dialect.sample(trial)
     titles = _titles_among(every_row)
     rows = every_row[titles:]

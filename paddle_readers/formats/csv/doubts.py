@@ -16,23 +16,31 @@ from paddle_readers.formats.text import Block
 from paddle_readers.randomness import Indices
 
 MERGED_ROWS, TOTALS, NULS = TOPICS = "merged rows", "totals", "NULs"
+ENOUGH_LONG_ROWS = 30
+"""So many sound rows of several lines show that a file's quotes are meant."""
 
 _TRIAL_CHARACTERS = 1 << 16
 _TOTAL = re.compile(r"((grand )?totals?|sum|[合总總][计計])[:：]?", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Doubts:
     """Warns about one file. ``said`` has the topics that need no other warning, and may be shared among files."""
 
     layout: Layout
     said: set[object] = field(default_factory=set)
+    long_rows: int = 0
+
+    @property
+    def distrusts_quotes(self) -> bool:
+        return self.long_rows < ENOUGH_LONG_ROWS and MERGED_ROWS not in self.said
 
     def check_quotes(self, row: Row) -> None:
         """Warn if the lines of one row would each be a row, were its quotes ordinary characters."""
         long_cells = [cell for cell in row.cells if "\n" in cell or "\r" in cell]
-        if not long_cells or MERGED_ROWS in self.said:
+        if not long_cells or not self.distrusts_quotes:
             return
+        self.long_rows += 1
         dialect = self.layout.dialect
         # A program that writes CSV doubles the quotes within a cell, and prose has a space after a comma.
         signs_of_care = '"' if dialect.spaced else f'"|{dialect.delimiter} '

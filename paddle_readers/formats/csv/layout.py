@@ -72,10 +72,7 @@ class Layout:
     is_hasty: bool = False
 
     def index(self, column: int | str) -> int:
-        """Return the position of a column that is given by number or by name, even one that was made up."""
-        made_up = _MADE_UP_NAME.fullmatch(column) if isinstance(column, str) else None
-        if made_up and column not in (self.header or ()) and self.name(int(made_up[1])) == column:
-            column = int(made_up[1])
+        """Return the position of a column that is given by number or by name."""
         return find_column(column, self.header, self.width, self.file.path)
 
     def name(self, column: int) -> str:
@@ -117,13 +114,21 @@ def check_delimiter(delimiter: str) -> None:
 
 
 def find_column(column: int | str, header: Sequence[str] | None, width: int, path: StrPath | None) -> int:
-    """Return the position of a column, given by number or by its name in any letter case and spacing."""
+    """Return the position of a column, given by number or by its name in any letter case and spacing.
+
+    A column that has no name is found by the one that is made up for it, such as ``field_0``.
+    """
     if isinstance(column, numbers.Integral) and not isinstance(column, bool):
         if not -width <= column < width:
             raise FormatError(f"there is no column {column}: the table has {width}, numbered from 0.", path)
         return int(column) % width
     if not isinstance(column, str):
         raise DataError(f"A column is given by its name or its number, not by {column!r:.60}.")
+    if (made_up := _MADE_UP_NAME.fullmatch(column)) and column not in (header or ()):
+        place = int(made_up[1])
+        name = "".join((header or ())[place : place + 1])
+        if place < width and name in ("", str(place)):  # pandas names columns by their numbers.
+            return place
     if header is None:
         raise FormatError(f"there is no header to find {column!r} in. Give its number, or pass header=True.", path)
     found = [place for place, name in enumerate(header) if name == column]

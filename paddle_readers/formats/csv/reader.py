@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import chain, islice, takewhile
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from paddle_readers.errors import DataError, FormatError, warn
 from paddle_readers.formats.csv.arrow import ArrowParser, Declined
 from paddle_readers.formats.csv.columns import FLOAT32, FLOAT64, ColumnType
-from paddle_readers.formats.csv.doubts import MERGED_ROWS, Doubts
+from paddle_readers.formats.csv.doubts import ENOUGH_LONG_ROWS, Doubts
 from paddle_readers.formats.csv.layout import Layout
 from paddle_readers.formats.csv.numbers import has_large
 from paddle_readers.formats.csv.rows import Row
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.text import MAX_LINE_BYTES, Block, TextFile
+from paddle_readers.formats.text import MAX_LINE_BYTES, Block, TextFile, count_line_ends
 from paddle_readers.randomness import Indices
 
 BLOCK_BYTES = 2 << 20
@@ -132,10 +132,13 @@ class TypedReader:
             self._check_digits(block, columns)
         except Declined:
             return None
-        for lines in takewhile(lambda _: MERGED_ROWS not in self.said, self._arrow.long_rows(block)):
-            for row in self.layout.dialect.split(lines, is_last=True)[0]:
-                self._doubts.check_quotes(row)
+        self._check_quotes(block, len(columns[0]))
         return Chunk(columns, self._arrow.lines(block) if self.with_lines else np.empty(0, np.int64))
+
+    def _check_quotes(self, block: Block, row_count: int) -> None:
+        if self._doubts.distrusts_quotes and b'"' in block.data and row_count <= count_line_ends(block.data.rstrip()):
+            for lines in islice(self._arrow.long_rows(block), ENOUGH_LONG_ROWS):
+                self._doubts.check_quotes(self.layout.dialect.split(lines, is_last=True)[0][0])
 
     def _check_digits(self, block: Block, columns: Sequence[NDArray[Any]]) -> None:
         """Parse the float32 columns that have large numbers once more, to see whether any was changed."""
