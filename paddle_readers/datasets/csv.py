@@ -11,7 +11,7 @@ from typing import Any
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.feeds.parts import Read
 from paddle_readers.core.stream import IterableDataset
-from paddle_readers.datasets.files import FileFeed, encoding_of, keys
+from paddle_readers.datasets.files import FileFeed, encodings_of, keys
 from paddle_readers.datasets.records import TextLineDataset
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.csv.layout import Header, Options, sniff
@@ -70,7 +70,7 @@ class CSVDataset(IterableDataset):
     @property
     def encoding(self) -> str:
         """The encoding that the files are read in; several, separated by commas, if they differ."""
-        return encoding_of(self._files)
+        return encodings_of(self._files)
 
 
 def open_text_target(target: Files) -> CSVDataset | TextLineDataset:

@@ -124,6 +124,6 @@ def keys(path: Location, numbers: Iterable[int]) -> list[str]:
     return [f"{prefix}{number}" for number in numbers]
 
 
-def encoding_of(files: Iterable[TextFile]) -> str:
+def encodings_of(files: Iterable[TextFile]) -> str:
     """Return the encoding of some files, or their several encodings separated by commas."""
     return ", ".join(dict.fromkeys(file.encoding for file in files))

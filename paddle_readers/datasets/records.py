@@ -10,7 +10,7 @@ import numpy as np
 from paddle_readers.core.batch import Batch
 from paddle_readers.core.feeds.parts import START, Read
 from paddle_readers.core.stream import IterableDataset
-from paddle_readers.datasets.files import FileFeed, encoding_of, keys
+from paddle_readers.datasets.files import FileFeed, encodings_of, keys
 from paddle_readers.errors import whole_number
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.marks import Mark, Piece
@@ -50,7 +50,7 @@ class TextLineDataset(IterableDataset):
     @property
     def encoding(self) -> str:
         """The encoding that the files are read in; several, separated by commas, if they differ."""
-        return encoding_of(self._files)
+        return encodings_of(self._files)
 
 
 class FixedLengthRecordDataset(IterableDataset):

@@ -71,15 +71,14 @@ class Label(Decoder, cost=LIGHT):
     def fitted(self, column: Column) -> Label:
         if self.classes is not None:
             return self
-        values = column.take(np.arange(len(column)))
-        texts = (
-            [] if isinstance(values, np.ndarray) else [_plain(v) for v in values if isinstance(v, str) and v.strip()]
-        )
+        lists = (values for values in column.pieces() if not isinstance(values, np.ndarray))
+        texts = [_plain(v) for values in lists for v in values if isinstance(v, str) and v.strip()]
         if are_names(texts, _is_number):
             return replace(self, classes=sorted(set(texts)))
         counted = copy.copy(self)
         with suppress(ValueError, TypeError):  # A bad label is reported when it is loaded.
-            object.__setattr__(counted, "count", int(np.max(Label.decode_batch(self, values))) + 1)
+            highest = max(int(np.max(Label.decode_batch(self, values))) for values in column.pieces())
+            object.__setattr__(counted, "count", highest + 1)
         return counted
 
     def output_spec(self) -> Spec:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,10 @@ class Column(ABC):
     @abstractmethod
     def take(self, rows: Indices) -> Values:
         """Return the values of some rows, in a container that the caller may change."""
+
+    def pieces(self, size: int = 1 << 16) -> Iterator[Values]:
+        """Yield all values a few at a time, since a copy of them all could be much of a narrow table's memory."""
+        return (self.take(np.arange(start, min(start + size, len(self)))) for start in range(0, len(self), size))
 
     def origin(self, row: int) -> str | None:
         """Say where a row is listed, such as ``Train.csv line 18``."""
