@@ -25,6 +25,7 @@ from paddle_readers.formats.csv.layout import Header, Options
 from paddle_readers.formats.csv.matrix import frame_matrix, read_matrix
 from paddle_readers.formats.csv.numbers import INTEGER, LEADING_ZERO, changed_by_float32
 from paddle_readers.formats.csv.schema import SUFFIXES, Selection, as_columns
+from paddle_readers.formats.inflating import require_fitting
 from paddle_readers.formats.storage import StorageOptions, find_files
 from paddle_readers.formats.text import TextFile
 
@@ -67,6 +68,8 @@ class TableDataset(Dataset):
             table = frame_matrix(source, columns, label, as_text)
         elif isinstance(source, str | os.PathLike | list | tuple):
             self._files = [TextFile(path, encoding) for path in find_files(source, SUFFIXES, storage_options)]
+            for file in self._files:
+                require_fitting(file.path)
             options = Options(header, field_delim, use_quote_delim, decimal=decimal)
             table = read_matrix(self._files, options, columns, label, as_text)
         else:

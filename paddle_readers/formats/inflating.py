@@ -86,6 +86,16 @@ def read_whole(path: Location) -> bytes:
         return start + content.read()
 
 
+def require_fitting(path: Location) -> None:
+    """Refuse a small gzipped file that would fill the memory. Only one whose start grows that much is measured."""
+    with open_bytes(path) as content:
+        if not is_packed(content) or len(content.read(_SAMPLE_BYTES)) < _SAMPLE_BYTES:
+            return
+        expected = _SAMPLE_BYTES * size_of(path) // getattr(content, "fileobj", content).tell()
+    if expected > most_inflated(packed_size := packed_size_of(path)):
+        _require_within_limit(path, packed_size)
+
+
 def require_modest(path: Location) -> None:
     """Refuse a gzipped or zipped file that is to be held in memory, if it inflates far more than real text does."""
     with open_bytes(path) as content:

@@ -77,7 +77,9 @@ def blanks(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", ["a.gz", "a.zip/a", "b.zip/a.gz"])
-@pytest.mark.parametrize("read", [pr.ImageList, pr.TextList, pr.OCRRecognition, pr.COCO, pr.WholeFileDataset])
+@pytest.mark.parametrize(
+    "read", [pr.ImageList, pr.TextList, pr.OCRRecognition, pr.COCO, pr.TableDataset, pr.WholeFileDataset]
+)
 def test_no_reader_holds_a_file_that_inflates_hugely(blanks, name, read):
     with pytest.raises(pr.DataError, match="inflate"):
         list(read(blanks / name))

@@ -193,6 +193,7 @@ def _store(url: Url) -> Store:
 
 def _final_error(url: Url, cause: Exception) -> Exception | None:
     """Return the error for a failure that another try would not mend."""
+    kind_name = type(cause).__name__  # botocore need not be installed.
     for kind, code in ((FileNotFoundError, errno.ENOENT), (IsADirectoryError, errno.EISDIR)):
         if isinstance(cause, kind):
             return kind(code, os.strerror(code), str(url))
@@ -203,9 +204,9 @@ def _final_error(url: Url, cause: Exception) -> Exception | None:
     if isinstance(cause, ImportError):
         advice = f"Run: pip install {_PACKAGES[url.scheme]}" if url.scheme in _PACKAGES else str(cause)
         return StorageError(f"{url}: reading {url.scheme}:// needs another package. {advice}")
-    if isinstance(cause, PermissionError) or type(cause).__name__ == "NoCredentialsError":
+    if isinstance(cause, PermissionError) or kind_name == "NoCredentialsError":
         return Denied(f"{url}: access is denied ({_reason(url, cause)}). Pass valid credentials in storage_options=.")
-    if isinstance(cause, TypeError | ValueError | NotImplementedError):
+    if isinstance(cause, TypeError | ValueError | NotImplementedError) or kind_name == "ParamValidationError":
         return StorageError(f"{url} cannot be read ({_reason(url, cause)}). Check the URL and storage_options=.")
     return None
 

@@ -117,7 +117,8 @@ class WebStore(stores.Store):
         target = quote(
             f"/{'/'.join(url.segments)}".rstrip("/") + ending + f"?{url.query}" * bool(url.query), _AS_WRITTEN
         )
-        address = yarl.URL(f"{url.scheme}://{url.user}{url.host}").join(yarl.URL(target, encoded=True))
+        user = quote(url.user, "%:@")  # A password may be written with / or #.
+        address = yarl.URL(f"{url.scheme}://{user}{url.host}").join(yarl.URL(target, encoded=True))
         headers = {**self.fs.kwargs.get("headers", {}), "Accept-Encoding": "identity"}
         options = {**self.fs.kwargs, "headers": headers | ({"Range": wanted} if wanted else {})}
         async with (await self.fs.set_session()).get(address, **options) as answer:

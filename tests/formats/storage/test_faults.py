@@ -151,9 +151,11 @@ def test_no_error_shows_a_credential(server, fault):
     assert SECRET not in "".join(traceback.format_exception(raised.value)) + repr((raised.value, file, str(file)))
 
 
-def test_credentials_reach_the_server_as_they_were_written(folder):
+@pytest.mark.parametrize("password", ["b%2Fc", "b/c"])
+def test_credentials_reach_the_server_as_they_were_written(folder, password):
     with WebServer(folder) as server:
-        url = location_of(f"{server.url.replace('//', '//ann:b%2Fc@')}/a.zip/a?sig=x%2By%3D&b=1", server.options("me"))
+        top = server.url.replace("//", f"//ann:{password}@")
+        url = location_of(f"{top}/a.zip/a?sig=x%2By%3D&b=1", server.options("me"))
         with open_raw(pickle.loads(pickle.dumps(url))) as file:
             assert file.read() == DATA
     seen = {(one.client, one.query, one.headers["authorization"]) for one in server.requests}
