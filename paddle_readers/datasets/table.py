@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.core.dataset import Dataset, declared_rows, with_field
 from paddle_readers.core.field import Field
-from paddle_readers.datasets.files import encoding_of
+from paddle_readers.datasets.files import encodings_of
 from paddle_readers.datasets.scaling import Scaled, measure, scaling_of
 from paddle_readers.decoders.casting import as_dtype
 from paddle_readers.decoders.scalars import Label, Number, are_names, warn_of_lookalikes
@@ -87,7 +87,7 @@ class TableDataset(Dataset):
     @property
     def encoding(self) -> str | None:
         """The encoding that the file was read in; ``None`` for a DataFrame."""
-        return encoding_of(self._files) or None
+        return encodings_of(self._files) or None
 
     @property
     def mean(self) -> NDArray[np.float64]:
