@@ -27,7 +27,7 @@ MAX_BYTES = 4 << 30
 """The most that a file may hold once inflated; the course's MNIST has 339 MB, or about 1.5 GB if indented."""
 
 _SAMPLE_BYTES = 32 << 20
-_MODEST_RATIO = 100  # Lists and records shrink to a tenth or so; gzip's best is a thousandth.
+_USUAL_RATIO, _MODEST_RATIO = 20, 100  # Lists and records shrink to a tenth or so; gzip's best is a thousandth.
 
 
 @contextmanager
@@ -87,13 +87,13 @@ def read_whole(path: Location) -> bytes:
 
 
 def require_fitting(path: Location) -> None:
-    """Refuse a small gzipped file that would fill the memory. Only one whose start grows that much is measured."""
+    """Refuse a small gzipped file that would fill the memory. One whose start grows as most do is not read on."""
     with open_bytes(path) as content:
-        if not is_packed(content) or len(content.read(_SAMPLE_BYTES)) < _SAMPLE_BYTES:
-            return
-        expected = _SAMPLE_BYTES * size_of(path) // getattr(content, "fileobj", content).tell()
-    if expected > most_inflated(packed_size := packed_size_of(path)):
-        _require_within_limit(path, packed_size)
+        total, packed_size = 0, packed_size_of(path) if is_packed(content) else 0
+        while packed_size and (piece := content.read(1 << 20)):
+            require_plausible(total := total + len(piece), packed_size, path)
+            if _SAMPLE_BYTES < total < _USUAL_RATIO * getattr(content, "fileobj", content).tell():
+                return
 
 
 def require_modest(path: Location) -> None:
