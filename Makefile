@@ -5,13 +5,16 @@ PADDLE ?= paddlepaddle
 DATA ?= benchmarks/data
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-windows lint bench
 
 demo: $(VENV)/.base
 	$(BIN)/paddle-readers train mnist
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest $(ARGS)
+
+test-windows:
+	.ci/windows -m pytest -m "not slow" $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
