@@ -1,4 +1,5 @@
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,19 @@ def cache_dir(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("PADDLE_READERS_CACHE", os.fspath(folder))
     return folder
+
+
+@pytest.fixture
+def link():
+    """A function that makes a symbolic link. Windows needs a privilege for that, and Wine 8 only pretends to."""
+
+    def make(path, target):
+        with suppress(OSError):
+            os.symlink(target, path)
+        if not os.path.islink(path):
+            pytest.skip("symbolic links cannot be made here")
+
+    return make
 
 
 @pytest.fixture

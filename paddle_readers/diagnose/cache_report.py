@@ -20,13 +20,17 @@ def list_entries(root: Path) -> str:
 
 
 def clear_entries(root: Path) -> str:
-    """Remove the entries that are not being built, and say so."""
-    entries = list(stored_in(root))
-    removed = [entry for entry in entries if entry.remove()]
-    left = len(entries) - len(removed)
-    return printable(f"Removed {_total(removed)} from {root}.") + f" Left {counted(left, 'running build')}." * bool(
-        left
-    )
+    """Remove the entries that are not being built or, on Windows, in use, and say so."""
+    removed: list[Stored] = []
+    left: list[Stored] = []
+    for entry in list(stored_in(root)):
+        (removed if entry.remove() else left).append(entry)
+    sentences = [printable(f"Removed {_total(removed)} from {root}.")]
+    if builds := sum(entry.is_partial for entry in left):
+        sentences.append(f"Left {counted(builds, 'running build')}.")
+    if in_use := [entry for entry in left if not entry.is_partial]:
+        sentences.append(f"Left {_total(in_use)} that a running program has open.")
+    return " ".join(sentences)
 
 
 def _total(entries: list[Stored]) -> str:

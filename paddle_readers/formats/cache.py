@@ -96,7 +96,8 @@ def _open_or_build(recipe: Recipe, root: Path) -> Arrays:
         with lock_of(root, family):
             if (arrays := _open(folder)) is None:  # Another process may have built it while we waited.
                 for stale in root.glob(f"{family}-*"):
-                    shutil.rmtree(stale, ignore_errors=True)
+                    with suppress(OSError):  # On Windows, one that is in use stays whole until a later build.
+                        shutil.rmtree(stale)
                 versions = dict(zip(paths, map(digest, stamps), strict=True))
                 _remove_outdated(root, recipe, versions)
                 _build(folder, _read_pieces(recipe), versions)

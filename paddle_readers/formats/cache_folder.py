@@ -20,6 +20,7 @@ from paddle_readers.formats.storage import is_url, stamps_of
 MANIFEST = "manifest.json"
 
 _SOURCES = "sources.json"
+_SHARING_VIOLATION = 32  # What Windows answers when a file that is open is deleted.
 _ENTRY = re.compile(r"(([a-z][a-z_-]*)-[0-9a-f]{24})-[0-9a-f]{24}(\.partial)?")
 _OWN_FILE = re.compile(r"[0-9]+\.npy|(manifest|sources)\.json")
 
@@ -93,14 +94,21 @@ class Stored:
             return not is_free
 
     def remove(self) -> bool:
-        """Remove it, unless it is being built. A process that has it open keeps its arrays."""
+        """Remove it, unless it is being built or, on Windows, in use. A process that has it open keeps its arrays."""
         with self._claimed() as is_free:
-            if is_free:
-                with suppress(FileNotFoundError):  # Another process was faster.
-                    shutil.rmtree(self.folder)
-                with suppress(OSError):
-                    self.folder.with_name(f"{self.family}.lock").unlink()
-            return is_free
+            if not is_free:
+                return False
+            try:
+                shutil.rmtree(self.folder)
+            except FileNotFoundError:  # Another process was faster.
+                pass
+            except PermissionError as error:
+                if getattr(error, "winerror", None) == _SHARING_VIOLATION:
+                    return False
+                raise
+            with suppress(OSError):
+                self.folder.with_name(f"{self.family}.lock").unlink()
+            return True
 
     @contextmanager
     def _claimed(self) -> Iterator[bool]:

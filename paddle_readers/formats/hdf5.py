@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import math
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -115,7 +116,8 @@ class HDF5Column(Column):
 
     def __init__(self, path: Location, key: str) -> None:
         self._path, self._key, self._stamp = path, key, stamps_of([path])[0]
-        self._is_on_disk = path_on_disk(path) is not None
+        # Windows lets nobody replace or delete a file while it is mapped.
+        self._is_mappable = path_on_disk(path) is not None and sys.platform != "win32"
         with open_hdf5(path) as file:
             array = find_array(file, key)
             self._shape, self._dtype, self._offset = array.shape, array.dtype, _plain_offset(array, file)
@@ -131,7 +133,7 @@ class HDF5Column(Column):
 
     def take(self, rows: Indices) -> Values:
         require_unchanged(self._path, self._stamp)
-        if self._offset is not None and self._is_on_disk:
+        if self._offset is not None and self._is_mappable:
             return self._mapped.take(rows, 0)
         wanted, places = np.unique(rows, return_inverse=True)
         if self._offset is not None:

@@ -52,6 +52,8 @@ class ProcessWorker(ThreadWorker):
         with theirs, contextlib.nullcontext() if method == "fork" else _main_module_hidden():
             for end in (self._socket, theirs):
                 end.settimeout(None)
+                if sys.platform == "win32":  # The pair is TCP, which would hold back the second piece of a message.
+                    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 with contextlib.suppress(OSError):
                     end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
             arguments = (job if method == "fork" else None, theirs, self.status, self._lifeline.workers_end)

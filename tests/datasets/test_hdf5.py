@@ -112,6 +112,14 @@ def test_a_damaged_chunk_is_blamed_on_its_sample(tmp_path):
         pr.HDF5Dataset(path, "x").fetch(range(5))
 
 
+@pytest.mark.parametrize("storage", STORAGES[::2])
+def test_a_live_dataset_lets_its_file_be_replaced_and_deleted(tmp_path, storage):
+    dataset = pr.HDF5Dataset(path := write(tmp_path, storage, x=X), "x")
+    (rows,) = dataset.fetch([5, 2, 5, 3])
+    write(tmp_path, storage, x=X + 1).unlink()
+    assert not path.exists() and rows.tolist() == X[[5, 2, 5, 3]].tolist()
+
+
 def test_a_file_that_changes_under_the_dataset_is_noticed(tmp_path):
     dataset = pr.HDF5Dataset(write(tmp_path, x=X), "x")
     os.utime(write(tmp_path, x=X[:5]), (1, 1))

@@ -179,12 +179,9 @@ def test_images_outside_class_folders_are_not_dropped_in_silence(pets):
         pr.ImageFolder(pets / "dog")
 
 
-def test_linked_folders_are_followed_but_not_in_circles(pets):
-    try:
-        (pets / "fox").symlink_to(pets / "dog")
-        (pets / "cat" / "again").symlink_to(pets / "cat")
-    except OSError:
-        pytest.skip("this account may not make links")
+def test_linked_folders_are_followed_but_not_in_circles(pets, link):
+    link(pets / "fox", pets / "dog")
+    link(pets / "cat" / "again", pets / "cat")
     assert pairs(pr.ImageFolder(pets)) == [(1, 0), (2, 0), (3, 1), (3, 2)]
 
 

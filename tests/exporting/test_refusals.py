@@ -16,7 +16,7 @@ def pets(tmp_path):
     """Whatever a test does, the files are the same afterwards."""
     paint(tmp_path / "pets", {f"{name}/{n}.png": n for name in ("cat", "dog") for n in range(2)})
     sources.voc(tmp_path / "voc"), sources.ocr_regions(tmp_path / "ocr")
-    (tmp_path / "empty").mkdir(), (tmp_path / "link").symlink_to(tmp_path / "pets")
+    (tmp_path / "empty").mkdir()
     before = set(tmp_path.rglob("*"))
     yield tmp_path / "pets"
     assert set(tmp_path.rglob("*")) == before
@@ -26,7 +26,6 @@ def pets(tmp_path):
     ("out", "message"),
     [
         ("pets/out", "lies in the source"),
-        ("link/cat/a/b", "lies in"),
         ("voc", "not empty"),
         ("voc/train.txt", "a file"),
     ],
@@ -35,6 +34,13 @@ def pets(tmp_path):
 def test_a_folder_that_is_in_use_is_refused(pets, opened, out, message):
     with pytest.raises(pr.DataError, match=message):
         pr.export(opened(pets), "list", pets.parent / out)
+
+
+def test_a_link_does_not_hide_the_source(pets, tmp_path_factory, link):
+    link(other_name := tmp_path_factory.mktemp("links") / "pets", pets)
+    for source in pets, pr.ImageFolder(pets).subset([0]):
+        with pytest.raises(pr.DataError, match="lies in the source"):
+            pr.export(source, "list", other_name / "cat/a/b")
 
 
 def test_the_root_of_an_annotated_dataset_is_its_source(pets):

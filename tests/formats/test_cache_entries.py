@@ -40,6 +40,15 @@ def test_a_changed_source_replaces_its_entry(doubling, cache_dir):
     assert len(list(cache_dir.glob("*/0.npy"))) == 1
 
 
+def test_an_entry_that_is_in_use_keeps_its_values_and_goes_later(doubling, cache_dir):
+    old = CacheEntry(Recipe("test", [doubling.source], None, doubling.pieces))
+    doubling.source.write_bytes(bytes([3]))
+    assert (doubling.open(), old.arrays["x"].tolist()) == ([[3, 6]], [[1, 2], [2, 4]])
+    del old
+    doubling.open("other")
+    assert len(list(cache_dir.glob("*/0.npy"))) == 2
+
+
 @pytest.mark.parametrize("name", ["0.npy", "manifest.json"])
 @pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data[:-8] + b"\xff" * 8, None])
 def test_a_damaged_entry_is_rebuilt(doubling, cache_dir, name, damage):

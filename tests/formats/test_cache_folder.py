@@ -1,6 +1,7 @@
 """Which entries of the cache are removed, and ``paddle-readers cache``."""
 
 import re
+import sys
 
 import fsspec
 import numpy as np
@@ -104,6 +105,19 @@ def test_a_running_build_is_listed_and_left(cache_dir, capsys):
 
     assert CacheEntry(Recipe("test", [], None, pieces)).arrays["x"].tolist() == [1]
     assert "(being built)" in said[0] and "Left 1 running build" in said[1] and len(entries(cache_dir)) == 2
+
+
+def test_clearing_spares_the_arrays_of_a_running_program(cache_dir, capsys):
+    entry = CacheEntry(Recipe("test", [], None, one_piece))
+    CacheEntry(Recipe("other", [], None, one_piece))
+    said = command(capsys, "--clear")
+    assert entry.arrays["x"].tolist() == [0]
+    if sys.platform == "win32":
+        assert re.search(r"Removed 1 entry .* Left 1 entry .* that a running program has open", said)
+        assert CacheEntry(Recipe("test", [], None, pytest.fail)).arrays["x"].tolist() == [0]
+        del entry
+        command(capsys, "--clear")
+    assert entries(cache_dir) == set()
 
 
 def test_no_credential_is_stored(cache_dir, capsys, monkeypatch):

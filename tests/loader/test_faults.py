@@ -135,10 +135,10 @@ def test_stop_iteration_in_a_subclass_of_ours_does_not_end_its_reader():
         list(Mine({"n": range(3)}).reader()())
 
 
-@posix_only
 def test_a_killed_worker_is_reported_with_its_sample():
-    dataset = Made(8, lambda index: os.kill(os.getpid(), signal.SIGKILL) if index == 5 else index)
-    with nothing_left_running(), pytest.raises(pr.WorkerError, match=r"killed by SIGKILL.*loading sample 5\."):
+    dataset = Made(8, lambda index: psutil.Process().kill() if index == 5 else index)
+    fate = "exit code 15" if psutil.WINDOWS else "killed by SIGKILL"
+    with nothing_left_running(), pytest.raises(pr.WorkerError, match=rf"{fate}.*loading sample 5\."):
         list(pr.DataLoader(dataset, batch_size=2, num_workers=2))
 
 
@@ -151,7 +151,8 @@ def test_a_death_is_noticed_behind_a_stuck_worker():
 @pytest.mark.parametrize("worker_type", ["process", "thread"])
 def test_a_stuck_sample_times_out_and_is_named(worker_type):
     release = threading.Event()
-    dataset = Made(8, lambda index: release.wait() if index == 1 else index)
+    wait = release.wait if worker_type == "thread" else lambda: time.sleep(3600)
+    dataset = Made(8, lambda index: wait() if index == 1 else index)
     with pytest.raises(TimeoutError, match=r"timed out.*loading sample 1\."):
         list(pr.DataLoader(dataset, batch_size=2, num_workers=2, timeout=2, worker_type=worker_type))
     release.set()
@@ -215,8 +216,7 @@ STUCK = """
 """
 
 
-@posix_only
-@pytest.mark.parametrize("how", ["ctrl-c", "kill"])
+@pytest.mark.parametrize("how", [pytest.param("ctrl-c", marks=posix_only), "kill"])
 def test_workers_end_with_their_parent(tmp_path, how):
     def is_gone(process):
         try:
@@ -226,9 +226,9 @@ def test_workers_end_with_their_parent(tmp_path, how):
 
     command = write_script(tmp_path, STUCK)
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
-    with subprocess.Popen(
-        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **options
-    ) as parent:
+    if how == "ctrl-c":
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, **options) as parent:
         children = [psutil.Process(int(parent.stdout.readline())) for _ in range(2)]
         os.killpg(parent.pid, signal.SIGINT) if how == "ctrl-c" else parent.kill()
         wait_until(lambda: all(map(is_gone, children)))

@@ -98,9 +98,6 @@ def cause_of(make):
     return raised.value.__cause__
 
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the exceptions reach the worker by a fork")
-
-
 @pytest.mark.parametrize(
     "error",
     [

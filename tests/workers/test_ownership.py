@@ -49,10 +49,8 @@ def test_a_forked_child_is_refused_and_leaves_the_workers_unharmed(tmp_path, kin
 
 @pytest.mark.parametrize("processes", [False, True])
 def test_waiting_on_a_closed_pool_is_an_error(processes):
-    def wait(task):
-        (threading.Event() if processes else release).wait()
-
     release = threading.Event()
+    wait = (lambda task: threading.Event().wait()) if processes else (lambda task: release.wait())
     with Pool([wait], processes=processes) as pool:
         assert pool.is_ours
         unfinished = next(pool.submit_all([0]))

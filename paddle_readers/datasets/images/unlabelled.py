@@ -34,6 +34,8 @@ from paddle_readers.formats.storage import (
 
 Found = tuple[Root, list[str], Listing | None]
 
+_FROM_ANYWHERE = 'For any others, use pr.Dataset({"image": pr.Field(files, pr.decoders.Image(size))}).'
+
 
 class Images(ImageDataset):
     """The ``image`` and ``name`` of pictures without labels, such as a competition's test set.
@@ -102,7 +104,10 @@ def _among_paths(
         top = find_root([open_root(root, encoding)], names)
         return top, Pictures(top).names(names), None
     fulls = [os.path.abspath(os.path.expanduser(path)) for path in given]
-    shared = os.path.commonpath(list(set(map(os.path.dirname, fulls))))
+    try:
+        shared = os.path.commonpath(list(set(map(os.path.dirname, fulls))))
+    except ValueError:
+        raise DataError(f"The paths must lie on one drive. {_FROM_ANYWHERE}") from None
     names = [full[len(shared) :].lstrip(os.sep).replace(os.sep, "/") for full in fulls]
     return open_root(shared, encoding), names, None
 
@@ -112,7 +117,4 @@ def _among_urls(urls: list[Location], root: StrPath | None, encoding: str | None
     for top in urls[0].parents if root is None else [location_of(root)]:
         if all(folder.is_relative_to(top) for folder in folders):
             return open_root(top, encoding), [name_below(top, url) for url in urls], None
-    raise DataError(
-        "The URLs must lie below one folder, and share their credentials. For any others, use "
-        'pr.Dataset({"image": pr.Field(urls, pr.decoders.Image(size))}).'
-    )
+    raise DataError(f"The URLs must lie below one folder, and share their credentials. {_FROM_ANYWHERE}")

@@ -148,7 +148,8 @@ def location_of(path: StrPath, storage_options: StorageOptions = None) -> Locati
             raise DataError(f"A URL starts with {squeezed[1]}://. Pass it as a str: Path drops one of the slashes.")
         return Path(os.path.abspath(os.path.expanduser(path)))
     if start[1].lower() == "file":
-        return location_of(path[start.end() :])
+        rest = path[start.end() :]
+        return location_of(rest[1:] if os.path.splitdrive(rest[1:])[0].endswith(":") else rest)  # file:///C:/data
     if "::" in start[1] or re.search(r"::\w+://", path):
         raise DataError("URLs that are chained with :: are not read. Name a member as in s3://bucket/a.zip/train.csv.")
     url = _parsed(path, storage_options)

@@ -140,7 +140,7 @@ def test_many_objects_are_stamped_by_one_listing(folder):
 
 
 def test_other_kinds_of_url(tmp_path):
-    assert location_of(f"file://{tmp_path}") == tmp_path
+    assert location_of(f"file://{tmp_path}") == location_of(tmp_path.as_uri()) == tmp_path
     with pytest.raises(pr.DataError, match="chained"):
         find_files("zip://a.csv::memory://a.zip")
     with pytest.raises(OSError, match="Protocol not known: nosuch"):

@@ -1,0 +1,65 @@
+"""What only Windows has: drives, files that cannot be replaced, code pages, and workers behind TCP."""
+
+import os
+import socket
+import stat
+import subprocess
+import sys
+
+import pytest
+
+import paddle_readers as pr
+from paddle_readers.formats.atomic import replacing
+from paddle_readers.formats.storage import is_url, location_of
+from paddle_readers.workers.pool import Pool
+from tests.datasets.pictures import listed, packed, paint, shade
+from tests.support import COMMAND
+
+pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
+
+
+@pytest.fixture
+def pets(tmp_path):
+    return paint(tmp_path / "宠物", {"猫/1.png": 1, "狗/2.png": 2})
+
+
+@pytest.mark.parametrize("slash", ["\\", "/", "//"])
+def test_a_path_with_a_drive_is_no_url(pets, slash):
+    folder, archive = (slash.join(str(path).split("\\")) for path in (pets, packed(pets, "zip") / "宠物"))
+    assert not is_url(folder) and location_of(folder) == pets
+    assert pr.ImageFolder(folder).classes == pr.ImageFolder(archive).classes == pr.ImageFolder(pets).classes
+
+
+def test_a_list_may_hold_paths_with_a_drive(pets):
+    dataset = pr.ImageList(listed(pets, f"{pets / '猫/1.png'} 0\n狗\\2.png 1"))
+    assert [(shade(image), label) for image, label in dataset] == [(1, 0), (2, 1)]
+
+
+def test_pictures_on_two_drives_are_refused_with_a_way_out():
+    with pytest.raises(pr.DataError, match=r"one drive.*pr\.Field"):
+        pr.Images([r"C:\a\1.jpg", r"D:\a\2.jpg"])
+
+
+@pytest.mark.parametrize("is_open", [True, False], ids=["open", "read-only"])
+def test_a_file_that_cannot_be_replaced_is_named_and_nothing_is_left(tmp_path, is_open):
+    (path := tmp_path / "result.csv").write_bytes(b"old")
+    if not is_open:
+        path.chmod(stat.S_IREAD)
+    with open(path if is_open else os.devnull), pytest.raises(PermissionError) as raised, replacing(path) as file:
+        file.write(b"new")
+    assert (raised.value.filename, path.read_bytes(), os.listdir(tmp_path)) == (str(path), b"old", [path.name])
+
+
+@pytest.mark.parametrize(("code_page", "name"), [("cp1252", r"\u732b"), ("gbk", "猫")])
+def test_a_report_is_written_in_any_code_page(pets, code_page, name):
+    (pets / "猫/bad.png").write_bytes(b"no picture")
+    with open(report := pets.parent / "report.txt", "wb") as file:
+        done = subprocess.run([*COMMAND, "check", pets], stdout=file, env={**os.environ, "PYTHONIOENCODING": code_page})
+    assert done.returncode == 1 and name in report.read_text(code_page)
+
+
+def test_a_workers_socket_sends_each_piece_at_once(monkeypatch):
+    ours, theirs = socket.socketpair()
+    monkeypatch.setattr(socket, "socketpair", lambda: (ours, theirs))
+    with theirs.dup() as workers_end, Pool([abs], processes=True):
+        assert all(end.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY) for end in (ours, workers_end))
