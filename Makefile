@@ -3,15 +3,20 @@ PYTHON ?= python3
 VENV ?= .venv
 PADDLE ?= paddlepaddle
 DATA ?= benchmarks/data
+PYTHON310 ?= python3.10
+OLDEST ?= .venv-oldest
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-windows lint bench
+.PHONY: demo test test-oldest test-windows lint bench
 
 demo: $(VENV)/.base
 	$(BIN)/paddle-readers train mnist
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest $(ARGS)
+
+test-oldest: $(OLDEST)/.oldest
+	$(OLDEST)/bin/python -m pytest $(ARGS)
 
 test-windows:
 	.ci/windows -m pytest -m "not slow" $(ARGS)
@@ -32,4 +37,15 @@ $(VENV)/.base: pyproject.toml
 
 $(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.base
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+# The test tools are chosen to fit the lower bounds. Albumentations asks for a later numpy and OpenCV, so these go back last.
+$(OLDEST)/.oldest: UV = UV_PYTHON=$(OLDEST) $(OLDEST)/bin/uv --quiet pip
+$(OLDEST)/.oldest: pyproject.toml
+	$(PYTHON310) -m venv --clear $(OLDEST)
+	$(OLDEST)/bin/python -m pip install --quiet uv
+	$(UV) compile pyproject.toml --extra cpu --no-deps --resolution lowest-direct --output-file $(OLDEST)/exact.txt
+	sed -e '/^opencv/d' -e 's/^numpy==/numpy~=/' $(OLDEST)/exact.txt > $(OLDEST)/near.txt
+	$(UV) install --editable ".[cpu,test]" --constraint $(OLDEST)/near.txt
+	$(UV) install --no-deps --requirement $(OLDEST)/exact.txt
 	touch $@
