@@ -40,12 +40,13 @@ $(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.base
 	touch $@
 
 # The test tools are chosen to fit the lower bounds. Albumentations asks for a later numpy and OpenCV, so these go back last.
+# A later pyparsing warns about the old matplotlib's calls, and some tests allow no warning.
 $(OLDEST)/.oldest: UV = UV_PYTHON=$(OLDEST) $(OLDEST)/bin/uv --quiet pip
 $(OLDEST)/.oldest: pyproject.toml
 	$(PYTHON310) -m venv --clear $(OLDEST)
 	$(OLDEST)/bin/python -m pip install --quiet uv
 	$(UV) compile pyproject.toml --extra cpu --no-deps --resolution lowest-direct --output-file $(OLDEST)/exact.txt
 	sed -e '/^opencv/d' -e 's/^numpy==/numpy~=/' $(OLDEST)/exact.txt > $(OLDEST)/near.txt
-	$(UV) install --editable ".[cpu,test]" --constraint $(OLDEST)/near.txt
+	$(UV) install --editable ".[cpu,test]" "pyparsing<3.3" --constraint $(OLDEST)/near.txt
 	$(UV) install --no-deps --requirement $(OLDEST)/exact.txt
 	touch $@
