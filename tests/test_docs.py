@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = {str(page.relative_to(ROOT)): page for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 TEXTS = {name: page.read_text(encoding="utf-8") for name, page in PAGES.items()}
 
 
@@ -35,10 +36,15 @@ def test_links_lead_to_files_and_headings(name):
         assert not anchor or anchor in anchors(target.read_text(encoding="utf-8")), anchor
 
 
+def test_every_notebook_installs_in_the_same_way():
+    assert len({nbformat.read(notebook, as_version=4).cells[0].source for notebook in NOTEBOOKS}) == 1
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("notebook", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
-def test_a_notebook_runs_and_shows_a_picture(notebook, tmp_path, monkeypatch):
+@pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.name)
+def test_a_notebook_runs_outside_the_checkout_shows_a_picture_and_saves_weights(notebook, tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND")
     document = nbformat.read(notebook, as_version=4)
     nbclient.NotebookClient(document, timeout=500, resources={"metadata": {"path": tmp_path}}).execute()
     assert any("image/png" in output.get("data", {}) for cell in document.cells for output in cell.get("outputs", []))
+    assert "migrate" in notebook.name or any(tmp_path.rglob("*.pdparams"))
