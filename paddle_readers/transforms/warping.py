@@ -17,10 +17,16 @@ def warp(source: Pixels, target: Pixels, matrix: Matrix, colour: list[float], in
     """Fill one sample's ``(planes, height, width, depth)`` from another's."""
     import cv2
 
-    if source.dtype.char not in "Bfd":  # OpenCV lacks int64 and bool, but float64 holds any class number exactly.
+    # OpenCV 5 rounds positions in one way for uint8 and float32 of 1, 3 or 4 channels, and in another for the rest.
+    # A mask must get the same pixels as its image, whatever their types.
+    channels = len(source) * source.shape[3]
+    if interpolation == "nearest" and (source.dtype.char not in "Bf" or channels % MOST_DEPTH == 2):
+        _pick(source, target, matrix, colour)
+        return
+    if source.dtype.char not in "Bfd":  # OpenCV lacks int64 and bool.
         wide = np.empty(target.shape)
         warp(source.astype(np.float64), wide, matrix, colour, interpolation)
-        target[:] = wide if interpolation == "nearest" else to_dtype(wide, target.dtype)
+        target[:] = to_dtype(wide, target.dtype)
         return
     flags, size = getattr(cv2, f"INTER_{WARP_INTERPOLATIONS[interpolation]}"), target.shape[2:0:-1]
     is_affine = matrix[2].tolist() == [0, 0, 1]
@@ -32,6 +38,17 @@ def warp(source: Pixels, target: Pixels, matrix: Matrix, colour: list[float], in
         planes = slice(first, first + MOST_DEPTH)
         warped = move(cv2.merge(list(source[planes])), matrix, size, None, flags, cv2.BORDER_CONSTANT, colour[planes])
         cv2.split(warped, list(target[planes]))
+
+
+def _pick(source: Pixels, target: Pixels, matrix: Matrix, colour: list[float]) -> None:
+    """Warp the pixels' numbers, each as four bytes, and look the pixels up. Number 0 is the background."""
+    planes, height, width, depth = source.shape
+    numbers = np.arange(1, height * width + 1, dtype=np.uint32).reshape(1, height, width, 1)
+    picked = np.empty((1, *target.shape[1:3], 1), np.uint32)
+    warp(numbers.view(np.uint8), picked.view(np.uint8), matrix, [0] * 4, "nearest")
+    background = np.reshape(colour, (planes, 1, depth)).astype(source.dtype)
+    pixels = np.concatenate([background, source.reshape(planes, -1, depth)], axis=1)
+    pixels.take(picked[0, :, :, 0], axis=1, out=target, mode="clip")  # The default mode copies the result once more.
 
 
 def restore_joints(joints: Pixels, turned: Pixels, matrix: Matrix) -> None:

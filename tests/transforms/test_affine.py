@@ -26,6 +26,18 @@ def test_one_fill_value_is_for_every_channel():
     assert RandomRotation((45, 45), fill=200)(NOISE)[0, 0].tolist() == [200] * 3
 
 
+@pytest.mark.parametrize(("dtype", "channels"), [("int64", 1), ("float64", 3), ("uint8", 2), ("float32", 6)])
+def test_every_type_of_picture_gets_the_same_pixels(dtype, channels):
+    transform = RandomRotation((25, 25))
+    grey = np.random.default_rng(0).integers(1, 256, (200, 300, 1), np.uint8)
+    found = transform(np.repeat(grey, channels, axis=2).astype(dtype))
+    np.testing.assert_array_equal(found, np.repeat(transform(grey), channels, axis=2))
+
+
+def test_class_numbers_of_any_size_stay_exact():
+    assert np.unique(RandomRotation((25, 25))(np.full((9, 9), 2**62 + 1))).tolist() == [0, 2**62 + 1]
+
+
 def moved_by(transform, picture, role="joints"):
     dataset = pr.Dataset({"x": pr.Field(np.broadcast_to(picture, (300, *picture.shape)), role=role)})
     return [sample for (sample,) in dataset.transform(transform).reader(seed=0)()]

@@ -190,9 +190,11 @@ def test_each_mask_gets_its_own_padding(step, is_mapped):
         dataset = dataset.map(np.copy, name)
     for _, a, b, hot, inside in each(dataset, step):
         assert set(np.unique(inside)) <= {0, 1}
-        np.testing.assert_array_equal(a, np.where(inside, 1, 255))
-        np.testing.assert_array_equal(b, np.where(inside, 1, -1))
-        np.testing.assert_array_equal(hot, inside * (np.arange(6) == 1)[:, None, None])
+        for mask, padding in ((a, 255), (b, -1), (hot[1], 0)):
+            np.testing.assert_array_equal(mask, np.where(mask == 1, 1, padding))
+            # With OpenCV 5, the library rounds a position halfway between two pixels by the mask's type.
+            assert ((mask == 1) != inside).sum() <= 1
+        assert hot.shape[0] == 6 and not np.delete(hot, 1, axis=0).any()
 
 
 @pytest.mark.parametrize("is_mapped", [False, True])

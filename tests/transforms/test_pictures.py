@@ -112,7 +112,9 @@ def test_any_dtype_and_count_of_channels_is_kept(transform, dtype):
     [expected] = epoch(images(pixels).transform(transform))
     [found] = epoch(images(pixels.astype(dtype)).transform(transform))
     assert (found.dtype, found.shape[3]) == (dtype, 7)
-    np.testing.assert_allclose(found, expected, atol=1.1)
+    # OpenCV 5 blends uint8 and float32 at the exact position, and other types at the nearest 1/32 of a pixel.
+    is_coarser = dtype != "float32" and isinstance(transform, T.RandomRotation | T.RandomAffine | T.RandomPerspective)
+    np.testing.assert_allclose(found, expected, atol=9 if is_coarser else 1.1)
 
 
 @each

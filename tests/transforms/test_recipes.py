@@ -82,7 +82,7 @@ def test_randaugment_draws_each_of_its_operations_as_pillow_does_them():
         image,
     ]
     results = np.unique(many(NOISE, T.RandAugment(1, 15), 400), axis=0)
-    agreement = (abs(results[:, None].astype(int) - np.array(expected)) <= 1).mean(axis=(2, 3, 4))
+    agreement = (abs(results[:, None].astype(int) - np.stack(expected)) <= 1).mean(axis=(2, 3, 4))
     assert len(results) == len(expected) and agreement.max(axis=0).min() > 0.97
 
 
