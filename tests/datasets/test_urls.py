@@ -250,7 +250,7 @@ def test_cached_pictures_are_not_fetched_again(web, tmp_path):
 
 @pytest.mark.parametrize("method", ["fork", "spawn"] if hasattr(os, "fork") else ["spawn"])
 def test_worker_processes_read_urls_after_their_parent_has(servers, web, monkeypatch, method):
-    monkeypatch.setattr(multiprocessing, "get_start_method", lambda allow_none: method)
+    monkeypatch.setattr(multiprocessing, "get_start_method", lambda allow_none=False: method)
     s3, make = servers["s3"], MAKERS["ImageList"]
     dataset = make(f"{s3.url}/data", storage_options=s3.options()) + make(f"{web.url}/data.zip/data")
     expected = dataset.fetch(slice(None))[0]

@@ -54,7 +54,7 @@ def test_an_entry_with_a_photo_that_is_gone_is_removed(pets, cache_dir):
     before = pr.ImageFolder(pets, size=4).cache()
     (pets / "cat/02.png").unlink()
     pr.ImageFolder(pets, size=4).cache()
-    assert len(entries(cache_dir)) == 1 and before[1][0].max() * 255 == 2
+    assert len(entries(cache_dir)) == 1 and round(before[1][0].max() * 255) == 2
 
 
 def test_live_splits_folds_and_sizes_do_not_remove_each_other(pets, cache_dir):
