@@ -16,52 +16,52 @@ __version__ = "0.3.0"
 _SUBPACKAGES = ("decoders", "fluid", "reader", "transforms")
 _HOMES = {
     "COCO": "datasets.annotated.coco",
-    "CSVDataset": "datasets.csv",
+    "CSVDataset": "datasets.streams.csv",
     "DataError": "errors",
     "DataLoader": "loader.dataloader",
     "Dataset": "core.dataset",
     "Field": "core.field",
-    "FixedLengthRecordDataset": "datasets.records",
+    "FixedLengthRecordDataset": "datasets.streams.lines",
     "FormatError": "errors",
-    "GeneratorDataset": "datasets.generator",
-    "HDF5Dataset": "datasets.hdf5",
+    "GeneratorDataset": "datasets.mindspore.dataset",
+    "HDF5Dataset": "datasets.arrays.hdf5",
     "ImageFolder": "datasets.images",
     "ImageList": "datasets.images",
     "ImageTable": "datasets.images",
     "Images": "datasets.images",
     "IterableDataset": "core.stream",
-    "JSONLines": "datasets.json_lines",
+    "JSONLines": "datasets.streams.json_lines",
     "LabelMe": "datasets.annotated.labelme",
-    "MNIST": "datasets.mnist",
+    "MNIST": "datasets.arrays.mnist",
     "NTUDataLoaders": "loader.ntu",
-    "NTUDataset": "datasets.ntu",
+    "NTUDataset": "datasets.arrays.ntu",
     "OCRDetection": "datasets.annotated.ocr",
     "OCRRecognition": "datasets.annotated.ocr",
-    "Parquet": "datasets.parquet",
+    "Parquet": "datasets.streams.parquet",
     "SampleError": "errors",
     "SegmentationList": "datasets.images",
     "Source": "core.feeds.source",
     "StorageError": "errors",
-    "TableDataset": "datasets.table",
-    "TarShards": "datasets.tar_shards",
-    "TextLineDataset": "datasets.records",
-    "TextList": "datasets.text_list",
+    "TableDataset": "datasets.tables.table",
+    "TarShards": "datasets.streams.tar_shards",
+    "TextLineDataset": "datasets.streams.lines",
+    "TextList": "datasets.tables.text_list",
     "VOC": "datasets.annotated.voc",
-    "WeightDataset": "datasets.weight",
-    "WholeFileDataset": "datasets.whole_files",
+    "WeightDataset": "datasets.images.weight",
+    "WholeFileDataset": "datasets.streams.whole_files",
     "WorkerError": "errors",
     "YOLO": "datasets.annotated.yolo",
     "as_dataset": "core.combining",
     "batch": "reader.decorators",
     "check": "diagnose.check",
     "concat": "core.combining",
-    "decode_csv": "formats.decode_csv",
+    "decode_csv": "formats.csv.tensorflow",
     "export": "exporting.export",
     "from_reader": "reader.adapters",
     "get_worker_info": "core.worker_info",
     "mix": "core.combining",
     "pad_collate": "convert.padding",
-    "sample_data": "datasets.samples",
+    "sample_data": "datasets.samples.catalogue",
     "to_arrays": "convert.arrays",
     "to_reader": "reader.adapters",
     "to_tensors": "convert.tensors",
@@ -91,26 +91,26 @@ if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from paddle_readers.datasets.annotated.ocr import OCRRecognition as OCRRecognition
     from paddle_readers.datasets.annotated.voc import VOC as VOC
     from paddle_readers.datasets.annotated.yolo import YOLO as YOLO
-    from paddle_readers.datasets.csv import CSVDataset as CSVDataset
-    from paddle_readers.datasets.generator import GeneratorDataset as GeneratorDataset
-    from paddle_readers.datasets.hdf5 import HDF5Dataset as HDF5Dataset
+    from paddle_readers.datasets.arrays.hdf5 import HDF5Dataset as HDF5Dataset
+    from paddle_readers.datasets.arrays.mnist import MNIST as MNIST
+    from paddle_readers.datasets.arrays.ntu import NTUDataset as NTUDataset
     from paddle_readers.datasets.images import ImageFolder as ImageFolder
     from paddle_readers.datasets.images import ImageList as ImageList
     from paddle_readers.datasets.images import Images as Images
     from paddle_readers.datasets.images import ImageTable as ImageTable
     from paddle_readers.datasets.images import SegmentationList as SegmentationList
-    from paddle_readers.datasets.json_lines import JSONLines as JSONLines
-    from paddle_readers.datasets.mnist import MNIST as MNIST
-    from paddle_readers.datasets.ntu import NTUDataset as NTUDataset
-    from paddle_readers.datasets.parquet import Parquet as Parquet
-    from paddle_readers.datasets.records import FixedLengthRecordDataset as FixedLengthRecordDataset
-    from paddle_readers.datasets.records import TextLineDataset as TextLineDataset
-    from paddle_readers.datasets.samples import sample_data as sample_data
-    from paddle_readers.datasets.table import TableDataset as TableDataset
-    from paddle_readers.datasets.tar_shards import TarShards as TarShards
-    from paddle_readers.datasets.text_list import TextList as TextList
-    from paddle_readers.datasets.weight import WeightDataset as WeightDataset
-    from paddle_readers.datasets.whole_files import WholeFileDataset as WholeFileDataset
+    from paddle_readers.datasets.images.weight import WeightDataset as WeightDataset
+    from paddle_readers.datasets.mindspore.dataset import GeneratorDataset as GeneratorDataset
+    from paddle_readers.datasets.samples.catalogue import sample_data as sample_data
+    from paddle_readers.datasets.streams.csv import CSVDataset as CSVDataset
+    from paddle_readers.datasets.streams.json_lines import JSONLines as JSONLines
+    from paddle_readers.datasets.streams.lines import FixedLengthRecordDataset as FixedLengthRecordDataset
+    from paddle_readers.datasets.streams.lines import TextLineDataset as TextLineDataset
+    from paddle_readers.datasets.streams.parquet import Parquet as Parquet
+    from paddle_readers.datasets.streams.tar_shards import TarShards as TarShards
+    from paddle_readers.datasets.streams.whole_files import WholeFileDataset as WholeFileDataset
+    from paddle_readers.datasets.tables.table import TableDataset as TableDataset
+    from paddle_readers.datasets.tables.text_list import TextList as TextList
     from paddle_readers.diagnose.check import check as check
     from paddle_readers.errors import DataError as DataError
     from paddle_readers.errors import FormatError as FormatError
@@ -118,7 +118,7 @@ if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from paddle_readers.errors import StorageError as StorageError
     from paddle_readers.errors import WorkerError as WorkerError
     from paddle_readers.exporting.export import export as export
-    from paddle_readers.formats.decode_csv import decode_csv as decode_csv
+    from paddle_readers.formats.csv.tensorflow import decode_csv as decode_csv
     from paddle_readers.loader.dataloader import DataLoader as DataLoader
     from paddle_readers.loader.ntu import NTUDataLoaders as NTUDataLoaders
     from paddle_readers.reader.adapters import from_reader as from_reader

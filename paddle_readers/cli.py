@@ -134,7 +134,7 @@ def _migrate(arguments: argparse.Namespace) -> int:
 
 def _cache(arguments: argparse.Namespace) -> int:
     from paddle_readers.diagnose.cache_report import clear_entries, list_entries
-    from paddle_readers.formats.cache_folder import cache_root
+    from paddle_readers.formats.cache.folder import cache_root
 
     root = cache_root() if arguments.dir is None else arguments.dir.expanduser().resolve(strict=True)
     print(clear_entries(root) if arguments.clear else list_entries(root))

@@ -105,7 +105,7 @@ def test_the_installer_of_a_folder_brings_an_opencv_where_there_is_none(source, 
     (environment.site / "cv2").mkdir()  # What uninstalling one may leave.
     environment.python(source / "paddle_readers" / "install")
     assert environment.installed() == {"opencv-python-headless", "paddle-readers"}
-    environment.python("-c", "import paddle_readers.formats.pictures")
+    environment.python("-c", "import paddle_readers.formats.pictures.decoding")
 
 
 def test_the_installer_says_what_it_needs_when_the_project_is_not_around_it(source):

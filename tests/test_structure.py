@@ -21,14 +21,14 @@ _ACCESSING_CALL = re.compile(
 _ACCESSING_IMPORT = re.compile(r"(import|from) (fsspec|aiohttp|requests|urllib\.request|glob|tarfile|fileinput)\b.*")
 # These handle what the package itself has written, or the source code that `migrate` rewrites in place.
 _WITH_FILES_OF_THEIR_OWN = (
-    *("cli", "migrate.", "exporting.", "recipes.", "fluid.", "datasets.samples", "datasets.drawn_"),
-    *("formats.atomic", "formats.cache"),
+    *("cli", "install.", "migrate.", "exporting.", "recipes.", "fluid.", "datasets.samples."),
+    *("formats.atomic", "formats.cache."),
 )
 # These are given what storage has opened or read.
 _ON_BEHALF_OF_STORAGE = {
-    ("formats.hdf5", "h5py.File"),
-    ("formats.hdf5", "np.memmap"),
-    ("formats.npy", "zipfile.ZipFile"),
+    ("formats.arrays.hdf5", "h5py.File"),
+    ("formats.arrays.hdf5", "np.memmap"),
+    ("formats.arrays.npy", "zipfile.ZipFile"),
 }
 
 

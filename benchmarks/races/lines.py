@@ -12,7 +12,7 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 BATCH = 256
 WINDOW = 10_000
 THEIRS = ("paddle", "datasets")
-OURS = ("paddle_readers.datasets.json_lines", "paddle_readers.loader.dataloader")
+OURS = ("paddle_readers.datasets.streams.json_lines", "paddle_readers.loader.dataloader")
 
 
 def files(folder: Path, suffix: str = ".jsonl") -> list[str]:

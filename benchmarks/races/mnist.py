@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.race import Contender, Epoch, Race
 
 BATCH = 100
-OURS = ("paddle_readers.datasets.mnist", "paddle_readers.loader.dataloader")
+OURS = ("paddle_readers.datasets.arrays.mnist", "paddle_readers.loader.dataloader")
 
 
 def arrays(folder: Path):

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.race import Contender, Epoch, Race
 from benchmarks.races.lines import BATCH, THEIRS, WINDOW, files, hugging_face, numbers_of
 
-OURS = ("paddle_readers.datasets.parquet", "paddle_readers.loader.dataloader")
+OURS = ("paddle_readers.datasets.streams.parquet", "paddle_readers.loader.dataloader")
 
 
 def our_loader(source: Path | str, shuffle: bool = False) -> Epoch:

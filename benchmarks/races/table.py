@@ -11,7 +11,7 @@ from benchmarks.race import Contender, Epoch, Race
 BATCH = 1024
 WINDOW = 10_000
 DTYPES = ["int64", *["float32"] * 8, "int64"]
-OURS = ("paddle_readers.datasets.csv", "paddle_readers.loader.dataloader")
+OURS = ("paddle_readers.datasets.streams.csv", "paddle_readers.loader.dataloader")
 
 
 def files(folder: Path) -> list[str]:

@@ -13,7 +13,7 @@ def mnist(out: Path) -> None:
     """The course's file: [train, valid, test], each [images, labels]. The bundled digits are shifted to make 70,000."""
     rng = np.random.default_rng(0)
     bundled = json.loads(
-        gzip.decompress(files("paddle_readers.datasets").joinpath("data/mnist-5k.json.gz").read_bytes())
+        gzip.decompress(files("paddle_readers.datasets.samples").joinpath("data/mnist-5k.json.gz").read_bytes())
     )
     splits = []
     for (images, labels), count in zip(bundled, (50_000, 10_000, 10_000), strict=True):

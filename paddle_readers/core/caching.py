@@ -19,10 +19,10 @@ from paddle_readers.decoders.array import Array
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.pixels import Extent, PixelDecoder
 from paddle_readers.errors import DataError, StorageError, StrPath, warn
-from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe, Unwritable
-from paddle_readers.formats.cache_folder import digest
+from paddle_readers.formats.cache.entries import Arrays, CacheEntry, Recipe, Unwritable
+from paddle_readers.formats.cache.folder import digest
+from paddle_readers.formats.cache.ragged import RaggedRows, pack_rows
 from paddle_readers.formats.columns import Column, Values
-from paddle_readers.formats.ragged import RaggedRows, pack_rows
 from paddle_readers.formats.storage import Location, StoredFile, archive_at, is_file_value, location_of
 from paddle_readers.progress import progress_bar
 from paddle_readers.randomness import Indices

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from paddle_readers.cost import LIGHT
 from paddle_readers.decoders.base import Decoder
 from paddle_readers.decoders.casting import Shape, as_dtype, cast, paddle_safe, reshape, to_array
+from paddle_readers.formats.arrays.npy import read_npy
 from paddle_readers.formats.columns import Values
-from paddle_readers.formats.npy import read_npy
 from paddle_readers.formats.storage import is_file_value
 from paddle_readers.schema import Spec
 

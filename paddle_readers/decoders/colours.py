@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.decoders.casting import describe
 from paddle_readers.errors import DataError
-from paddle_readers.formats.colour_lists import read_colour_list
+from paddle_readers.formats.picture_lists.colours import read_colour_list
 
 Names = tuple[Any, ...] | None
 

@@ -70,7 +70,7 @@ class Image(PixelDecoder, cost=THREADED):
 
     def _measured(self, source: Any, name: str | None, *, later: bool) -> tuple[Any, Extent]:
         from paddle_readers.decoders.photos import open_photo, picture_in, read_photo  # Brings OpenCV and Pillow.
-        from paddle_readers.formats.pictures import extent_of
+        from paddle_readers.formats.pictures.decoding import extent_of
 
         picture, grey = picture_in(source, name), self.mode == "L"
         if later and self.size is None:

@@ -17,7 +17,7 @@ from paddle_readers.decoders.colours import ColourTable, colour_table
 from paddle_readers.decoders.pixels import Extent, PixelDecoder, Size, Span, checked_size, naming_the_file, pad, place
 from paddle_readers.decoders.scalars import Label
 from paddle_readers.errors import DataError, whole_number
-from paddle_readers.formats.npy import is_numpy_file, parse_npy
+from paddle_readers.formats.arrays.npy import is_numpy_file, parse_npy
 from paddle_readers.schema import Spec
 
 Map = NDArray[Any]

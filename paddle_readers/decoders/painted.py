@@ -10,7 +10,7 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from paddle_readers.errors import DataError
-from paddle_readers.formats.pictures import Jpeg, Pixels, extent_of, open_picture, upright_image
+from paddle_readers.formats.pictures.decoding import Jpeg, Pixels, extent_of, open_picture, upright_image
 
 Levels = tuple[NDArray[Any], float | None]
 """A number for each pixel, and the threshold that suits those numbers."""

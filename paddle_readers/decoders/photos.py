@@ -14,7 +14,14 @@ from paddle_readers.decoders.casting import describe
 from paddle_readers.decoders.pixels import Size, Span, pad, place
 from paddle_readers.decoders.resampling import decode_reduced, reduction_for, resize_exactly, resize_jpeg
 from paddle_readers.errors import DataError
-from paddle_readers.formats.pictures import Jpeg, Pixels, eight_bit_pixels, open_picture, to_eight_bits, upright_image
+from paddle_readers.formats.pictures.decoding import (
+    Jpeg,
+    Pixels,
+    eight_bit_pixels,
+    open_picture,
+    to_eight_bits,
+    upright_image,
+)
 
 # What is left for the filter to do after a reduced decoding. With less, fine detail would not be antialiased.
 _LEAST_SHRINKING = 2

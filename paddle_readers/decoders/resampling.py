@@ -16,7 +16,7 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from paddle_readers.decoders.pixels import Span
-from paddle_readers.formats.pictures import Jpeg, Pixels
+from paddle_readers.formats.pictures.decoding import Jpeg, Pixels
 
 _MOST_DETAIL = 20.0  # Photos with this much come out about 1.5/255 from Pillow's result.
 _WIDEST_BLUR = 3.0  # In source pixels for each of the result; past this, Pillow is the faster.

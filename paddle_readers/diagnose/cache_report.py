@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from paddle_readers.diagnose.report import counted
 from paddle_readers.errors import printable
-from paddle_readers.formats.cache_folder import Stored, stored_in
+from paddle_readers.formats.cache.folder import Stored, stored_in
 
 
 def list_entries(root: Path) -> str:

@@ -99,7 +99,7 @@ class MaskChecks:
 
 def _have_one_frame(raws: list[Any]) -> bool:
     """Tell from their headers that files have one size and turn, which spares decoding them again."""
-    from paddle_readers.formats.frames import read_frame  # Brings Pillow and OpenCV.
+    from paddle_readers.formats.pictures.frames import read_frame  # Brings Pillow and OpenCV.
 
     with suppress(OSError, ValueError):  # Such as a .npy file.
         return all(map(is_file_value, raws)) and len(set(map(read_frame, raws))) <= 1

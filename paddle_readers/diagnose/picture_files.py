@@ -17,7 +17,7 @@ from paddle_readers.diagnose.report import Problem, counted, listing
 from paddle_readers.diagnose.stored import stored, stored_path
 from paddle_readers.display.classes import class_field
 from paddle_readers.errors import StorageError
-from paddle_readers.formats.jpeg import bare_jpeg
+from paddle_readers.formats.pictures.jpeg import bare_jpeg
 from paddle_readers.formats.storage import is_file_value, read_contents
 from paddle_readers.schema import Spec
 
@@ -77,7 +77,7 @@ class PictureFiles:
 
     def tally(self, batch: Batch, ids: NDArray[Any]) -> PictureTally:
         """Read the files of a loaded batch again, since transforms would hide that two are the same."""
-        from paddle_readers.formats.jpeg_damage import has_unused_bytes  # Brings simplejpeg.
+        from paddle_readers.formats.pictures.jpeg_damage import has_unused_bytes  # Brings simplejpeg.
 
         tally, labels = PictureTally(), batch.columns.get(self.label or "")
         for position, index in enumerate(ids.tolist()):

@@ -15,8 +15,8 @@ from paddle_readers.core.combining import as_dataset
 from paddle_readers.core.dataset import Dataset, view_of
 from paddle_readers.core.foreign import defines, is_reader, is_stream
 from paddle_readers.datasets.images import ImageFolder, Images
-from paddle_readers.datasets.json_lines import JSONLines
-from paddle_readers.datasets.recognition import open_path
+from paddle_readers.datasets.recognition.paths import open_path
+from paddle_readers.datasets.streams.json_lines import JSONLines
 from paddle_readers.diagnose.picture_files import PictureFiles
 from paddle_readers.errors import DataError, StrPath, printable
 from paddle_readers.formats.storage import (

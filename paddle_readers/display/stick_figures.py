@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.display.exhibits import Exhibit
 from paddle_readers.errors import DataError
-from paddle_readers.formats.clips import as_bodies
+from paddle_readers.formats.arrays.clips import as_bodies
 
 _FRAMES = 7
 _BODY_COLOURS = ("tab:blue", "tab:orange")

@@ -13,9 +13,9 @@ import PIL.ExifTags
 import PIL.Image
 
 from paddle_readers.decoders.pixels import Extent, Size, naming_the_file
-from paddle_readers.formats.ids import is_image_name
-from paddle_readers.formats.pictures import UNTURNED, Jpeg, Pixels, eight_bit_pixels, extent_of, open_picture
-from paddle_readers.formats.tiff import tiff_tags
+from paddle_readers.formats.picture_lists.ids import is_image_name
+from paddle_readers.formats.pictures.decoding import UNTURNED, Jpeg, Pixels, eight_bit_pixels, extent_of, open_picture
+from paddle_readers.formats.pictures.tiff import tiff_tags
 
 # What every build of OpenCV decodes. A picture that Pillow has turned has no format.
 _SUFFIXES = {"JPEG": ".jpg", "PNG": ".png", "BMP": ".bmp", "WEBP": ".webp", "TIFF": ".tif", "PPM": ".ppm"}

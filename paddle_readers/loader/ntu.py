@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from paddle_readers.datasets.ntu import FILE_NAMES, NTUDataset
+from paddle_readers.datasets.arrays.ntu import FILE_NAMES, NTUDataset
 from paddle_readers.errors import DataError, StrPath, whole_number
 from paddle_readers.formats.storage import StorageOptions, existing, is_folder
 from paddle_readers.loader.dataloader import DataLoader

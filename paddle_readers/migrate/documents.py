@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from paddle_readers.errors import FormatError
-from paddle_readers.formats.encodings import encoding_of
+from paddle_readers.formats.text.encodings import encoding_of
 from paddle_readers.migrate.cell import Cell
 
 _JSON = json.JSONDecoder(strict=False)

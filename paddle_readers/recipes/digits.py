@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import DataError
-from paddle_readers.formats.mnist_json import SIDE
+from paddle_readers.formats.arrays.mnist_json import SIDE
 from paddle_readers.transforms import Resize
 
 _BOX = 20  # MNIST's digits fit a box of this side, and have their centre of mass in the picture's middle.

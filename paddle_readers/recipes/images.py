@@ -11,9 +11,9 @@ from paddle_readers import transforms
 from paddle_readers._paddle import paddle
 from paddle_readers.core.dataset import Dataset
 from paddle_readers.core.splitting import split_rows
-from paddle_readers.datasets.image_dataset import ImageDataset
 from paddle_readers.datasets.images import ImageFolder, ImageList, ImageTable
-from paddle_readers.datasets.recognition import recognise
+from paddle_readers.datasets.images.base import ImageDataset
+from paddle_readers.datasets.recognition.paths import recognise
 from paddle_readers.decoders import Image
 from paddle_readers.errors import DataError
 from paddle_readers.formats.csv.schema import SUFFIXES as TABLE_SUFFIXES

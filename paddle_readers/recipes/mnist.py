@@ -13,8 +13,8 @@ import numpy as np
 from paddle_readers import reader
 from paddle_readers._paddle import paddle
 from paddle_readers.convert.tensors import to_tensors
-from paddle_readers.datasets.mnist import MNIST
-from paddle_readers.datasets.samples import sample_data
+from paddle_readers.datasets.arrays.mnist import MNIST
+from paddle_readers.datasets.samples.catalogue import sample_data
 from paddle_readers.decoders import Image
 from paddle_readers.loader.dataloader import DataLoader
 from paddle_readers.loader.state import Identity, Position, State

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from paddle_readers._paddle import paddle
-from paddle_readers.datasets.ntu import NTUDataset
-from paddle_readers.datasets.samples import sample_data
+from paddle_readers.datasets.arrays.ntu import NTUDataset
+from paddle_readers.datasets.samples.catalogue import sample_data
 from paddle_readers.loader.dataloader import DataLoader
 from paddle_readers.recipes.classifying import accuracy, cross_entropy
 from paddle_readers.recipes.loop import Experiment, epochs_for

@@ -9,8 +9,8 @@ import numpy as np
 
 from paddle_readers._paddle import paddle
 from paddle_readers.errors import DataError, FormatError
+from paddle_readers.formats.arrays.weights import NAME_TABLE, read_weights
 from paddle_readers.formats.storage import Location
-from paddle_readers.formats.weights import NAME_TABLE, read_weights
 
 _LEAST_SIZES = {"inception_v3": 75}  # Below this it computes on empty arrays, and raises nothing.
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from paddle_readers._paddle import paddle
-from paddle_readers.datasets.samples import sample_data
-from paddle_readers.datasets.weight import WeightDataset, kg_of, open_weight_folder
+from paddle_readers.datasets.images.weight import WeightDataset, kg_of, open_weight_folder
+from paddle_readers.datasets.samples.catalogue import sample_data
 from paddle_readers.decoders import Image
 from paddle_readers.errors import DataError, warn
 from paddle_readers.formats.storage import Location, open_root

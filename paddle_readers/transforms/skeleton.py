@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.cost import KEYED, LIGHT
 from paddle_readers.errors import DataError, whole_number
-from paddle_readers.formats.clips import Clips, as_bodies, present_rows
+from paddle_readers.formats.arrays.clips import Clips, as_bodies, present_rows
 from paddle_readers.formats.columns import Values
 from paddle_readers.randomness import Draws, derive
 from paddle_readers.transforms.arguments import number_in

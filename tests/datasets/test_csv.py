@@ -9,7 +9,7 @@ import paddle
 import pytest
 
 import paddle_readers as pr
-from paddle_readers.datasets.csv import open_text_target
+from paddle_readers.datasets.streams.csv import open_text_target
 
 TABLE = 'code,name,kg,age\n007,NA,1.5,3\n012,"two\nlines",20.25,4\n'
 ROWS = [("007", "NA", 1.5, 3), ("012", "two\nlines", 20.25, 4)]

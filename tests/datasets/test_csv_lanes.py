@@ -12,7 +12,7 @@ from paddle_readers.formats.csv.layout import Options
 from paddle_readers.formats.csv.reader import Chunk, TypedReader
 from paddle_readers.formats.csv.schema import Schema
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.text import TextFile
+from paddle_readers.formats.text.lines import TextFile
 from tests.servers import WebServer
 
 CELL = st.sampled_from(["1", "23", "4.5", "", "猫", '"a\nb"', '"a\r\n\n,b"', '"x""\ny"', '"', 'a"', '"4"5'])

@@ -6,7 +6,7 @@ import paddle
 import pytest
 
 import paddle_readers as pr
-from paddle_readers.datasets import generator
+from paddle_readers.datasets.mindspore import dataset as generator
 from tests.support import Made, failing_at, firsts, flat, plain
 
 

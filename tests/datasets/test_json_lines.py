@@ -11,7 +11,7 @@ from paddle_readers.formats.json_lines import columns as json_columns
 from paddle_readers.formats.json_lines.columns import Chunk, Columns
 from paddle_readers.formats.json_lines.files import records_of
 from paddle_readers.formats.marks import Piece
-from paddle_readers.formats.text import TextFile
+from paddle_readers.formats.text.lines import TextFile
 
 pytestmark = pytest.mark.filterwarnings("ignore:Skipped")
 

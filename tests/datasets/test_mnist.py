@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import paddle_readers as pr
-from paddle_readers.formats import inflating, json_arrays
-from paddle_readers.formats.mnist_json import SPLITS, read_mnist_json
+from paddle_readers.formats import inflating
+from paddle_readers.formats.arrays import json_arrays
+from paddle_readers.formats.arrays.mnist_json import SPLITS, read_mnist_json
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (12, 784)) * (np.arange(784) % 5 == 0)
 

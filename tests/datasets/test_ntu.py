@@ -92,7 +92,7 @@ def test_each_split_follows_the_per_frame_reference(path, arrays, mode, merge_va
     ids=["gzip", "big-endian doubles", "separate axes", "st-gcn", "bodies first"],
 )
 def test_other_layouts_and_counts_are_read_piece_by_piece(tmp_path, monkeypatch, arrange, storage):
-    monkeypatch.setattr("paddle_readers.formats.hdf5._PIECE_BYTES", 40_000)
+    monkeypatch.setattr("paddle_readers.formats.arrays.hdf5._PIECE_BYTES", 40_000)
     arrays = make_arrays(frames=40, joints=18, classes=120)
     x, y = arrays["x"], arrays["y"]
     with h5py.File(tmp_path / "kinetics.h5", "w") as file:
@@ -161,7 +161,7 @@ def test_views_pickles_and_both_loaders_agree(path):
 def test_the_clips_are_read_once_and_again_when_the_file_changes(path, arrays, cache_dir, monkeypatch):
     before = pr.NTUDataset(path, "valid")[0][0]
     with monkeypatch.context() as patch:
-        patch.setattr("paddle_readers.formats.ntu.present_rows", None)
+        patch.setattr("paddle_readers.formats.arrays.ntu.present_rows", None)
         assert len(pr.NTUDataset(path, "valid", seg=5)) == 4
     os.utime(write(path, {**arrays, "valid_x": 2 * arrays["valid_x"]}), (1, 1))
     np.testing.assert_array_equal(pr.NTUDataset(path, "valid")[0][0], 2 * before)
@@ -210,7 +210,7 @@ def changed(array, place, value):
     ],
 )
 def test_a_fault_in_the_file_is_named(tmp_path, arrays, monkeypatch, key, spoil, message):
-    monkeypatch.setattr("paddle_readers.formats.hdf5._PIECE_BYTES", 200_000)
+    monkeypatch.setattr("paddle_readers.formats.arrays.hdf5._PIECE_BYTES", 200_000)
     array = arrays.pop(key)
     path = write(tmp_path / "bad.h5", arrays if spoil is None else {**arrays, key: spoil(array)})
     with pytest.raises(pr.FormatError, match=message) as caught:

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import paddle_readers as pr
-from paddle_readers.datasets.recognition import open_path
+from paddle_readers.datasets.recognition.paths import open_path
 from paddle_readers.formats.parquet import groups
 from paddle_readers.formats.parquet.footers import Footer
 from tests.support import plain

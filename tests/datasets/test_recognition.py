@@ -11,7 +11,7 @@ from PIL import Image
 
 import paddle_readers as pr
 from paddle_readers.cli import main
-from paddle_readers.datasets.recognition import open_path, recognise
+from paddle_readers.datasets.recognition.paths import open_path, recognise
 from tests.datasets.pictures import listed, packed, paint, pairs
 from tests.exporting import sources
 from tests.exporting.sources import REGIONS, put

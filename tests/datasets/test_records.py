@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import paddle_readers as pr
-from paddle_readers.formats import records
+from paddle_readers.formats.arrays import fixed_length
 
 
 def test_lines_come_with_keys_and_without_each_files_header(tmp_path):
@@ -37,7 +37,7 @@ def test_batches_of_lines_go_into_decode_csv(tmp_path):
 
 @given(sizes=st.tuples(*[st.integers(0, 9)] * 3), size=st.integers(1, 9), pack=st.sampled_from([bytes, gzip.compress]))
 def test_records_lie_between_header_and_footer(tmp_path, monkeypatch, sizes, size, pack):
-    monkeypatch.setattr(records, "BLOCK_BYTES", 16)
+    monkeypatch.setattr(fixed_length, "BLOCK_BYTES", 16)
     count, header, footer = sizes
     expected = np.arange(count * size, dtype=np.uint8).reshape(count, size)
     path = tmp_path / "a.bin"

@@ -143,7 +143,7 @@ def test_large_labels_can_be_exact(write):
 def test_a_table_is_never_held_twice(write, monkeypatch):
     path = write(("0.25," * 30 + "cat\n") * 50_000)
     monkeypatch.setattr("paddle_readers.formats.csv.reader.BLOCK_BYTES", 1 << 17)
-    monkeypatch.setattr("paddle_readers.datasets.scaling._CELLS_AT_ONCE", 1 << 15)
+    monkeypatch.setattr("paddle_readers.datasets.tables.scaling._CELLS_AT_ONCE", 1 << 15)
     load = pr.TableDataset
     tracemalloc.start()
     try:
@@ -163,7 +163,7 @@ def test_a_bad_label_is_found_in_a_later_file(write, tmp_path):
 
 @pytest.mark.parametrize("kind", ["standard", "minmax"])
 def test_scaling_agrees_with_numpy_and_its_statistics_survive_json(kind, monkeypatch):
-    monkeypatch.setattr("paddle_readers.datasets.scaling._CELLS_AT_ONCE", 20)
+    monkeypatch.setattr("paddle_readers.datasets.tables.scaling._CELLS_AT_ONCE", 20)
     values = np.random.default_rng(0).normal([5, -300, 1e4, 0], [1, 50, 0.1, 1], (50, 4)).astype(np.float32)
     table = pr.TableDataset(pandas.DataFrame(values, columns=list("abcy")))
     train, test = table.split([0.8, 0.2])

@@ -8,7 +8,7 @@ import pandas
 import pytest
 
 import paddle_readers as pr
-from paddle_readers.datasets.text_list import open_text_list
+from paddle_readers.datasets.tables.text_list import open_text_list
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:No ccache found", "ignore:Skipped")
 

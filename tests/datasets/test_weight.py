@@ -6,7 +6,7 @@ import PIL.Image
 import pytest
 
 import paddle_readers as pr
-from paddle_readers.datasets.drawn_weight import draw
+from paddle_readers.datasets.samples.weight import draw
 
 HEADER = "id,post,sex,age,height,Weight (kg),Image\n"
 

@@ -14,7 +14,7 @@ from pycocotools.cocoeval import COCOeval
 
 import paddle_readers as pr
 from paddle_readers.cli import main
-from paddle_readers.datasets.recognition import open_path
+from paddle_readers.datasets.recognition.paths import open_path
 from tests.datasets.annotated.drawn import found_box, painted
 from tests.datasets.pictures import packed
 from tests.exporting import sources

@@ -11,8 +11,8 @@ import pytest
 
 import paddle_readers as pr
 from paddle_readers.formats import inflating
-from paddle_readers.formats.idx import read_idx
-from paddle_readers.formats.npy import read_npy
+from paddle_readers.formats.arrays.idx import read_idx
+from paddle_readers.formats.arrays.npy import read_npy
 from paddle_readers.recipes.checkpoint import Checkpoint
 
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from paddle_readers.formats.cache import CacheEntry, Recipe
+from paddle_readers.formats.cache.entries import CacheEntry, Recipe
 
 
 class Doubling:

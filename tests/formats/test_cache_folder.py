@@ -10,7 +10,7 @@ import pytest
 
 import paddle_readers as pr
 from paddle_readers.cli import main
-from paddle_readers.formats.cache import CacheEntry, Recipe
+from paddle_readers.formats.cache.entries import CacheEntry, Recipe
 from paddle_readers.formats.storage import Stamp, location_of
 
 DEAD_BUILD = f"decoded-{'a' * 24}-{'b' * 24}.partial"
@@ -121,7 +121,7 @@ def test_clearing_spares_the_arrays_of_a_running_program(cache_dir, capsys):
 
 
 def test_no_credential_is_stored(cache_dir, capsys, monkeypatch):
-    monkeypatch.setattr("paddle_readers.formats.cache.stamps_of", lambda sources: [Stamp(1, "v")])
+    monkeypatch.setattr("paddle_readers.formats.cache.entries.stamps_of", lambda sources: [Stamp(1, "v")])
     url = location_of("http://ann:secret@127.0.0.1:9/a.csv?token=secret", {"key": "secret"})
     CacheEntry(Recipe("test", [url], None, one_piece))
     assert "  http://127.0.0.1:9/a.csv\n" in command(capsys)

@@ -11,7 +11,7 @@ from paddle_readers.formats.csv.columns import INT64, ColumnType, declared_types
 from paddle_readers.formats.csv.layout import Layout
 from paddle_readers.formats.csv.numbers import NumberStyle
 from paddle_readers.formats.csv.rows import WHITESPACE, Dialect
-from paddle_readers.formats.text import TextFile
+from paddle_readers.formats.text.lines import TextFile
 
 ODD = ["", " ", "007", "0x1F", "+5", "-0", " 7 ", "1.5", "1,5", "1e3", "nan", "-inf", "NA", " NA", "猫", "9" * 20]
 QUOTED = [

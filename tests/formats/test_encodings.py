@@ -1,6 +1,6 @@
 import pytest
 
-from paddle_readers.formats.encodings import announced_encoding
+from paddle_readers.formats.text.encodings import announced_encoding
 
 SIMPLIFIED = ["姓名,年龄", "张三,18\n李四,20", "苹果.jpg 0", "男\n女", "北京\n上海\n深圳", "这部电影很好看,1", "鸢尾花"]
 TRADITIONAL = ["姓名,年齡", "張三,18\n李四,20", "蘋果.jpg 0", "台北\n高雄", "這部電影很好看,1"]

@@ -8,7 +8,7 @@ from hypothesis.extra import numpy as arrays
 
 from paddle_readers.decoders import Array
 from paddle_readers.errors import FormatError
-from paddle_readers.formats.npy import read_npy
+from paddle_readers.formats.arrays.npy import read_npy
 
 
 def saved(*values, save=np.save):

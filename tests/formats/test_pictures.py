@@ -8,7 +8,7 @@ import pytest
 
 import paddle_readers as pr
 from paddle_readers.decoders import Image
-from paddle_readers.formats.pictures import open_picture
+from paddle_readers.formats.pictures.decoding import open_picture
 
 PHOTO = cv2.resize(np.random.default_rng(0).integers(0, 256, (40, 50, 3), np.uint8), (203, 157))
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import paddle_readers as pr
-from paddle_readers.formats.table import read_table
+from paddle_readers.formats.csv.cells import read_table
 
 CELL = st.text("ab 07,;\t|\"'\n\r猫é", max_size=6)
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import paddle_readers as pr
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.text import MAX_LINE_BYTES, Lines, TextFile, read_lines, split_lines
+from paddle_readers.formats.text.lines import MAX_LINE_BYTES, Lines, TextFile, read_lines, split_lines
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*which is a guess")
 

@@ -11,7 +11,7 @@ from paddle_readers.core.rows.pairing import Pairing
 from paddle_readers.core.rows.table import Table
 from paddle_readers.core.rows.view import View
 from paddle_readers.datasets.annotated.rows import Annotated
-from paddle_readers.datasets.image_dataset import ImageDataset
+from paddle_readers.datasets.images.base import ImageDataset
 from paddle_readers.decoders import Image
 from paddle_readers.formats.annotations.objects import Annotations
 from paddle_readers.schema import OBJECT_SPECS, Spec

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from paddle_readers.core.field import Field
 from paddle_readers.datasets.annotated.base import AnnotatedDataset, boxes_and_labels
 from paddle_readers.datasets.annotated.marked import Marked, require_sound
-from paddle_readers.datasets.image_dataset import explains_transform
 from paddle_readers.datasets.images.arguments import sized
+from paddle_readers.datasets.images.base import explains_transform
 from paddle_readers.decoders import Image, Label, Mask
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.decoders.scalars import warn_of_lookalikes
@@ -20,9 +20,9 @@ from paddle_readers.errors import DataError, StrPath, warn
 from paddle_readers.formats.annotations.labelme import LabelMeAnnotations
 from paddle_readers.formats.annotations.masks import draw_mask
 from paddle_readers.formats.columns import Column, Values
-from paddle_readers.formats.encodings import checked_encoding
-from paddle_readers.formats.frames import read_frame
+from paddle_readers.formats.pictures.frames import read_frame
 from paddle_readers.formats.storage import StorageOptions, with_options
+from paddle_readers.formats.text.encodings import checked_encoding
 from paddle_readers.randomness import Indices
 
 _IGNORED = 255  # As in labelme's own masks, and as PaddleSeg expects.

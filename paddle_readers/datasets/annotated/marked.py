@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from paddle_readers.decoders.casting import NoTexts
 from paddle_readers.formats.annotations.objects import Annotations, Objects
-from paddle_readers.formats.frames import Frame, read_frame
+from paddle_readers.formats.pictures.frames import Frame, read_frame
 from paddle_readers.randomness import Indices
 
 

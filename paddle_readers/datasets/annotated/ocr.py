@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from paddle_readers.core.field import Field
 from paddle_readers.cost import LIGHT
 from paddle_readers.datasets.annotated.base import AnnotatedDataset
-from paddle_readers.datasets.image_dataset import ImageDataset, explains_transform
 from paddle_readers.datasets.images.arguments import sized
+from paddle_readers.datasets.images.base import ImageDataset, explains_transform
 from paddle_readers.decoders import Decoder, Image, Text
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import FormatError, StrPath

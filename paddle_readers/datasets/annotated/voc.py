@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from paddle_readers.datasets.annotated.base import AnnotatedDataset, boxes_and_labels
-from paddle_readers.datasets.image_dataset import explains_transform
 from paddle_readers.datasets.images.arguments import sized
+from paddle_readers.datasets.images.base import explains_transform
 from paddle_readers.decoders import Image, Label
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.decoders.scalars import warn_of_lookalikes

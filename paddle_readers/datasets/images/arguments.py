@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TypeVar
 
-from paddle_readers.datasets.image_dataset import TRANSFORM_ADVICE
+from paddle_readers.datasets.images.base import TRANSFORM_ADVICE
 from paddle_readers.decoders import Image, Mask
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError

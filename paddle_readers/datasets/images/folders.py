@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.core.field import Field
-from paddle_readers.datasets.image_dataset import ImageDataset, explains_transform
 from paddle_readers.datasets.images.arguments import sized
+from paddle_readers.datasets.images.base import ImageDataset, explains_transform
 from paddle_readers.datasets.images.layouts import Tree
 from paddle_readers.decoders import Image, Label
 from paddle_readers.decoders.pixels import Size

@@ -11,7 +11,7 @@ from typing import Any
 from paddle_readers.decoders.scalars import warn_of_lookalikes
 from paddle_readers.errors import FormatError, warn
 from paddle_readers.formats.annotations.folder_signs import signs_in
-from paddle_readers.formats.ids import is_image_name
+from paddle_readers.formats.picture_lists.ids import is_image_name
 from paddle_readers.formats.storage import Root
 
 _SPLITS = ("train(?:ing|val)?|训练集?", "val|valid|validation|eval|dev|验证集?", "test(?:ing)?|测试集?")

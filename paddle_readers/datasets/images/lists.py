@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.core.field import Field
-from paddle_readers.datasets.image_dataset import ImageDataset, explains_transform
 from paddle_readers.datasets.images.arguments import sized
+from paddle_readers.datasets.images.base import ImageDataset, explains_transform
 from paddle_readers.datasets.images.labels import NUMBER, number_labels
 from paddle_readers.decoders import Image, Label
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath, warn
 from paddle_readers.formats.annotations.signs import sign_of_file
-from paddle_readers.formats.ids import is_image_name
-from paddle_readers.formats.lists import ListFile, read_list
+from paddle_readers.formats.picture_lists.ids import is_image_name
+from paddle_readers.formats.picture_lists.lines import ListFile, read_list
 from paddle_readers.formats.storage import FileColumn, StorageOptions, is_plain_file, with_options
 
 _SEVERAL_CELLS = re.compile(rf"\t|[,;|]\S|^{NUMBER},? | {NUMBER}$")

@@ -9,16 +9,16 @@ from dataclasses import replace
 from typing import Any
 
 from paddle_readers.core.field import Field
-from paddle_readers.datasets.image_dataset import ImageDataset, explains_transform
 from paddle_readers.datasets.images.arguments import sized
+from paddle_readers.datasets.images.base import ImageDataset, explains_transform
 from paddle_readers.datasets.images.labels import NUMBERS
 from paddle_readers.decoders import Image, Mask
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.annotations.layout import read_classes
-from paddle_readers.formats.ids import portable
-from paddle_readers.formats.lists import ListFile, read_list
-from paddle_readers.formats.pairs import match_by_stem
+from paddle_readers.formats.picture_lists.ids import portable
+from paddle_readers.formats.picture_lists.lines import ListFile, read_list
+from paddle_readers.formats.picture_lists.pairs import match_by_stem
 from paddle_readers.formats.storage import (
     IMAGE_SUFFIXES,
     FileColumn,

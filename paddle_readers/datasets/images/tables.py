@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from paddle_readers.core.field import Field
-from paddle_readers.datasets.image_dataset import ImageDataset, explains_transform
 from paddle_readers.datasets.images.arguments import sized
+from paddle_readers.datasets.images.base import ImageDataset, explains_transform
 from paddle_readers.datasets.images.labels import number_labels
 from paddle_readers.decoders import Image, Label, Number
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath
+from paddle_readers.formats.csv.cells import Table
 from paddle_readers.formats.csv.layout import Header, Options
 from paddle_readers.formats.csv.numbers import LEADING_ZERO
 from paddle_readers.formats.csv.schema import Selection, as_columns
-from paddle_readers.formats.id_tables import read_id_table
-from paddle_readers.formats.ids import is_image_name
+from paddle_readers.formats.picture_lists.ids import is_image_name
+from paddle_readers.formats.picture_lists.tables import read_id_table
 from paddle_readers.formats.storage import FileColumn, StorageOptions, with_options
-from paddle_readers.formats.table import Table
 
 
 class ImageTable(ImageDataset):

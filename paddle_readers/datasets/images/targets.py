@@ -12,12 +12,12 @@ from paddle_readers.datasets.images.lists import ImageList
 from paddle_readers.datasets.images.segmentation import SegmentationList
 from paddle_readers.datasets.images.tables import ImageTable
 from paddle_readers.datasets.images.unlabelled import Images
-from paddle_readers.datasets.weight import open_weight_folder
+from paddle_readers.datasets.images.weight import open_weight_folder
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.csv.schema import SUFFIXES
-from paddle_readers.formats.id_tables import read_id_table
-from paddle_readers.formats.ids import Search, is_image_name, possible_ids, spread
-from paddle_readers.formats.lists import read_list, split_entry
+from paddle_readers.formats.picture_lists.ids import Search, is_image_name, possible_ids, spread
+from paddle_readers.formats.picture_lists.lines import read_list, split_entry
+from paddle_readers.formats.picture_lists.tables import read_id_table
 from paddle_readers.formats.storage import (
     Location,
     Root,
@@ -28,7 +28,7 @@ from paddle_readers.formats.storage import (
     open_root,
     plain_suffix,
 )
-from paddle_readers.formats.text import TextFile, split_lines
+from paddle_readers.formats.text.lines import TextFile, split_lines
 
 _OTHER_ZIPS = (".npz", ".xlsx", ".docx", ".pptx", ".ods")
 _LABELS_FILE = re.compile(r"(train_?(labels?|list)?|labels?)\.(csv|tsv)|train(_list)?\.txt", re.IGNORECASE)

@@ -6,15 +6,15 @@ import os
 from collections.abc import Iterable
 
 from paddle_readers.core.field import Field
-from paddle_readers.datasets.image_dataset import ImageDataset, explains_transform
 from paddle_readers.datasets.images.arguments import sized
+from paddle_readers.datasets.images.base import ImageDataset, explains_transform
 from paddle_readers.decoders import Image, Text
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.csv.schema import SUFFIXES
-from paddle_readers.formats.id_tables import read_id_table
-from paddle_readers.formats.ids import Pictures, is_image_name, portable
-from paddle_readers.formats.lists import read_list
+from paddle_readers.formats.picture_lists.ids import Pictures, is_image_name, portable
+from paddle_readers.formats.picture_lists.lines import read_list
+from paddle_readers.formats.picture_lists.tables import read_id_table
 from paddle_readers.formats.storage import (
     FileColumn,
     Listing,

@@ -13,8 +13,8 @@ from paddle import Tensor
 
 from paddle_readers.errors import StrPath
 from paddle_readers.fluid._common import is_parameter
+from paddle_readers.formats.arrays.weights import NAME_TABLE, read_weights
 from paddle_readers.formats.atomic import replacing
-from paddle_readers.formats.weights import NAME_TABLE, read_weights
 
 _PARAMETERS, _OPTIMIZER = ".pdparams", ".pdopt"
 

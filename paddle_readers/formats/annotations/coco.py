@@ -16,9 +16,9 @@ from paddle_readers.formats.annotations.coco_entries import parsed, read_points
 from paddle_readers.formats.annotations.coco_outlines import read_outline
 from paddle_readers.formats.annotations.coco_places import find_pictures
 from paddle_readers.formats.annotations.objects import Annotations, Floats, Objects, Outline
-from paddle_readers.formats.cache import Arrays, CacheEntry, Recipe
-from paddle_readers.formats.encodings import checked_encoding
+from paddle_readers.formats.cache.entries import Arrays, CacheEntry, Recipe
 from paddle_readers.formats.storage import existing, is_plain_file, locate, open_root
+from paddle_readers.formats.text.encodings import checked_encoding
 from paddle_readers.randomness import Indices
 
 Part = TypeVar("Part")

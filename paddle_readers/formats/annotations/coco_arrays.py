@@ -16,8 +16,8 @@ import numpy as np
 from paddle_readers.errors import DataError, FormatError
 from paddle_readers.formats.annotations.coco_entries import Entry, parsed, read_entries, read_points
 from paddle_readers.formats.annotations.coco_json import Category, Document, Id, Picture, read_document
-from paddle_readers.formats.cache import Arrays
-from paddle_readers.formats.ids import portable
+from paddle_readers.formats.cache.entries import Arrays
+from paddle_readers.formats.picture_lists.ids import portable
 from paddle_readers.formats.storage import Location, stamps_of
 
 _CHUNK = 8192

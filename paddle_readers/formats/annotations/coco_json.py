@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 
 from paddle_readers.errors import FormatError
-from paddle_readers.formats.encodings import announced_encoding
 from paddle_readers.formats.inflating import inflate
 from paddle_readers.formats.storage import Location
+from paddle_readers.formats.text.encodings import announced_encoding
 
 Id = int | float | str | None
 

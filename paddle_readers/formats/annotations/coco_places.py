@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from paddle_readers.errors import FormatError, StrPath, warn
-from paddle_readers.formats.ids import Search, spread
+from paddle_readers.formats.picture_lists.ids import Search, spread
 from paddle_readers.formats.storage import ArchiveFolder, FileColumn, Location, Root, folder_at, open_root, passing_over
 
 _HOLDERS = ("images", "jpegimages", "imgs", "img", "data")

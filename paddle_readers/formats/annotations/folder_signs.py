@@ -9,7 +9,7 @@ from functools import cached_property
 
 from paddle_readers.formats.annotations.layout import NOTES, PICTURES, SPLITS, split_of
 from paddle_readers.formats.annotations.signs import Sign, has_yolo_rows, kind_of_file, start_of
-from paddle_readers.formats.ids import is_image_name, spread
+from paddle_readers.formats.picture_lists.ids import is_image_name, spread
 from paddle_readers.formats.storage import Root
 
 _MASKS = re.compile(

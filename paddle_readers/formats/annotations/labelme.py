@@ -15,9 +15,9 @@ from paddle_readers.formats.annotations.labelme_files import Drawing, read_drawi
 from paddle_readers.formats.annotations.labelme_pictures import LabelMePictures, expected_picture, match_pictures
 from paddle_readers.formats.annotations.labelme_shapes import Shape
 from paddle_readers.formats.annotations.objects import BACKGROUND, Annotations, Floats, Objects, Outline
-from paddle_readers.formats.ids import is_image_name
+from paddle_readers.formats.picture_lists.ids import is_image_name
 from paddle_readers.formats.storage import Root, home_of, is_plain_file, open_root
-from paddle_readers.formats.text import read_lines
+from paddle_readers.formats.text.lines import read_lines
 
 IGNORE = "__ignore__"
 

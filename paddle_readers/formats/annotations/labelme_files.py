@@ -12,7 +12,7 @@ from paddle_readers.errors import DataError, FormatError
 from paddle_readers.formats.annotations.json_values import parse_json
 from paddle_readers.formats.annotations.labelme_shapes import Shape, label_of
 from paddle_readers.formats.annotations.pooling import read_alike
-from paddle_readers.formats.ids import portable
+from paddle_readers.formats.picture_lists.ids import portable
 from paddle_readers.formats.storage import Location, Member, Root, StoredFile, Url, location_of, read_small
 
 MAX_FILE_BYTES = 128 << 20

@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Mapping, Sequence
 
 from paddle_readers.formats.annotations.labelme_files import Drawing, EmbeddedPicture
-from paddle_readers.formats.ids import is_image_name
+from paddle_readers.formats.picture_lists.ids import is_image_name
 from paddle_readers.formats.storage import FileColumn, Root, StoredFile, Url
 
 

@@ -13,7 +13,7 @@ from paddle_readers.errors import DataError
 from paddle_readers.formats.annotations.json_values import points_of
 from paddle_readers.formats.annotations.masks import trace
 from paddle_readers.formats.annotations.objects import Floats
-from paddle_readers.formats.pictures import Jpeg, open_picture
+from paddle_readers.formats.pictures.decoding import Jpeg, open_picture
 
 MAX_POINTS = 100_000
 

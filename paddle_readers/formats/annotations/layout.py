@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from paddle_readers.errors import StrPath
 from paddle_readers.formats.annotations.volume import Volume, joined
-from paddle_readers.formats.ids import portable, spread
-from paddle_readers.formats.lists import ListFile, read_list
+from paddle_readers.formats.picture_lists.ids import portable, spread
+from paddle_readers.formats.picture_lists.lines import ListFile, read_list
 from paddle_readers.formats.storage import existing_file
-from paddle_readers.formats.text import read_lines
+from paddle_readers.formats.text.lines import read_lines
 
 
 def _words(pattern: str) -> re.Pattern[str]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.annotations.json_values import parse_json
-from paddle_readers.formats.ids import Pictures, Search, first_sample, is_image_name, portable, spread
+from paddle_readers.formats.picture_lists.ids import Pictures, Search, first_sample, is_image_name, portable, spread
 from paddle_readers.formats.storage import (
     IMAGE_SUFFIXES,
     FileColumn,
@@ -23,7 +23,7 @@ from paddle_readers.formats.storage import (
     home_of,
     open_root,
 )
-from paddle_readers.formats.text import read_lines
+from paddle_readers.formats.text.lines import read_lines
 
 _LONGEST_PATH = 4096
 _SUFFIX_AND_SPACE = re.compile(rf"(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))}) ", re.IGNORECASE)

@@ -13,7 +13,7 @@ from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.annotations.ocr_lists import LabelFile
 from paddle_readers.formats.columns import Column, Values
 from paddle_readers.formats.storage import existing_file
-from paddle_readers.formats.text import read_lines
+from paddle_readers.formats.text.lines import read_lines
 from paddle_readers.randomness import Indices
 
 _SIZE = re.compile(r"\d+\t\d+")  # The width and height, which PaddleOCR's MultiScaleDataSet wants after the text.

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from paddle_readers.errors import FormatError, StorageError
-from paddle_readers.formats.encodings import announced_encoding, encoding_of, sample_of
 from paddle_readers.formats.storage import Root
+from paddle_readers.formats.text.encodings import announced_encoding, encoding_of, sample_of
 
 _LONG_CHARACTER = re.compile(rb"[\xe0-\xf4]")
 

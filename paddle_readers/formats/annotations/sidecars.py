@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from paddle_readers.errors import warn
 from paddle_readers.formats.annotations.layout import NOTES, PICTURES, split_of
 from paddle_readers.formats.annotations.volume import Volume
-from paddle_readers.formats.ids import is_image_name
+from paddle_readers.formats.picture_lists.ids import is_image_name
 
 
 class Sidecars:

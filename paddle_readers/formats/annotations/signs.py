@@ -9,12 +9,12 @@ from pathlib import Path
 
 from paddle_readers.errors import DataError, StrPath
 from paddle_readers.formats.annotations.ocr_lists import are_regions
-from paddle_readers.formats.encodings import encoding_of
-from paddle_readers.formats.ids import is_image_name
 from paddle_readers.formats.inflating import open_bytes
-from paddle_readers.formats.lists import split_entry
+from paddle_readers.formats.picture_lists.ids import is_image_name
+from paddle_readers.formats.picture_lists.lines import split_entry
 from paddle_readers.formats.storage import Location, Root, home_of, locate, passing_over, plain_suffix
-from paddle_readers.formats.text import split_lines
+from paddle_readers.formats.text.encodings import encoding_of
+from paddle_readers.formats.text.lines import split_lines
 
 START_BYTES = 64 << 10
 

@@ -17,8 +17,8 @@ from paddle_readers.formats.annotations.sidecars import warn_of_files
 from paddle_readers.formats.annotations.voc_files import VocFiles, find_voc
 from paddle_readers.formats.annotations.voc_xml import Record, parse_record
 from paddle_readers.formats.annotations.xml_text import read_texts
-from paddle_readers.formats.encodings import checked_encoding
-from paddle_readers.formats.ids import portable
+from paddle_readers.formats.picture_lists.ids import portable
+from paddle_readers.formats.text.encodings import checked_encoding
 
 _NO_FILE = Record([], fault=FormatError("it has no XML file of the same name. Add one, or remove its line."))
 

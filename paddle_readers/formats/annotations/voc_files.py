@@ -21,7 +21,7 @@ from paddle_readers.formats.annotations.layout import (
 )
 from paddle_readers.formats.annotations.sidecars import Sidecars, warn_of_files
 from paddle_readers.formats.annotations.volume import Volume
-from paddle_readers.formats.ids import is_image_name, portable
+from paddle_readers.formats.picture_lists.ids import is_image_name, portable
 from paddle_readers.formats.storage import Listing, Location, passing_over
 
 _FORM = "images/1.jpg annotations/1.xml"

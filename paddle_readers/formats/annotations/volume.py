@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paddle_readers.errors import FormatError, StorageError, StrPath
-from paddle_readers.formats.ids import portable
+from paddle_readers.formats.picture_lists.ids import portable
 from paddle_readers.formats.storage import (
     ArchiveFolder,
     FileColumn,

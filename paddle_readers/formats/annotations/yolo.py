@@ -26,9 +26,9 @@ from paddle_readers.formats.annotations.volume import Volume
 from paddle_readers.formats.annotations.yolo_files import YoloFiles, find_yolo
 from paddle_readers.formats.annotations.yolo_rows import Dialect, corners, split_rows
 from paddle_readers.formats.annotations.yolo_yaml import configs_in, read_config
-from paddle_readers.formats.encodings import checked_encoding
-from paddle_readers.formats.ids import is_image_name
+from paddle_readers.formats.picture_lists.ids import is_image_name
 from paddle_readers.formats.storage import read_contents
+from paddle_readers.formats.text.encodings import checked_encoding
 
 _NO_LABELS = re.compile(rf"classes|labels|label_list|readme.*|_.*|{SPLITS.pattern}", re.IGNORECASE)
 

@@ -13,7 +13,7 @@ from paddle_readers.formats.annotations.layout import homes, read_pictures_list,
 from paddle_readers.formats.annotations.sidecars import Sidecars, warn_of_files
 from paddle_readers.formats.annotations.volume import Volume, joined
 from paddle_readers.formats.annotations.yolo_yaml import SUFFIXES, Config, configs_in, read_config
-from paddle_readers.formats.ids import is_image_name, portable
+from paddle_readers.formats.picture_lists.ids import is_image_name, portable
 from paddle_readers.formats.storage import Listing, Location, is_url, open_root
 
 _FORM = "images/1.jpg"

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from paddle_readers.errors import FormatError, warn
-from paddle_readers.formats.encodings import encoding_of
-from paddle_readers.formats.text import split_lines
+from paddle_readers.formats.text.encodings import encoding_of
+from paddle_readers.formats.text.lines import split_lines
 
 _MOST_CLASSES = 100_000
 _SAMPLE_ROWS = 500

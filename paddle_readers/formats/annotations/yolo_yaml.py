@@ -11,7 +11,7 @@ import yaml
 
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.annotations.volume import Volume
-from paddle_readers.formats.text import read_lines
+from paddle_readers.formats.text.lines import read_lines
 
 MAX_YAML_BYTES = 256 << 10
 MAX_YAML_DEPTH = 16

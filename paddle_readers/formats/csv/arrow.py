@@ -20,7 +20,7 @@ from pyarrow import csv
 
 from paddle_readers.formats.csv.columns import ColumnType
 from paddle_readers.formats.csv.rows import WHITESPACE, Dialect
-from paddle_readers.formats.text import Block
+from paddle_readers.formats.text.lines import Block
 from paddle_readers.randomness import Indices
 
 _LF, _CR, _QUOTE, _SPACE, _TAB, _ZERO = b'\n\r" \t0'

@@ -11,7 +11,7 @@ from paddle_readers.errors import FormatError
 from paddle_readers.formats.csv.numbers import is_number
 from paddle_readers.formats.csv.rows import WHITESPACE, Dialect, Row
 from paddle_readers.formats.csv.titles import MOST_TITLES, count_titles
-from paddle_readers.formats.text import Block, TextFile
+from paddle_readers.formats.text.lines import Block, TextFile
 
 # Among equals the first wins: a tab is rarely part of a cell, and a comma often is.
 _NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", WHITESPACE: "spaces"}

@@ -12,7 +12,7 @@ from paddle_readers.errors import FormatError, warn
 from paddle_readers.formats.csv.layout import Layout
 from paddle_readers.formats.csv.numbers import changed_by_float32, is_number
 from paddle_readers.formats.csv.rows import QUOTING_ADVICE, Row
-from paddle_readers.formats.text import Block
+from paddle_readers.formats.text.lines import Block
 from paddle_readers.randomness import Indices
 
 MERGED_ROWS, TOTALS, NULS = TOPICS = "merged rows", "totals", "NULs"

@@ -13,7 +13,7 @@ from paddle_readers.formats.csv.delimiter import common_width, refuse_wrong_deli
 from paddle_readers.formats.csv.header import find_header, name_key
 from paddle_readers.formats.csv.numbers import NumberStyle, is_ambiguous, is_number, sniff_style
 from paddle_readers.formats.csv.rows import QUOTING_ADVICE, Dialect, Row
-from paddle_readers.formats.text import UNDECODABLE, Block, TextFile, count_line_ends
+from paddle_readers.formats.text.lines import UNDECODABLE, Block, TextFile, count_line_ends
 
 MAX_COLUMNS = 100_000
 SAMPLE_ROWS = 1000

@@ -18,7 +18,7 @@ from paddle_readers.formats.csv.reader import Chunk, TypedReader
 from paddle_readers.formats.csv.rows import Row
 from paddle_readers.formats.csv.schema import Schema
 from paddle_readers.formats.storage import WHOLE, reading_ahead
-from paddle_readers.formats.text import TextFile
+from paddle_readers.formats.text.lines import TextFile
 
 Columns = Sequence[int | str]
 

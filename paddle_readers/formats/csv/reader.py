@@ -19,7 +19,7 @@ from paddle_readers.formats.csv.layout import Layout
 from paddle_readers.formats.csv.numbers import has_large
 from paddle_readers.formats.csv.rows import Row
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.text import MAX_LINE_BYTES, Block, TextFile, count_line_ends
+from paddle_readers.formats.text.lines import MAX_LINE_BYTES, Block, TextFile, count_line_ends
 from paddle_readers.randomness import Indices
 
 BLOCK_BYTES = 2 << 20

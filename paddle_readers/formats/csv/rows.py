@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from paddle_readers.formats.text import MAX_LINE_BYTES, Block, count_line_ends, split_lines
+from paddle_readers.formats.text.lines import MAX_LINE_BYTES, Block, count_line_ends, split_lines
 
 WHITESPACE = r"\s+"
 """The delimiter of tables whose columns are lined up with any number of spaces and tabs."""

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddle_readers.errors import DataError, FormatError, warn
-from paddle_readers.formats.cache import CacheEntry, Recipe
+from paddle_readers.formats.cache.entries import CacheEntry, Recipe
 from paddle_readers.formats.csv.columns import ColumnType, declared_types
 from paddle_readers.formats.csv.inference import Inferred, Located, infer_type, widened
 from paddle_readers.formats.csv.layout import SAMPLE_ROWS, Layout, Options, sniff
 from paddle_readers.formats.csv.rows import Row
 from paddle_readers.formats.storage import Stamp, reading_ahead, stamps_of
-from paddle_readers.formats.text import TextFile
+from paddle_readers.formats.text.lines import TextFile
 
 SUFFIXES = (".csv", ".tsv")
 Selection = Iterable[int | str] | int | str

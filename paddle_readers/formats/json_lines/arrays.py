@@ -14,7 +14,7 @@ from paddle_readers.formats.inflating import is_packed, open_bytes
 from paddle_readers.formats.json_lines.records import Records
 from paddle_readers.formats.marks import Mark, Piece
 from paddle_readers.formats.storage import END, Span
-from paddle_readers.formats.text import BLOCK_BYTES, MAX_LINE_BYTES, TextFile, count_line_ends
+from paddle_readers.formats.text.lines import BLOCK_BYTES, MAX_LINE_BYTES, TextFile, count_line_ends
 from paddle_readers.randomness import Indices
 
 _SIGNS = bytes(code in b'"[]{},\n' for code in range(256))

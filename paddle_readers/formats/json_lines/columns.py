@@ -15,7 +15,7 @@ from paddle_readers.formats.json_lines.files import records_of
 from paddle_readers.formats.json_lines.numbers import DTYPES, Numbers
 from paddle_readers.formats.json_lines.records import Record, Records
 from paddle_readers.formats.marks import Piece
-from paddle_readers.formats.text import TextFile
+from paddle_readers.formats.text.lines import TextFile
 
 HEAD_BYTES = 128 << 10
 

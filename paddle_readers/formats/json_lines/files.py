@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Generator
 
-from paddle_readers.formats.encodings import announced_encoding, encoding_of
 from paddle_readers.formats.inflating import open_bytes
 from paddle_readers.formats.json_lines.arrays import array_records
 from paddle_readers.formats.json_lines.records import Records
 from paddle_readers.formats.marks import Piece
-from paddle_readers.formats.text import BLOCK_BYTES, TextFile
+from paddle_readers.formats.text.encodings import announced_encoding, encoding_of
+from paddle_readers.formats.text.lines import BLOCK_BYTES, TextFile
 
 SUFFIXES = (".jsonl", ".ndjson", ".json")
 

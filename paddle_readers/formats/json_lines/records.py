@@ -14,7 +14,7 @@ from paddle_readers.errors import DataError, FormatError
 from paddle_readers.formats.annotations.json_values import require_nesting
 from paddle_readers.formats.marks import Mark
 from paddle_readers.formats.storage import Location
-from paddle_readers.formats.text import UNDECODABLE
+from paddle_readers.formats.text.lines import UNDECODABLE
 from paddle_readers.randomness import Indices
 
 MAX_NESTING = 64

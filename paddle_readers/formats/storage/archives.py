@@ -21,12 +21,12 @@ from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from paddle_readers.errors import DataError, FormatError, warn
-from paddle_readers.formats.encodings import checked_encoding, encoding_of
 from paddle_readers.formats.storage.downloads import WHOLE
 from paddle_readers.formats.storage.locations import Location
 from paddle_readers.formats.storage.members import COPY_AGAIN, Archive, Member, ZipMember
 from paddle_readers.formats.storage.plain import open_plain
 from paddle_readers.formats.storage.transfers import Entries
+from paddle_readers.formats.text.encodings import checked_encoding, encoding_of
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".rar", ".7z")
 

@@ -8,7 +8,7 @@ import PIL.ImageOps
 import pytest
 
 import paddle_readers as pr
-from paddle_readers.formats.frames import read_frame
+from paddle_readers.formats.pictures.frames import read_frame
 from tests.datasets.annotated.drawn import dataset_of, found_box, objects_of, painted, rectangles
 
 BOX = [10, 4, 30, 12]

@@ -1,0 +1,1 @@
+"""Digits, skeleton clips and other stored arrays."""

@@ -1,0 +1,1 @@
+"""Telling which dataset a path stands for."""

@@ -1,0 +1,1 @@
+"""The small datasets of ``pr.sample_data``."""

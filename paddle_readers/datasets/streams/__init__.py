@@ -1,0 +1,1 @@
+"""Streams over files of any size."""

@@ -1,0 +1,1 @@
+"""Tables and labelled text that are held in memory."""

@@ -1,0 +1,1 @@
+"""Lists, tables and folders that pair pictures with labels or masks."""

@@ -1,0 +1,1 @@
+"""Tar files that are read in one pass."""
