@@ -9,7 +9,7 @@ import numpy as np
 import paddle
 from paddle import Tensor
 
-from paddle_readers.migrate import names
+from paddle_readers import fluid_names
 
 
 def is_training() -> bool:
@@ -58,4 +58,4 @@ def is_parameter(value: Any) -> bool:
 
 def refuse(name: str) -> NoReturn:
     """Raise the error for a member that an object of this package lacks."""
-    raise AttributeError(names.explain(name))
+    raise AttributeError(fluid_names.explain(name))

@@ -13,7 +13,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from paddle_readers.migrate import names
+from paddle_readers import fluid_names
 
 PACKAGE = "paddle_readers.fluid"
 
@@ -34,8 +34,8 @@ class OldPaths(Loader):
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if not name.startswith(f"{PACKAGE}.") or name.rpartition(".")[2].startswith("__"):
             return None
-        if _relative(name) not in names.MODULES:
-            raise ImportError(names.explain(_relative(name)), name=name)
+        if _relative(name) not in fluid_names.MODULES:
+            raise ImportError(fluid_names.explain(_relative(name)), name=name)
         return ModuleSpec(name, self, is_package=True)
 
     def exec_module(self, module: ModuleType) -> None:
@@ -46,19 +46,19 @@ def populate(module: ModuleType) -> None:
     """Give a module the names that the table lists for it; each is looked up on first use."""
     path = _relative(module.__name__)
     vars(module).update(
-        __all__=sorted(names.exported(path)),
+        __all__=sorted(fluid_names.exported(path)),
         __getattr__=partial(_attribute, module),
-        __dir__=lambda: sorted(names.exported(path)),
+        __dir__=lambda: sorted(fluid_names.exported(path)),
     )
 
 
 def _attribute(module: ModuleType, name: str) -> Any:
     path = _relative(module.__name__)
     dotted = _relative(f"{module.__name__}.{name}")
-    if dotted in names.MODULES:
+    if dotted in fluid_names.MODULES:
         return import_module(f"{module.__name__}.{name}")
-    if name not in names.MODULES[path]:
-        raise AttributeError(names.explain(dotted))
+    if name not in fluid_names.MODULES[path]:
+        raise AttributeError(fluid_names.explain(dotted))
     import_module("paddle_readers._paddle")  # Says what to install if Paddle is missing.
     sources = SOURCES.get(path.partition(".")[0], SOURCES[""]).split()
     namespaces = (vars(import_module(source, PACKAGE)) for source in sources)

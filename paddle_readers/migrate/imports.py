@@ -3,7 +3,8 @@
 import ast
 import re
 
-from paddle_readers.migrate import names, rules
+from paddle_readers import fluid_names
+from paddle_readers.migrate import rules
 from paddle_readers.migrate.editor import Editor
 from paddle_readers.migrate.program import bound_name, fluid_name, rule_name
 
@@ -64,7 +65,7 @@ def drop_unused_imports(editor: Editor) -> None:
     for statement in statements:
         for alias in statement.names:
             name = fluid_name(program.imported(alias))
-            if name is None or alias.name == "*" or names.is_supported(name) or bound_name(alias) in mentioned:
+            if name is None or alias.name == "*" or fluid_names.is_supported(name) or bound_name(alias) in mentioned:
                 continue
             if len(statement.names) > 1:
                 _remove_alias(editor, statement, alias)

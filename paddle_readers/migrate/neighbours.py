@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from paddle_readers.migrate import names, rules
+from paddle_readers import fluid_names
+from paddle_readers.migrate import rules
 from paddle_readers.migrate.documents import read_script
 from paddle_readers.migrate.program import Program, bound_name, fluid_name
 
@@ -50,6 +51,6 @@ def modules_passed_on(sources: Mapping[Path, bytes]) -> dict[str, str]:
         if path.suffix == ".py" and b"fluid" in data:
             program = Program(list(read_script(data).cells.values()))
             for alias in program.find(ast.alias):
-                if (module := fluid_name(program.imported(alias))) in names.MODULES:
+                if (module := fluid_name(program.imported(alias))) in fluid_names.MODULES:
                     found[f"{path.stem}.{bound_name(alias)}"] = f"{rules.NEW_FLUID}.{module}".removesuffix(".")
     return found

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from paddle_readers.migrate import names, rules
+from paddle_readers import fluid_names
+from paddle_readers.migrate import rules
 from paddle_readers.migrate.cell import Cell
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -227,7 +228,7 @@ class Program:
             return [node.arg]
         if isinstance(node, ast.alias) and node.name == "*":
             module = fluid_name(self.imported(node).removesuffix(".*"))
-            return [] if module is None else list(names.exported(module))
+            return [] if module is None else list(fluid_names.exported(module))
         if isinstance(node, ast.alias):
             return [bound_name(node)]
         name = getattr(node, "name", None)  # Of a definition, an exception handler or a pattern.

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from paddle_readers.migrate import names, rules
+from paddle_readers import fluid_names
+from paddle_readers.migrate import rules
 from paddle_readers.migrate.editor import Editor
 from paddle_readers.migrate.program import Program, fluid_name
 from paddle_readers.migrate.values import arguments, literal, method
@@ -83,7 +84,11 @@ def _missing_methods(editor: Editor) -> Iterator[Remark]:
     for node in editor.program.find(ast.Attribute):
         for origin in editor.values.origins(node.value):
             package, _, maker = editor.values.callee(origin).partition(".")
-            if package == "fluid" and names.is_supported(maker) and not names.is_supported(f"{maker}.{node.attr}"):
+            if (
+                package == "fluid"
+                and fluid_names.is_supported(maker)
+                and not fluid_names.is_supported(f"{maker}.{node.attr}")
+            ):
                 yield _unsupported(node, f"{maker}.{node.attr}")
 
 
@@ -95,9 +100,9 @@ def _missing(program: Program, node: ast.AST, dotted: str) -> Remark | None:
     if name is None:
         return None
     shown = f"fluid.{name}".removesuffix(".")
-    if name in names.MODULES and isinstance(node, ast.expr):
+    if name in fluid_names.MODULES and isinstance(node, ast.expr):
         return _module_as_value(program, node, name)
-    if not names.is_supported(name):
+    if not fluid_names.is_supported(name):
         return _unsupported(node, name)
     if dotted.startswith(f"{rules.OLD_FLUID}."):
         return Remark(node, shown, f"paddle.{shown} could not be rewritten here; use paddle_readers.{shown}")
@@ -105,7 +110,7 @@ def _missing(program: Program, node: ast.AST, dotted: str) -> Remark | None:
 
 
 def _unsupported(node: ast.AST, name: str) -> Remark:
-    return Remark(node, f"fluid.{name}", f"fluid.{name} is not supported: {names.advice(name)}")
+    return Remark(node, f"fluid.{name}", f"fluid.{name} is not supported: {fluid_names.advice(name)}")
 
 
 def _module_as_value(program: Program, node: ast.expr, module: str) -> Remark | None:
@@ -123,7 +128,7 @@ def _module_as_value(program: Program, node: ast.expr, module: str) -> Remark | 
     given = parent.args if isinstance(parent, ast.Call) and callee == "builtins.getattr" else []
     if len(given) > 1 and isinstance(attribute := literal(given[1]), str):
         name = f"{module}.{attribute}".removeprefix(".")
-        return None if names.is_supported(name) or len(given) > 2 else _unsupported(node, name)
+        return None if fluid_names.is_supported(name) or len(given) > 2 else _unsupported(node, name)
     shown = f"fluid.{module}".removesuffix(".")
     return Remark(node, shown, f"the names taken from {shown} here cannot be checked; write them out as {shown}.NAME")
 
@@ -134,8 +139,8 @@ def _lost_to_star_imports(program: Program, stars: list[str]) -> Iterator[Remark
     for node in program.find(ast.Name) if modules else ():
         if node.id not in _PREDEFINED and node.id not in rules.CUSTOMARY_NAMES and not program.bindings(node.id, node):
             candidates = [f"{module}.{node.id}".removeprefix(".") for module in modules]
-            if not any(map(names.is_supported, candidates)):
-                remark = _unsupported(node, next(filter(names.is_static, candidates), candidates[0]))
+            if not any(map(fluid_names.is_supported, candidates)):
+                remark = _unsupported(node, next(filter(fluid_names.is_static, candidates), candidates[0]))
                 yield remark._replace(message=f"if {node.id} comes from fluid's `import *`, {remark.message}")
 
 

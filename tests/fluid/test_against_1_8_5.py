@@ -6,11 +6,10 @@ from operator import attrgetter
 import paddle
 import pytest
 
-from paddle_readers import fluid
-from paddle_readers.migrate import names
+from paddle_readers import fluid, fluid_names
 from tests.fluid import cases
 
-ALL_NAMES = sorted(f"{path}.{name}".lstrip(".") for path, exported in names.MODULES.items() for name in exported)
+ALL_NAMES = sorted(f"{path}.{name}".lstrip(".") for path, exported in fluid_names.MODULES.items() for name in exported)
 
 
 def close(recording):

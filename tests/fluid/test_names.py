@@ -7,18 +7,17 @@ import paddle
 import pytest
 
 import paddle_readers
-from paddle_readers import fluid
+from paddle_readers import fluid, fluid_names
 from paddle_readers.fluid import _paths
-from paddle_readers.migrate import names
 from tests.fluid import cases
 
 
-@pytest.mark.parametrize("path", names.MODULES)
+@pytest.mark.parametrize("path", fluid_names.MODULES)
 def test_each_module_of_the_table_imports_and_has_all_its_names(path):
     namespace = {}
     exec(f"from {f'paddle_readers.fluid.{path}'.rstrip('.')} import *", namespace)
-    assert set(namespace) - {"__builtins__"} == names.exported(path)
-    assert all(names.is_supported(f"{path}.{name}".lstrip(".")) for name in names.exported(path))
+    assert set(namespace) - {"__builtins__"} == fluid_names.exported(path)
+    assert all(fluid_names.is_supported(f"{path}.{name}".lstrip(".")) for name in fluid_names.exported(path))
 
 
 @pytest.mark.parametrize("family", ["layers", ""])
@@ -30,13 +29,13 @@ def test_the_table_lists_all_that_the_layer_defines(family):
         for name, value in vars(module).items()
         if not name.startswith("_") and getattr(value, "__module__", None) == module.__name__
     }
-    paths = [path for path in names.MODULES if path.startswith("layers") == bool(family)]
-    assert defined - set().union(*map(names.exported, paths)) - {"activate", "drop"} == set()
+    paths = [path for path in fluid_names.MODULES if path.startswith("layers") == bool(family)]
+    assert defined - set().union(*map(fluid_names.exported, paths)) - {"activate", "drop"} == set()
 
 
 def test_every_function_of_layers_is_recorded_against_1_8_5():
     programs = " ".join(cases.CASES + cases.RANDOM_CASES)
-    assert [name for name in names.exported("layers") if f"L.{name}(" not in programs] == []
+    assert [name for name in fluid_names.exported("layers") if f"L.{name}(" not in programs] == []
 
 
 def test_all_paths_to_a_name_give_one_object():
@@ -63,8 +62,8 @@ def test_all_paths_to_a_name_give_one_object():
     ],
 )
 def test_a_missing_name_says_what_to_use(name, hint):
-    assert not names.is_supported(name)
-    assert names.is_static(name) == hint.startswith("static")
+    assert not fluid_names.is_supported(name)
+    assert fluid_names.is_static(name) == hint.startswith("static")
     with pytest.raises(AttributeError, match=hint):
         attrgetter(name)(fluid)
 
@@ -88,8 +87,8 @@ def test_importing_a_missing_name_says_why(statement):
     [("io.DataLoader.from_dataset", "static-graph"), ("core.VarDesc.VarType.LOD_TENSOR", "LOD_TENSOR")],
 )
 def test_a_missing_member_of_a_supported_class_is_not_supported(name, hint):
-    assert names.is_supported(name.rpartition(".")[0])
-    assert not names.is_supported(name)
+    assert fluid_names.is_supported(name.rpartition(".")[0])
+    assert not fluid_names.is_supported(name)
     with pytest.raises(AttributeError, match=hint):
         attrgetter(name)(fluid)()
 
@@ -101,18 +100,18 @@ def test_the_counterparts_that_advice_names_exist():
         except AttributeError:
             return False
 
-    assert [new for new in names.COUNTERPARTS.values() if new.startswith("paddle.") and not exists(new)] == []
+    assert [new for new in fluid_names.COUNTERPARTS.values() if new.startswith("paddle.") and not exists(new)] == []
 
 
 def test_the_table_needs_no_paddle_and_the_layer_does_not_patch_it():
     script = """
 import sys
-import paddle_readers.migrate.names
+import paddle_readers.fluid_names
 assert "paddle" not in sys.modules
 import paddle
 watched = [paddle.Tensor, paddle.nn.Layer, paddle.optimizer.Adam, paddle.nn.functional]
 before = [dict(vars(thing)) for thing in watched]
-for path in paddle_readers.migrate.names.MODULES:
+for path in paddle_readers.fluid_names.MODULES:
     exec(f"from paddle_readers.fluid.{path} import *".replace(". ", " "), {})
 assert [dict(vars(thing)) for thing in watched] == before and "paddle.fluid" not in sys.modules
 """
