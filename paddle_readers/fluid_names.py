@@ -11,13 +11,16 @@ from fnmatch import fnmatchcase
 # The names of each module, where Paddle 1.8.5 had them. `*other` stands for all the names of another module.
 _TABLE = {
     "": """*data_feeder *dygraph.checkpoint *dygraph.layers *dygraph.nn *framework *input *param_attr CPUPlace
-        CUDAPinnedPlace CUDAPlace disable_dygraph disable_imperative enable_dygraph enable_imperative""",
+        CUDAPinnedPlace CUDAPlace disable_dygraph disable_imperative enable_dygraph enable_imperative
+        *compiler *executor *parallel_executor data gradients""",
+    "backward": "append_backward gradients",
     "clip": "GradientClipByGlobalNorm GradientClipByNorm GradientClipByValue",
+    "compiler": "BuildStrategy CompiledProgram ExecutionStrategy",
     "contrib": "*contrib.reader",
     "contrib.reader": "*contrib.reader.distributed_reader",
     "contrib.reader.distributed_reader": "distributed_batch_reader",
     "core": """CPUPlace CUDAPinnedPlace CUDAPlace EOFException VarBase VarDesc get_cuda_device_count
-        is_compiled_with_cuda""",
+        is_compiled_with_cuda Scope""",
     "data_feeder": "DataFeeder",
     "dataloader": "BatchSampler Dataset",
     "dygraph": """*dygraph.base *dygraph.checkpoint *dygraph.container *dygraph.layers *dygraph.learning_rate_scheduler
@@ -33,8 +36,9 @@ _TABLE = {
     "dygraph.nn": """BCELoss BatchNorm Conv2D Conv2DTranspose Conv3D Conv3DTranspose Dropout Embedding GRUUnit GroupNorm
         InstanceNorm L1Loss LayerNorm Linear MSELoss NLLLoss PRelu Pool2D SpectralNorm""",
     "dygraph.parallel": "DataParallel Env ParallelEnv prepare_context",
+    "executor": "Executor Scope global_scope scope_guard",
     "framework": """Variable cpu_places cuda_places default_main_program default_startup_program in_dygraph_mode
-        is_compiled_with_cuda name_scope require_version""",
+        is_compiled_with_cuda name_scope require_version Program program_guard""",
     "initializer": """Bilinear BilinearInitializer Constant ConstantInitializer MSRA MSRAInitializer Normal
         NormalInitializer NumpyArrayInitializer TruncatedNormal TruncatedNormalInitializer Uniform UniformInitializer
         Xavier XavierInitializer""",
@@ -44,9 +48,10 @@ _TABLE = {
         multiprocess_reader shuffle xmap_readers""",
     "layer_helper": "LayerHelper",
     "layers": """*layers.control_flow *layers.detection *layers.learning_rate_scheduler *layers.loss *layers.metric_op
-        *layers.nn *layers.ops *layers.sequence_lod *layers.tensor""",
+        *layers.io *layers.nn *layers.ops *layers.sequence_lod *layers.tensor""",
     "layers.control_flow": "equal greater_equal greater_than increment less_equal less_than not_equal",
     "layers.detection": "yolo_box yolov3_loss",
+    "layers.io": "data",
     "layers.learning_rate_scheduler": """cosine_decay exponential_decay inverse_time_decay linear_lr_warmup
         natural_exp_decay noam_decay piecewise_decay polynomial_decay""",
     "layers.loss": """cross_entropy huber_loss kldiv_loss margin_rank_loss mse_loss sigmoid_cross_entropy_with_logits
@@ -60,7 +65,8 @@ _TABLE = {
         mean_iou mish mul one_hot pad pad2d pad_constant_like pixel_shuffle pool2d pow reduce_all reduce_any reduce_max
         reduce_mean reduce_min reduce_prod reduce_sum relu relu6 reshape resize_bilinear resize_nearest scale scatter
         selu shape shuffle_channel sign size slice smooth_l1 soft_relu softmax split squeeze stack strided_slice sum
-        swish temporal_shift topk transpose unfold uniform_random unsqueeze unstack where""",
+        swish temporal_shift topk transpose unfold uniform_random unsqueeze unstack where
+        fc""",
     "layers.ops": """abs acos asin atan ceil cos cumsum erf exp floor gelu logsigmoid reciprocal round rsqrt sigmoid sin
         softplus softsign sqrt square tanh tanh_shrink""",
     "layers.sequence_lod": "sequence_mask",
@@ -70,6 +76,7 @@ _TABLE = {
     "metrics": "Accuracy Auc Precision Recall",
     "optimizer": """Adadelta AdadeltaOptimizer Adagrad AdagradOptimizer Adam AdamOptimizer Adamax AdamaxOptimizer
         Momentum MomentumOptimizer RMSProp RMSPropOptimizer SGD SGDOptimizer""",
+    "parallel_executor": "ParallelExecutor",
     "param_attr": "ParamAttr",
     "reader": "DataLoader PyReader",
     "regularizer": "L1Decay L1DecayRegularizer L2Decay L2DecayRegularizer",

@@ -41,9 +41,7 @@ RACES = [
         "Parquet: one epoch of records",
         "parquet",
         [
-            Contender(
-                "Hugging Face, streaming", partial(hugging_face, kind="parquet", suffix=".parquet"), THEIRS
-            ),
+            Contender("Hugging Face, streaming", partial(hugging_face, kind="parquet", suffix=".parquet"), THEIRS),
             Contender("`pr.Parquet`", our_loader, OURS, ours=True),
             Contender("`pr.Parquet`, shuffled", partial(our_loader, shuffle=True), OURS, ours=True),
             Contender("Floor: Arrow's reader alone", arrow_alone, ("pyarrow.parquet",), partial=True),

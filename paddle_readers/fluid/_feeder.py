@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import paddle
 from numpy.typing import NDArray
 
 from paddle_readers.convert.arrays import split_fields
@@ -17,6 +16,9 @@ from paddle_readers.convert.stacking import for_each, stack
 from paddle_readers.decoders.casting import as_dtype, describe, to_array
 from paddle_readers.errors import DataError
 from paddle_readers.fluid._common import refuse
+from paddle_readers.fluid._framework import default_main_program
+from paddle_readers.fluid._static.graph import Variable
+from paddle_readers.fluid._static.lod_tensor import LoDTensor
 from paddle_readers.reader.protocol import Reader, read
 
 _LENGTH = "_length"
@@ -30,6 +32,7 @@ class _Input:
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     lod_level: int | None  # Paddle 3 accepts lod_level= and forgets it.
+    is_fluid: bool  # Of a `fluid.Program`, which takes sequences as a `LoDTensor`, and not padded.
 
     def is_sequence(self, values: Sequence[Any]) -> bool:
         if self.lod_level or (self.shape[1:2] == (-1,) and -1 not in self.shape[2:]):
@@ -58,6 +61,12 @@ class _Input:
         batch, lengths = Padding().apply(sequences, range(len(values)), self.name)
         return {self.name: batch, self.name + _LENGTH: lengths}
 
+    def joined(self, values: Sequence[Any]) -> LoDTensor:
+        """Put the steps of all sequences one after the other."""
+        step = self.shape[1:]
+        sequences = for_each(lambda a: _steps(a, step), self._arrays(values), range(len(values)), self.name)
+        return LoDTensor(np.concatenate(sequences), [[len(sequence) for sequence in sequences]])
+
     def _arrays(self, values: Sequence[Any]) -> list[NDArray[Any]]:
         return for_each(lambda value: to_array(value, dtype=self.dtype), values, range(len(values)), self.name)
 
@@ -70,14 +79,14 @@ def _steps(array: NDArray[Any], step: tuple[int, ...]) -> NDArray[Any]:
 
 def _declared(variable: Any, program: Any) -> _Input:
     if isinstance(variable, str):
-        variable = _find(variable, program or paddle.static.default_main_program())
+        variable = _find(variable, program or default_main_program())
     if not all(hasattr(variable, attribute) for attribute in ("name", "shape", "dtype")):
         raise TypeError(f"feed_list takes the results of paddle.static.data or their names, not {describe(variable)}.")
     lod_level = getattr(variable, "lod_level", None)
     if lod_level and lod_level > 1:
         raise DataError(f"{variable.name!r} has lod_level={lod_level}; pad nested sequences in the reader.")
     shape = tuple(-1 if size is None else int(size) for size in variable.shape)
-    return _Input(variable.name, shape, as_dtype(variable.dtype), lod_level)
+    return _Input(variable.name, shape, as_dtype(variable.dtype), lod_level, isinstance(variable, Variable))
 
 
 def _find(name: str, program: Any) -> Any:
@@ -110,10 +119,12 @@ class DataFeeder:
             raise DataError("There are no samples to feed: the batch is empty.")
         _, columns = split_fields(samples, range(len(samples)))
         inputs = self._inputs(len(columns))
-        feed: dict[str, NDArray[Any]] = {}
+        feed: dict[str, Any] = {}
         for item, values in zip(inputs, columns.values(), strict=True):
             wants_lengths = len(inputs) < len(self._declared) and item.name + _LENGTH in self.feed_names
-            if wants_lengths or item.is_sequence(values):
+            if item.is_fluid:
+                feed[item.name] = item.joined(values) if item.lod_level else item.dense(values)
+            elif wants_lengths or item.is_sequence(values):
                 feed = item.padded(values) | feed  # Lengths that the samples bring themselves win.
             else:
                 feed[item.name] = item.dense(values)

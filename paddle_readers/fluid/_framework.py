@@ -13,6 +13,7 @@ from paddle import Tensor
 
 from paddle_readers.fluid._common import ints, refuse
 from paddle_readers.fluid._layers.activations import activate
+from paddle_readers.fluid._static import graph
 
 Variable = VarBase = Tensor
 CPUPlace = paddle.CPUPlace
@@ -70,34 +71,17 @@ def cuda_places(device_ids: int | Iterable[int] | None = None) -> list[Any]:
     return [CUDAPlace()]
 
 
-class _SeedHolder:
-    """All that dygraph code wants of a default program: setting `random_seed` seeds Paddle."""
-
-    _seed = 0
-
-    @property
-    def random_seed(self) -> int:
-        return self._seed
-
-    @random_seed.setter
-    def random_seed(self, seed: int) -> None:
-        self._seed = seed
-        if seed:  # 0 means unseeded.
-            paddle.seed(seed)
-
-    def __getattr__(self, name: str) -> Any:
-        refuse(f"Program.{name}")
-
-
-_SEED_HOLDER = _SeedHolder()
+def _is_paddles_graph() -> bool:
+    """Tell whether the program builds its graph with `paddle.static`, and not with this package."""
+    return not paddle.in_dynamic_mode() and not graph.has_begun()
 
 
 def default_main_program() -> Any:
-    return _SEED_HOLDER if in_dygraph_mode() else paddle.static.default_main_program()
+    return paddle.static.default_main_program() if _is_paddles_graph() else graph.main_program()
 
 
 def default_startup_program() -> Any:
-    return _SEED_HOLDER if in_dygraph_mode() else paddle.static.default_startup_program()
+    return paddle.static.default_startup_program() if _is_paddles_graph() else graph.startup_program()
 
 
 @contextmanager

@@ -13,11 +13,15 @@ from paddle import Tensor
 from paddle.utils import unique_name
 
 from paddle_readers.fluid._common import number
+from paddle_readers.fluid._dygraph.base import is_switched_on
 from paddle_readers.fluid._dygraph.decays import LearningRateDecay
+from paddle_readers.fluid._static.graph import Variable
+from paddle_readers.fluid._static.training import StaticOptimizer
 
 _Rate = float | LearningRateDecay
 _Parameters = Iterable[Tensor] | None
 _SCHEDULE, _STEP = "LR_Scheduler", "global_step"
+_NEEDS_PARAMETERS = "In dygraph mode, {} needs parameter_list=model.parameters()."
 
 
 class _Optimizer:
@@ -33,13 +37,16 @@ class _Optimizer:
         name: str | None,
         **settings: Any,
     ) -> None:
-        if parameter_list is None:
-            raise ValueError(
-                f"{type(self).__name__} needs parameter_list=model.parameters(). "
-                "Without it this is static-graph model code, which is out of scope."
-            )
-        self._parameter_list = list(parameter_list)
+        if parameter_list is None and is_switched_on():
+            raise ValueError(_NEEDS_PARAMETERS.format(type(self).__name__))
+        self._parameter_list = [] if parameter_list is None else list(parameter_list)
         self._learning_rate = learning_rate
+        self._static = StaticOptimizer(
+            modern.__name__.lower(), settings, learning_rate, regularization, grad_clip, name
+        )
+        if parameter_list is None or any(isinstance(item, Variable | str) for item in self._parameter_list):
+            return
+        settings = self._modern_settings(settings)
         self._last_rate: float | None = None
         self._loaded: dict[str, Any] = {}
         if need_clip := getattr(grad_clip, "need_clip", None):
@@ -56,8 +63,12 @@ class _Optimizer:
 
     def minimize(
         self, loss: Tensor, startup_program: Any = None, parameter_list: _Parameters = None, no_grad_set: Any = None
-    ) -> tuple[list[Any], list[tuple[Tensor, Tensor]]]:
-        """Take one step with the gradients that `loss.backward()` left, and advance the learning rate."""
+    ) -> tuple[list[Any], list[tuple[Any, Any]]]:
+        """Take one step with the gradients that `loss.backward()` left; in a static graph, record the step."""
+        if isinstance(loss, Variable):
+            return self._static.minimize(loss, startup_program, parameter_list or self._parameter_list, no_grad_set)
+        if not self._parameter_list:
+            raise ValueError(_NEEDS_PARAMETERS.format(type(self).__name__))
         gradients = [(p, grad) for p in self._parameter_list if p.trainable and (grad := p.grad) is not None]
         rate = self._learning_rate
         self._last_rate = float(number(rate() if isinstance(rate, LearningRateDecay) else rate))
@@ -104,6 +115,9 @@ class _Optimizer:
     def _global_learning_rate(self) -> Tensor:
         """Private in Paddle 1.8 too, but its own example models print it."""
         return paddle.to_tensor([self.current_step_lr()], "float32")
+
+    def _modern_settings(self, settings: dict[str, Any]) -> dict[str, Any]:
+        return settings
 
     def _prepare(self, rate: float) -> None:
         self._modern.set_lr(rate)
@@ -173,8 +187,11 @@ class Adam(_Optimizer):
     ) -> None:
         common = learning_rate, parameter_list, regularization, grad_clip, name
         self._epsilon, self._beta2, self._beta2_power = epsilon, beta2, beta2
-        self._scaled_epsilon = paddle.to_tensor([epsilon], "float32", paddle.CPUPlace())
-        super().__init__(paddle.optimizer.Adam, *common, beta1=beta1, beta2=beta2, epsilon=self._scaled_epsilon)
+        super().__init__(paddle.optimizer.Adam, *common, beta1=beta1, beta2=beta2, epsilon=epsilon)
+
+    def _modern_settings(self, settings: dict[str, Any]) -> dict[str, Any]:
+        self._scaled_epsilon = paddle.to_tensor([self._epsilon], "float32", paddle.CPUPlace())
+        return settings | {"epsilon": self._scaled_epsilon}
 
     def set_dict(self, state_dict: Mapping[str, Any] | None) -> None:
         super().set_dict(state_dict)

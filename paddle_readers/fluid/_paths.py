@@ -19,12 +19,15 @@ PACKAGE = "paddle_readers.fluid"
 
 # Where to look for a name, by the first part of its module's path; the first module that has it wins.
 SOURCES = {
-    "layers": """._layers.activations ._layers.arithmetic ._layers.creation ._layers.decays ._layers.images
-        ._layers.losses ._layers.shapes""",
+    "layers": """._static.dispatch:LAYERS ._layers.decays
+        ._static.layers
+        """,
     "unique_name": "paddle.utils.unique_name",
     "": """..reader ._framework ._parameters ._optimizers ._metrics ._feeder ._readers ._dygraph.base
         ._dygraph.checkpoint ._dygraph.decays ._dygraph.layer ._dygraph.losses ._dygraph.nn ._dygraph.norms
-        ._dygraph.parallel""",
+        ._dygraph.parallel
+        ._static.backward ._static.executor ._static.graph ._static.inputs ._static.scope
+        """,
 }
 
 
@@ -61,9 +64,16 @@ def _attribute(module: ModuleType, name: str) -> Any:
         raise AttributeError(fluid_names.explain(dotted))
     import_module("paddle_readers._paddle")  # Says what to install if Paddle is missing.
     sources = SOURCES.get(path.partition(".")[0], SOURCES[""]).split()
-    namespaces = (vars(import_module(source, PACKAGE)) for source in sources)
+    namespaces = (_namespace(source) for source in sources)
     vars(module)[name] = next(namespace[name] for namespace in namespaces if name in namespace)
     return vars(module)[name]
+
+
+def _namespace(source: str) -> dict[str, Any]:
+    """Give the names of a module or, for `module:NAME`, those of a dict in it."""
+    path, _, table = source.partition(":")
+    names = vars(import_module(path, PACKAGE))
+    return dict(names[table]) if table else names
 
 
 def _relative(name: str) -> str:

@@ -18,17 +18,41 @@ enabled = paddle.in_dynamic_mode
 grad = paddle.grad
 
 
+# Today's Paddle starts in dygraph mode and Paddle 1.8 did not, so only this tells that a program asked for it.
+_MODE = {"asked for": False}
+
+
+def is_switched_on() -> bool:
+    """Tell whether the program is inside `guard()`, or has called `enable_dygraph()`."""
+    return _MODE["asked for"]
+
+
+def _device(place: Any) -> str:
+    if isinstance(place, paddle.CUDAPlace):
+        return f"gpu:{place.get_device_id()}"
+    if place is not None and not isinstance(place, paddle.CPUPlace):
+        raise TypeError(f"place must be fluid.CPUPlace() or fluid.CUDAPlace(n), not {place!r}.")
+    return str(paddle.get_device()) if place is None else "cpu"
+
+
+@contextmanager
+def on_place(place: Any) -> Iterator[None]:
+    """Make new tensors on `place` for the length of a block."""
+    with ExitStack() as on_exit:
+        if (device := _device(place)) != (before := paddle.get_device()):
+            on_exit.callback(paddle.set_device, before)
+            paddle.set_device(device)
+        yield
+
+
 def enable_dygraph(place: Any = None) -> None:
     paddle.disable_static()
-    if isinstance(place, paddle.CUDAPlace):
-        paddle.set_device(f"gpu:{place.get_device_id()}")
-    elif isinstance(place, paddle.CPUPlace):
-        paddle.set_device("cpu")
-    elif place is not None:
-        raise TypeError(f"place must be fluid.CPUPlace() or fluid.CUDAPlace(n), not {place!r}.")
+    paddle.set_device(_device(place))
+    _MODE["asked for"] = True
 
 
 def disable_dygraph() -> None:
+    _MODE["asked for"] = False
     paddle.enable_static()
 
 
@@ -39,6 +63,7 @@ enable_imperative, disable_imperative = enable_dygraph, disable_dygraph
 def guard(place: Any = None) -> Iterator[None]:
     """Run a block on `place` in training mode, with layers numbered from 0, as optimizer checkpoints expect."""
     with ExitStack() as on_exit, unique_name.guard():
+        on_exit.callback(_MODE.update, dict(_MODE))
         if not enabled():
             on_exit.callback(disable_dygraph)
         on_exit.callback(paddle.set_device, paddle.get_device())

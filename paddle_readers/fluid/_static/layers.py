@@ -1,0 +1,66 @@
+"""The functions of `fluid.layers` that exist only in static graphs: inputs, and layers with parameters."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from paddle import Tensor
+from paddle.nn import functional as F
+
+from paddle_readers.fluid._layers.activations import activate
+from paddle_readers.fluid._static import inputs
+from paddle_readers.fluid._static.graph import Variable
+from paddle_readers.fluid._static.operations import operation
+from paddle_readers.fluid._static.recording import layer_name, parameter, record
+
+
+def data(
+    name: str,
+    shape: Sequence[int | None],
+    append_batch_size: bool = True,
+    dtype: Any = "float32",
+    lod_level: int = 0,
+    type: Any = None,
+    stop_gradient: bool = True,
+) -> Variable:
+    """Declare an input by the shape of one sample, unless that shape has an axis of any size already."""
+    has_batch = not append_batch_size or any(size is None or size < 0 for size in shape)
+    variable = inputs.data(name, shape if has_batch else [-1, *shape], dtype, lod_level)
+    variable.checks_feed, variable.stop_gradient = False, stop_gradient
+    return variable
+
+
+def fc(
+    input: Variable | Sequence[Variable],
+    size: int,
+    num_flatten_dims: int = 1,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    act: str | None = None,
+    name: str | None = None,
+) -> Any:
+    """Multiply each input, flattened from the axis `num_flatten_dims` on, by a weight of its own, and add them up."""
+    prefix = layer_name("fc", name)
+    sources = list(input) if isinstance(input, Sequence) else [input]
+    attrs = list(param_attr) if isinstance(param_attr, Sequence) and not isinstance(param_attr, str) else [param_attr]
+    dtype = sources[0].dtype
+    weights = [
+        parameter(prefix, attr, [math.prod(max(n, 0) for n in x.shape[num_flatten_dims:]), size], dtype)
+        for x, attr in zip(sources, attrs * len(sources) if len(attrs) == 1 else attrs, strict=True)
+    ]
+    bias = parameter(prefix, bias_attr, [size], dtype, is_bias=True)
+    arguments = {"inputs": sources, "weights": weights, "bias": bias, "num_flatten_dims": num_flatten_dims, "act": act}
+    return record("fc", arguments, prefix)
+
+
+@operation("fc")
+def _fc(
+    inputs: list[Tensor], weights: list[Tensor], bias: Tensor | None, num_flatten_dims: int, act: str | None
+) -> Tensor:
+    total = None
+    for x, weight in zip(inputs, weights, strict=True):
+        rows = x if x.ndim == num_flatten_dims + 1 else x.reshape([*x.shape[:num_flatten_dims], -1])
+        total = F.linear(rows, weight, bias) if total is None else total + F.linear(rows, weight)
+    return activate(total, act)

@@ -1,0 +1,56 @@
+"""What a variable holds while a program runs: a tensor, or the rows of several sequences."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import paddle
+from paddle import Tensor
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """The steps of all sequences of a batch, one after the other along the first axis, and how many each has."""
+
+    rows: Tensor
+    lengths: tuple[int, ...]
+
+
+Value = Tensor | Sequences
+
+
+def rows_of(value: Any) -> Any:
+    """Give a value without its lengths."""
+    return value.rows if isinstance(value, Sequences) else value
+
+
+def changed(value: Value, change: Callable[[Tensor], Tensor]) -> Value:
+    """Change a value's tensor, and keep its lengths."""
+    return Sequences(change(value.rows), value.lengths) if isinstance(value, Sequences) else change(value)
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """Yield what nested lists, tuples and dicts hold."""
+    if isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
+    """Change what nested lists, tuples and dicts hold."""
+    if isinstance(value, dict):
+        return {key: mapped(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = [mapped(item, change) for item in value]
+        return items if isinstance(value, list) else tuple(items)
+    return change(value)
+
+
+def eagerly() -> AbstractContextManager[Any]:
+    """Let tensors be computed, even in a program that has switched Paddle to its own static mode."""
+    return nullcontext() if paddle.in_dynamic_mode() else paddle.base.dygraph.guard()
