@@ -14,6 +14,7 @@ from multiprocessing import active_children
 
 import numpy as np
 import paddle
+import pytest
 
 import paddle_readers as pr
 
@@ -147,3 +148,15 @@ def stopped(loader, steps):
 def restored(loader, state):
     loader.set_state_dict(state)
     return loader
+
+
+@contextmanager
+def room_for(size):
+    """The system then refuses to write past this size, as on a full disk."""
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)

@@ -6,7 +6,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,7 +15,7 @@ from typing import BinaryIO
 def replacing(path: Path, mode_of: Path | None = None) -> Iterator[BinaryIO]:
     """Lend a new file, which takes the place of ``path`` once all of it is on the disk.
 
-    A link stays a link. The permissions are those of ``mode_of``, or else of the file that is replaced.
+    A link stays a link. The owner and permissions are those of ``mode_of``, or else of the file that is replaced.
     """
     if path.exists() and not path.is_file():  # Such as /dev/stdout or a named pipe.
         with open(path, "wb") as file:
@@ -26,6 +26,7 @@ def replacing(path: Path, mode_of: Path | None = None) -> Iterator[BinaryIO]:
     try:
         with open(partial, "xb") as file:
             if (model := mode_of or target).exists():
+                _copy_owner(model, partial)
                 shutil.copymode(model, partial)
             yield file
             file.flush()
@@ -37,3 +38,12 @@ def replacing(path: Path, mode_of: Path | None = None) -> Iterator[BinaryIO]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _copy_owner(model: Path, path: Path) -> None:
+    """Give a file the group and the owner of another, as far as the system allows: only root may give a file away."""
+    wanted, present = model.stat(), path.stat()
+    if (wanted.st_uid, wanted.st_gid) != (present.st_uid, present.st_gid):
+        with suppress(OSError):
+            os.chown(path, -1, wanted.st_gid)
+            os.chown(path, wanted.st_uid, -1)

@@ -6,6 +6,7 @@ import itertools
 import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from paddle_readers.errors import DataError
@@ -37,26 +38,44 @@ def replace_keeping_backup(path: Path, data: bytes) -> None:
     backups = (path.with_name(f"{path.name}.bak{number or ''}") for number in itertools.count())
     backup = next(candidate for candidate in backups if not os.path.lexists(candidate))
     _copy(path, backup)
-    _write(path, data, mode_of=path)
+    try:
+        _write(path, data, mode_of=path)
+    except OSError:
+        backup.unlink()
+        raise
 
 
 def copy_tree(paths: Sequence[Path], output: Path, migrated: Mapping[Path, bytes]) -> None:
-    """Copy everything under `paths` into `output`, with new contents for the resolved paths in `migrated`."""
+    """Copy everything under `paths` into `output`, with new contents for the resolved paths in `migrated`.
+
+    A copy that fails is taken away again, since half a tree looks like a whole one.
+    """
     plan = _plan_copy(paths, output)
     missing = {target: source for target, source in plan.items() if not os.path.lexists(target)}
     for target, source in plan.items():
         if target not in missing and not _is_copy(target, source, migrated.get(source.resolve())):
             raise DataError(f"{target} exists and would be overwritten. Remove it, or give -o another folder.")
-    for target, source in missing.items():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if (data := migrated.get(source.resolve())) is not None:
-            _write(target, data, mode_of=source)
-        elif source.is_symlink() and source not in paths:
-            target.symlink_to(_link_text(source, paths), target_is_directory=source.is_dir())
-        elif source.is_dir():
-            target.mkdir(exist_ok=True)
-        elif source.is_file():
-            _copy(source, target)
+    with ExitStack() as undo:
+        for target, source in missing.items():
+            _make_folder(target.parent, undo)
+            if (data := migrated.get(source.resolve())) is not None:
+                _write(target, data, mode_of=source)
+            elif source.is_symlink() and source not in paths:
+                target.symlink_to(_link_text(source, paths), target_is_directory=source.is_dir())
+            elif source.is_dir():
+                _make_folder(target, undo)
+                continue
+            elif source.is_file():
+                _copy(source, target)
+            undo.callback(target.unlink, missing_ok=True)
+        undo.pop_all()
+
+
+def _make_folder(folder: Path, undo: ExitStack) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent, undo)
+        folder.mkdir(exist_ok=True)
+        undo.callback(folder.rmdir)
 
 
 def _plan_copy(paths: Sequence[Path], output: Path) -> dict[Path, Path]:

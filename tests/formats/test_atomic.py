@@ -3,7 +3,6 @@
 import errno
 import os
 import stat
-from contextlib import contextmanager
 
 import numpy as np
 import paddle
@@ -15,20 +14,9 @@ from paddle_readers.cli import main
 from paddle_readers.formats.atomic import replacing
 from paddle_readers.recipes.loop import Experiment, train
 from paddle_readers.recipes.settings import Settings
-from tests.support import numbers
+from tests.support import numbers, room_for
 
-resource = pytest.importorskip("resource")
-
-
-@contextmanager
-def room_for(size):
-    """The system then refuses to write past this size, as on a full disk."""
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+pytest.importorskip("resource")
 
 
 def contents(folder):

@@ -9,6 +9,7 @@ import pytest
 
 from paddle_readers.errors import DataError
 from paddle_readers.migrate import command
+from tests.support import room_for
 
 OLD = b"import paddle.fluid as fluid\n"
 NEW = b"import paddle_readers.fluid as fluid\n"
@@ -44,25 +45,30 @@ def test_by_default_the_diff_is_printed_and_nothing_is_written(capsys):
 
 
 def test_something_left_gives_status_1_and_a_line_that_says_where(capsys):
-    cell = {"cell_type": "code", "source": "import paddle\npaddle.fluid.Executor"}
+    cell = {"cell_type": "code", "source": "import paddle\npaddle.fluid.DistributeTranspiler"}
     make(
-        {"a.py": OLD + b"fluid.layers.fc", "b.ipynb": json.dumps({"cells": [cell]}).encode(), "c.py": OLD, "d.py": b""}
+        {
+            "a.py": OLD + b"fluid.layers.While",
+            "b.ipynb": json.dumps({"cells": [cell]}).encode(),
+            "c.py": OLD,
+            "d.py": b"",
+        }
     )
     assert run(".") == 1
     report = capsys.readouterr().out
-    assert "\na.py:2: left: fluid.layers.fc is not supported: static-graph" in report
-    assert "\nb.ipynb:cell 1:2: left: fluid.Executor" in report
+    assert "\na.py:2: left: fluid.layers.While is not supported: " in report
+    assert "\nb.ipynb:cell 1:2: left: fluid.DistributeTranspiler" in report
     assert "4 files: 1 migrated, 2 with something left, 1 with nothing to change." in report
 
 
 def test_json_is_all_that_is_printed(capsys):
-    make({"a.py": OLD + b"fluid.layers.fc"})
+    make({"a.py": OLD + b"fluid.layers.While"})
     assert run("a.py", as_json=True) == 1
     report = json.loads(capsys.readouterr().out)
     (file,) = report["files"]
     assert (file["path"], file["status"], file["changed"]) == ("a.py", "incomplete", True)
     assert [(f["kind"], f["line"], f["cell"], f["name"]) for f in file["findings"]] == [
-        ("left", 2, None, "fluid.layers.fc")
+        ("left", 2, None, "fluid.layers.While")
     ]
     assert NEW.decode() in file["diff"]
     assert report["summary"] == {"migrated": 0, "incomplete": 1, "unchanged": 0}
@@ -91,8 +97,34 @@ def test_a_failed_write_leaves_the_file_whole_and_the_rest_go_on(monkeypatch, ca
     make({"a.py": OLD, "b.py": OLD})
     monkeypatch.setattr(os, "replace", full_disk)
     assert run(".", write=True) == 1
-    assert contents() == {"a.py": OLD, "a.py.bak": OLD, "b.py": NEW, "b.py.bak": OLD}
+    assert contents() == {"a.py": OLD, "b.py": NEW, "b.py.bak": OLD}
     assert "a.py:1: left: it is left as it is: No space" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("room", [5, len(OLD)], ids=["not for the backup", "only for the backup"])
+def test_a_full_disk_leaves_nothing_beside_a_file(room, capsys):
+    make({"a.py": OLD})
+    with room_for(room):
+        assert run(".", write=True) == 1
+    assert contents() == {"a.py": OLD}
+    assert "backup" not in capsys.readouterr().out
+
+
+def test_a_copy_that_fills_the_disk_is_taken_away_and_can_be_made_again():
+    make({"src/a.py": OLD, "src/data/small": b"1", "src/data/wide": bytes(999), "out/mine": b"1"})
+    with room_for(100), pytest.raises(OSError, match="wide"):
+        run("src", output="out/new/deep")
+    assert os.listdir("out") == ["mine"]
+    assert run("src", output="out/new/deep") == 0
+    assert contents("out/new/deep") == contents("src") | {"a.py": NEW}
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can give a file away")
+def test_root_leaves_a_users_file_and_its_backup_to_that_user():
+    make({"a.py": OLD})
+    os.chown("a.py", 1234, 5678)
+    run("a.py", write=True)
+    assert {(os.stat(name).st_uid, os.stat(name).st_gid) for name in ("a.py", "a.py.bak")} == {(1234, 5678)}
 
 
 @posix_only
