@@ -26,7 +26,7 @@ class Cell:
     def __init__(self, text: str, number: int | None = None) -> None:
         self.original = text
         self.number = number
-        self._history: list[list[Edit]] = []
+        self._history: list[list[tuple[int, int, Edit]]] = []  # Each edit, after the span of its new text.
         self._load(text)
         self._original_starts = self._starts
 
@@ -43,13 +43,15 @@ class Cell:
     def apply(self, edits: Iterable[Edit]) -> None:
         """Make edits, those at one position in the order given; raise `SyntaxError` if they spoil the code."""
         ordered = sorted(edits, key=lambda edit: (edit.start, edit.end))
-        pieces, position = [], 0
+        pieces, placed, position, end = [], [], 0, 0
         for edit in ordered:
             if edit.start < position:
                 raise SyntaxError("two rewrites overlap")
             pieces += [self.text[position : edit.start], edit.text]
-            position = edit.end
-        self._history.append(ordered)
+            start = end + edit.start - position
+            position, end = edit.end, start + len(edit.text)
+            placed.append((start, end, edit))
+        self._history.append(placed)
         self._load("".join(pieces) + self.text[position:])
         if self.error:
             raise self.error
@@ -94,15 +96,13 @@ class Cell:
         )
 
 
-def _offset_before(edits: list[Edit], offset: int) -> int:
+def _offset_before(placed: list[tuple[int, int, Edit]], offset: int) -> int:
     """Give where a character was before some edits; new text counts as the start of what it replaced."""
-    for edit in edits:
-        if offset < edit.start:
-            break
-        if offset < edit.start + len(edit.text):
-            return edit.start
-        offset -= len(edit.text) - (edit.end - edit.start)
-    return offset
+    count = bisect_right(placed, offset, key=lambda entry: entry[0])
+    if not count:
+        return offset
+    _, end, edit = placed[count - 1]
+    return edit.start if offset < end else edit.end + offset - end
 
 
 def first_line(statement: ast.stmt) -> int:

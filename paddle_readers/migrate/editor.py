@@ -2,7 +2,7 @@
 
 import ast
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence, Set
 
 from paddle_readers.migrate import rules
@@ -22,7 +22,8 @@ class Editor:
         self.program = Program(cells)
         self.values = Values(self.program)
         self._edits: dict[Cell, list[Edit]] = defaultdict(list)
-        self._imports: list[tuple[ast.stmt, str]] = []
+        self._removals: Counter[ast.stmt] = Counter()  # By the first statement of each block.
+        self._imports: dict[tuple[ast.AST, str], list[ast.stmt]] = defaultdict(list)  # By scope and line.
 
     def commit(self) -> bool:
         """Make the edits and tell whether there were any, in which case this editor is out of date."""
@@ -76,10 +77,11 @@ class Editor:
         start, end = cell.span(statement)
         line_start, next_line = cell.line_start(statement.lineno), cell.line_start(last_line(statement) + 1)
         block = self.program.block(statement)
-        others_remain = any(other is not statement and not self._is_removed(other) for other in block)
-        if not cell.is_alone(statement) or not others_remain:
+        if not cell.is_alone(statement) or self._removals[block[0]] == len(block) - 1:
             self.replace(statement, "pass")
-        elif comment := cell.text[end:next_line].lstrip():
+            return
+        self._removals[block[0]] += 1
+        if comment := cell.text[end:next_line].lstrip():
             self.splice(statement, start, next_line - len(comment), "")
         else:
             self.splice(statement, line_start, next_line, "")
@@ -97,19 +99,19 @@ class Editor:
             return rest
         return f"{self.imported_as(package, at) or self._import(package, at)}.{rest}"
 
-    def _is_removed(self, statement: ast.stmt) -> bool:
-        cell = self.program.cell(statement)
-        start, end = cell.span(statement)
-        return any(edit.start <= start and end <= edit.end and not edit.text for edit in self._edits.get(cell, ()))
-
     def imported_as(self, package: str, at: ast.AST) -> str | None:
         """Give the name under which a package has surely been imported at a node, if it has."""
-        for alias in self.program.find(ast.alias):
+        for alias in self._imports_around(at):
             name = bound_name(alias)
             is_bound = self.program.imported(alias) == package and alias in self.program.bindings(name, at)
             if is_bound and self._is_free(name, package, at) and self.program.always_precedes(alias, at):
                 return name
         return None
+
+    def _imports_around(self, at: ast.AST) -> list[ast.alias]:
+        """Give the imports of the scopes that hold a node, from the outermost."""
+        scopes = reversed(list(self.program.ancestors(at)))
+        return [alias for scope in scopes for alias in self.program.find_in(scope, ast.alias)]
 
     def _is_free(self, name: str, package: str, at: ast.AST) -> bool:
         """Tell whether a name means the package or nothing, both at a node and at the top level."""
@@ -124,8 +126,9 @@ class Editor:
         anchor = self._import_to_follow(at)
         top = list(self.program.ancestors(at))[-2]
         assert isinstance(top, ast.stmt)
-        if not any(planned == line and self._serves(place, at) for place, planned in self._imports):
-            self._imports.append((anchor or top, line))
+        planned = (place for scope in self.program.ancestors(at) for place in self._imports.get((scope, line), ()))
+        if not any(self._serves(place, at) for place in planned):
+            self._imports[self.program.scope(anchor or top), line].append(anchor or top)
             if anchor:
                 self._insert_below(anchor, line)
             else:
@@ -140,7 +143,7 @@ class Editor:
         program = self.program
         usable = [
             alias
-            for alias in program.find(ast.alias)
+            for alias in self._imports_around(at)
             if program.always_precedes(alias, at)
             and not isinstance(program.scope(alias), ast.ClassDef)
             and program.cell(alias).is_alone(program.statement(alias))

@@ -39,7 +39,7 @@ def _only_setter(editor: Editor, loader: ast.Name) -> ast.Call | None:
     if not isinstance(setter, ast.Call) or not isinstance(statement, ast.Expr):
         return None
     only_looped = all(readers.loop_variable(editor, readers.called(editor, use) or use) for use in others)
-    return setter if only_looped and statement in program.block(program.statement(loader)) else None
+    return setter if only_looped and program.block(statement) is program.block(program.statement(loader)) else None
 
 
 def _loader(editor: Editor, setter: ast.Call) -> str | None:

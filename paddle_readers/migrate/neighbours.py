@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -20,23 +20,25 @@ def words(text: str) -> set[str]:
 
 
 def names_used_elsewhere(sources: Mapping[Path, bytes]) -> dict[Path, set[str]]:
-    """Give, for each file, the words of the other files that seem to import it.
+    """Give, for each file, those of its words that are also in another file which seems to import it.
 
-    >>> names_used_elsewhere({Path("a.py"): b"x = 1", Path("b.py"): b"import a"})[Path("a.py")] == {"import", "a"}
-    True
+    >>> names_used_elsewhere({Path("a.py"): b"x = y", Path("b.py"): b"from a import x"})[Path("a.py")]
+    {'x'}
     """
-    # A notebook's JSON writes a line break as `\n`, which would stick to the next word.
-    texts = {path: data.decode(errors="replace").replace("\\n", "\n") for path, data in sources.items()}
     stems = {path.stem for path in sources if path.suffix == ".py"}
-    importers: dict[str, dict[Path, set[str]]] = defaultdict(dict)
-    for path, text in texts.items():
-        if modules := stems & words(" ".join(_IMPORT.findall(text))):
-            used = words(text)
+    # By the name of a module, how many of its importers have each word. Many files may share that name.
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    imports_own_name = set()
+    for path, data in sources.items():
+        if modules := stems & _imported_words(data):
+            used = words(_text(data))
             for module in modules:
-                importers[module][path] = used
+                counts[module].update(used)
+            if path.stem in modules:
+                imports_own_name.add(path)
     return {
-        path: {word for other, used in importers[path.stem].items() if other != path for word in used}
-        for path in sources
+        path: {word for word in words(_text(data)) if counts[path.stem][word] > (path in imports_own_name)}
+        for path, data in sources.items()
     }
 
 
@@ -54,3 +56,12 @@ def modules_passed_on(sources: Mapping[Path, bytes]) -> dict[str, str]:
                 if (module := fluid_name(program.imported(alias))) in fluid_names.MODULES:
                     found[f"{path.stem}.{bound_name(alias)}"] = f"{rules.NEW_FLUID}.{module}".removesuffix(".")
     return found
+
+
+def _imported_words(data: bytes) -> set[str]:
+    return words(" ".join(_IMPORT.findall(_text(data))))
+
+
+def _text(data: bytes) -> str:
+    """A notebook's JSON writes a line break as an escape, whose `n` would stick to the next word."""
+    return data.decode(errors="replace").replace("\\n", "\n")

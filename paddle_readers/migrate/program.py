@@ -4,6 +4,7 @@ import ast
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TypeVar
 
 from paddle_readers import fluid_names
@@ -53,14 +54,20 @@ class Program:
         self._scope: dict[ast.AST, ast.AST] = {}
         self._frame: dict[ast.AST, ast.AST] = {}  # The scope, but for comprehensions, which run where they stand.
         self._by_type: dict[type, list[ast.AST]] = defaultdict(list)
+        self._by_scope: dict[tuple[ast.AST, type], list[ast.AST]] = defaultdict(list)
         self._bindings: dict[tuple[ast.AST, str], list[ast.AST]] = defaultdict(list)
         self._meanings: dict[ast.AST, set[str | None]] = {}
+        self._bound_elsewhere: dict[tuple[ast.AST, str, ast.AST], list[ast.AST]] = {}
         self._index()
         self._bind()
 
     def find(self, kind: type[Node]) -> list[Node]:
         """Give every node of one type, in the order of evaluation."""
         return self._by_type[kind]  # type: ignore[return-value]
+
+    def find_in(self, scope: ast.AST, kind: type[Node]) -> list[Node]:
+        """Give the nodes of one type that are evaluated in a scope."""
+        return self._by_scope.get((scope, kind), [])  # type: ignore[return-value]
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         """Give a node, its parent and so on up to the root."""
@@ -79,7 +86,8 @@ class Program:
 
     def block(self, statement: ast.stmt) -> list[ast.stmt]:
         """Give the list of statements that holds a statement."""
-        return list(getattr(self.parent[statement], self._field[statement]))
+        block: list[ast.stmt] = getattr(self.parent[statement], self._field[statement])
+        return block
 
     def scope(self, node: ast.AST) -> ast.AST:
         """Give the function, class, comprehension or root in which a node is evaluated."""
@@ -95,6 +103,10 @@ class Program:
             scope = self._scope[scope]
         return self._bindings.get((scope, name), [])
 
+    def is_global(self, name: ast.Name) -> bool:
+        """Tell whether a name is a variable of the top level."""
+        return self.bindings(name.id, name) is self.bindings(name.id, self.root)
+
     def definitions(self, use: ast.Name) -> list[ast.AST]:
         """Give the bindings whose value a name may have."""
         bindings = self.bindings(use.id, use)
@@ -107,24 +119,27 @@ class Program:
                 break
         else:
             return bindings
-        # Others are overwritten by then, unless another function or an earlier round of a loop may run them later.
+        # Others are overwritten by then, unless an earlier round of a loop or another function may run them later.
         loops = {above for above in self.ancestors(use) if isinstance(above, ast.For | ast.While)}
         loops.difference_update(self.ancestors(bindings[start]))
-        return bindings[start:end] + [
-            binding
-            for binding in bindings[:start] + bindings[end:]
-            if self._frame[binding] is not frame or (loops and not loops.isdisjoint(self.ancestors(binding)))
-        ]
+        while end < len(bindings) and not loops.isdisjoint(self.ancestors(bindings[end])):
+            end += 1
+        if (key := (bindings[0], use.id, frame)) not in self._bound_elsewhere:
+            self._bound_elsewhere[key] = [binding for binding in bindings if self._frame[binding] is not frame]
+        return list(dict.fromkeys(bindings[start:end] + self._bound_elsewhere[key]))
 
-    def uses(self, binding: ast.AST, name: str) -> list[ast.Name]:
+    def uses(self, binding: ast.AST) -> list[ast.Name]:
         """Give the places that may read the value of a binding."""
-        return [
-            node
-            for node in self.find(ast.Name)
-            if node.id == name
-            and (not isinstance(node.ctx, ast.Store) or isinstance(self.parent[node], ast.AugAssign))
-            and binding in self.definitions(node)
-        ]
+        return self._uses.get(binding, [])
+
+    @cached_property
+    def _uses(self) -> dict[ast.AST, list[ast.Name]]:
+        uses = defaultdict(list)
+        for node in self.find(ast.Name):
+            if not isinstance(node.ctx, ast.Store) or isinstance(self.parent[node], ast.AugAssign):
+                for binding in self.definitions(node):
+                    uses[binding].append(node)
+        return uses
 
     def always_precedes(self, earlier: ast.AST, later: ast.AST) -> bool:
         """Tell whether one node has surely been evaluated by the time that another is."""
@@ -172,7 +187,7 @@ class Program:
             return self.meanings(node.body) | self.meanings(node.orelse)
         if isinstance(node, ast.Call) and self.qualified(node.func) == "importlib.import_module":
             return {str(first.value) if isinstance(first, ast.Constant) else None for first in node.args[:1]} or {None}
-        if not isinstance(node, ast.Name):
+        if not isinstance(node, ast.Name) or isinstance(node.ctx, ast.Store):
             return {None}
         if not (definitions := self.definitions(node)):
             return {rules.CUSTOMARY_NAMES.get(node.id, f"builtins.{node.id}")}
@@ -195,6 +210,7 @@ class Program:
             self._order[node], self._scope[node] = len(self._order), scope
             self._frame[node] = self._frame[scope] if isinstance(scope, COMPREHENSIONS) else scope
             self._by_type[type(node)].append(node)
+            self._by_scope[scope, type(node)].append(node)
             children = []
             for field in sorted(node._fields, key=lambda field: field not in _EVALUATED_FIRST):
                 value = getattr(node, field, None)

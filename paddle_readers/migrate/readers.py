@@ -61,8 +61,8 @@ def sole_target(editor: Editor, value: ast.AST) -> ast.Name | None:
 def exclusive_uses(editor: Editor, binding: ast.Name) -> list[ast.Name] | None:
     """Give the uses of a binding; `None` if one of them may also see another value, or be out of sight."""
     program = editor.program
-    uses = program.uses(binding, binding.id)
-    is_shared = binding.id in editor.used_elsewhere and binding in program.bindings(binding.id, program.root)
+    uses = program.uses(binding)
+    is_shared = binding.id in editor.used_elsewhere and program.is_global(binding)
     return None if is_shared or any(program.definitions(use) != [binding] for use in uses) else uses
 
 

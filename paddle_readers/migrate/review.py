@@ -41,12 +41,16 @@ def leftovers(editor: Editor, passed_on: Mapping[str, str]) -> Iterator[Remark]:
 def suggestions(editor: Editor) -> Iterator[Remark]:
     """Give each place that runs as it is, but has a better replacement."""
     for node, dotted in _references(editor.program):
-        module = dotted.removeprefix("paddle.dataset.").partition(".")[0]
+        module, _, function = dotted.removeprefix("paddle.dataset.").partition(".")
         if dotted.startswith("paddle.dataset.") and module in rules.DATASETS and not isinstance(node, ast.alias):
-            yield Remark(node, dotted, f"{dotted} is deprecated; use {rules.DATASETS[module]}")
+            mode = rules.DATASET_MODES.get(function.rstrip("01"))
+            advice = rules.DATASETS[module].format(
+                mode=f'mode="{mode}"' if mode else "mode=...", classes=100 if function.endswith("100") else 10
+            )
+            yield Remark(node, dotted, f"{dotted} is deprecated; use {advice}")
     for call in editor.program.find(ast.Call):
         if editor.values.callee(call) in ("json.load", "json.loads") and _mentions_mnist(editor, call):
-            advice = 'pr.MNIST(path, mode="train") reads it faster, keeps a cache, and has .reader()'
+            advice = 'pr.MNIST(path, mode) reads its "train", "valid" or "test" part faster, and has .reader()'
             yield Remark(call, "json.load", f"json.load parses the whole MNIST file on every run; {advice}")
 
 
@@ -72,10 +76,10 @@ def _through_neighbours(dotted: str, stars: list[str], passed_on: Mapping[str, s
     """Give the fluid name behind `utils.layers.fc`, or behind `layers.fc` after `from utils import *`."""
     unbound = dotted.removeprefix("builtins.")
     for spelling in [dotted] if unbound == dotted else [f"{star}.{unbound}" for star in stars]:
-        for name, module in passed_on.items():
-            _, found, rest = f".{spelling}.".partition(f".{name}.")
-            if found and fluid_name(dotted) is None:
-                return f"{module}.{rest}".removesuffix(".")
+        parts = spelling.split(".")
+        for end in range(2, len(parts) + 1):
+            if (module := passed_on.get(".".join(parts[end - 2 : end]))) and fluid_name(dotted) is None:
+                return ".".join([module, *parts[end:]])
     return dotted
 
 

@@ -1,4 +1,4 @@
-"""The rules of the rewriter, as data. The names of fluid itself are in `names`."""
+"""The rules of the rewriter, as data. The names of fluid itself are in `fluid_names`."""
 
 OLD_FLUID = "paddle.fluid"
 NEW_FLUID = "paddle_readers.fluid"
@@ -60,11 +60,27 @@ NEED_A_SEQUENCE = {
 NEED_A_NUMBER = {
     "builtins.float",
     "builtins.int",
-    *(f"math.{name}" for name in ("exp", "isinf", "isnan", "log", "sqrt")),
+    *(f"math.{name}" for name in ("ceil", "exp", "fabs", "floor", "isfinite", "isinf", "isnan", "log", "sqrt")),
 }
 
 # Functions that give an array of one element for such arrays, or for a list of them.
-KEEP_THE_AXIS = {"numpy.exp", "numpy.log", "numpy.sqrt", *(f"builtins.{name}" for name in ("abs", "max", "min", "sum"))}
+KEEP_THE_AXIS = {
+    *(f"numpy.{name}" for name in ("abs", "around", "clip", "exp", "log", "round", "sqrt", "square")),
+    *(f"builtins.{name}" for name in ("abs", "list", "max", "min", "sorted", "sum")),
+}
+
+# Functions that make a plain array of their first argument, and the reductions that do when they are given an axis.
+MAKE_AN_ARRAY = {f"numpy.{name}" for name in ("array", "asarray", "concatenate", "reshape", "stack", "vstack")}
+ARRAY_REDUCTIONS = ("argmax", "argmin", "max", "mean", "min", "sum")
+
+# Functions whose last argument is the shape of their result, and those whose result often has one element and an axis.
+TAKE_A_SHAPE = {
+    *(f"numpy.{name}" for name in ("ones", "reshape", "zeros")),
+    *(f"numpy.random.{name}" for name in ("rand", "randn", "random")),
+}
+GIVE_AN_AXIS = {"numpy.argwhere", "numpy.expand_dims"}
+
+NEXT_ITEM = ("builtins.next", "six.next")
 
 # Modules whose functions make no tensors.
 PLAIN_MODULES = ("builtins.", "math.", "numpy.", "random.", "time.")
@@ -90,6 +106,9 @@ READER_SETTERS = {
 
 # Decorators that pass the samples of their first argument on as they are.
 TRANSPARENT_DECORATORS = {f"paddle_readers.reader.{name}" for name in ("buffered", "cache", "firstn", "shuffle")}
+
+# The starts of the names of functions that return a reader.
+READER_MAKERS = ("paddle.dataset.", "paddle_readers.batch", "paddle_readers.reader.")
 
 # Paddle's own readers whose samples are an array and a label.
 PAIR_READERS = ("paddle.dataset.mnist.", "paddle.dataset.cifar.", "paddle.dataset.uci_housing.")
@@ -118,22 +137,25 @@ GONE = {
     "paddle.dataset.sentiment": "use paddle.text.Imdb",
 }
 
-# What replaces each of Paddle's downloading readers.
+# What replaces each of Paddle's downloading readers. `{mode}` and `{classes}` are taken from a name such as `test10`.
 DATASETS = {
-    "mnist": 'pr.MNIST(path, mode="train"), whose pixels are in [0, 1], not [-1, 1]',
-    "cifar": "paddle.vision.datasets.Cifar10 or Cifar100",
-    "flowers": "paddle.vision.datasets.Flowers",
+    "mnist": "pr.MNIST(path, {mode}), whose pixels are in [0, 1], not [-1, 1]",
+    "cifar": "paddle.vision.datasets.Cifar{classes}({mode})",
+    "flowers": "paddle.vision.datasets.Flowers({mode})",
     "voc2012": "paddle.vision.datasets.VOC2012",
     "conll05": "paddle.text.Conll05st",
-    "imdb": "paddle.text.Imdb",
-    "imikolov": "paddle.text.Imikolov",
-    "movielens": "paddle.text.Movielens",
-    "uci_housing": "paddle.text.UCIHousing",
-    "wmt14": "paddle.text.WMT14",
-    "wmt16": "paddle.text.WMT16",
+    "imdb": "paddle.text.Imdb({mode})",
+    "imikolov": "paddle.text.Imikolov({mode})",
+    "movielens": "paddle.text.Movielens({mode})",
+    "uci_housing": "paddle.text.UCIHousing({mode})",
+    "wmt14": "paddle.text.WMT14({mode})",
+    "wmt16": "paddle.text.WMT16({mode})",
     "image": "pr.decoders.Image and pr.transforms",
     "common": "paddle.utils.download",
 }
+
+# The `mode` of each part of such a dataset.
+DATASET_MODES = {"train": "train", "test": "test", "valid": "valid", "validation": "val", "gen": "gen"}
 
 # How many of each optimizer's arguments come before `parameter_list`.
 BEFORE_PARAMETER_LIST = {"SGD": 1, "Momentum": 2, "Adagrad": 2, "Adadelta": 3, "Adam": 4, "Adamax": 4, "RMSProp": 5}

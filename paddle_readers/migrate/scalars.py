@@ -1,4 +1,4 @@
-"""Mends the ways in which old code took a number out of a tensor.
+"""Mends the ways in which old code took a number out of a tensor or an array.
 
 A loss had the shape `[1]`. From today's Paddle it has no axis to index, and from `paddle_readers.fluid` it has one,
 which today's numpy refuses to convert to a number. The rewritten code works with both.
@@ -9,6 +9,7 @@ import re
 
 from paddle_readers.migrate import rules
 from paddle_readers.migrate.editor import Editor
+from paddle_readers.migrate.one_element import OneElement
 from paddle_readers.migrate.program import fluid_name
 from paddle_readers.migrate.values import literal, method
 
@@ -39,14 +40,16 @@ def mend_first_items(editor: Editor) -> None:
 
 
 def mend_conversions(editor: Editor) -> None:
-    """Rewrite `float(x.numpy())`, `"%f" % x.numpy()` and their like."""
+    """Rewrite `float(x.numpy())`, `"%f" % label` and their like."""
     program, values = editor.program, editor.values
     # TensorFlow's tensors have `numpy` too, but no `item`.
     all_have_item = not any(program.imported(alias).startswith("tensorflow") for alias in program.find(ast.alias))
+    one_element = OneElement(values)
+    uses_fluid = any(fluid_name(program.imported(alias)) is not None for alias in program.find(ast.alias))
     for node in filter(editor.can_edit, _converted_to_numbers(editor)):
         if all_have_item and method(node, "numpy") and _replace_ending(editor, node, _NUMPY, "item()"):
             continue
-        if not values.may_come_from_tensor(node) and not _is_result_of_model(editor, node):
+        if not one_element.is_possible(node) and not (uses_fluid and _is_result_of_model(one_element, node)):
             continue
         has_item = values.is_array(node) or values.is_scalar_tensor(node)
         if has_item and isinstance(node, ast.Name | ast.Call | ast.Subscript):
@@ -75,15 +78,11 @@ def _may_be_scalar(editor: Editor, tensor: ast.expr) -> bool:
     return is_item or _SOUNDS_SCALAR.search(editor.source(tensor)) is not None or any(map(is_todays, origins))
 
 
-def _is_result_of_model(editor: Editor, node: ast.expr) -> bool:
-    """Recognise `float(loss)` or `"%f" % (total_loss / n)` in fluid code, where the loss cannot be followed."""
-    program = editor.program
+def _is_result_of_model(one_element: OneElement, node: ast.expr) -> bool:
+    """Recognise `float(loss)` or `"%f" % (total_loss / n)` by the name, where the loss cannot be followed."""
     if isinstance(node, ast.BinOp):
-        return _is_result_of_model(editor, node.left) or _is_result_of_model(editor, node.right)
-    if not isinstance(node, ast.Name) or not _SOUNDS_SCALAR.search(node.id):
-        return False
-    uses_fluid = any(fluid_name(program.imported(alias)) is not None for alias in program.find(ast.alias))
-    return uses_fluid and editor.values.is_out_of_sight(node)
+        return _is_result_of_model(one_element, node.left) or _is_result_of_model(one_element, node.right)
+    return isinstance(node, ast.Name) and bool(_SOUNDS_SCALAR.search(node.id)) and one_element.is_out_of_sight(node)
 
 
 def _converted_to_numbers(editor: Editor) -> list[ast.expr]:
@@ -96,11 +95,13 @@ def _converted_to_numbers(editor: Editor) -> list[ast.expr]:
             found += _numeric_fields(call.args[0], call.args[1:])
     for node in editor.program.find(ast.BinOp):
         if isinstance(node.op, ast.Mod):
-            found += _numeric_fields(node.left, node.right.elts if isinstance(node.right, ast.Tuple) else [node.right])
+            given = node.right.elts if isinstance(node.right, ast.Tuple) else [node.right]
+            templates = editor.values.origins(node.left)
+            found += _numeric_fields(templates[0], given) if len(templates) == 1 else []
     return [node for node in found if not isinstance(node, ast.Starred)]
 
 
-def _numeric_fields(template: ast.expr, given: list[ast.expr]) -> list[ast.expr]:
+def _numeric_fields(template: ast.AST, given: list[ast.expr]) -> list[ast.expr]:
     text = literal(template)
     kinds = [kind for kind in _PERCENT_FIELD.findall(text) if kind != "%"] if isinstance(text, str) else []
     if len(kinds) != len(given):

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from paddle_readers.migrate import rules
 from paddle_readers.migrate.program import Program, rule_name
 
-_UNKNOWN = ast.Constant(...)
+UNKNOWN = ast.Constant(...)
 _INTEGER = ast.Constant(0)
-_FROM_A_READER = ast.Constant(...)
+FROM_A_READER = ast.Constant(...)
 _FROM_A_LOADER = ast.Constant(...)
 
 _READER_NAME = re.compile(r"reader|loader|generator", re.IGNORECASE)
@@ -59,32 +59,32 @@ class Values:
     def origins(self, node: ast.AST) -> list[ast.AST]:
         """Give the expressions and definitions that may make a node's value."""
         if node not in self._known:
-            self._known[node] = [_UNKNOWN]
-            self._known[node] = list(dict.fromkeys(self._trace(node))) or [_UNKNOWN]
+            self._known[node] = [UNKNOWN]
+            self._known[node] = list(dict.fromkeys(self._trace(node))) or [UNKNOWN]
         return self._known[node]
 
     def yields(self, function: ast.AST) -> list[ast.AST]:
         """Give the origins of what a function yields; none if it is no generator."""
-        inside = [node for node in self.program.find(ast.Yield) if self.program.scope(node) is function]
-        delegates = any(self.program.scope(node) is function for node in self.program.find(ast.YieldFrom))
-        return [origin for node in inside for origin in self.origins(node.value or _UNKNOWN)] + [_UNKNOWN] * delegates
+        inside = self.program.find_in(function, ast.Yield)
+        delegates = bool(self.program.find_in(function, ast.YieldFrom))
+        return [origin for node in inside for origin in self.origins(node.value or UNKNOWN)] + [UNKNOWN] * delegates
 
     def returns(self, function: ast.AST) -> list[ast.AST]:
         """Give the origins of what a function returns."""
         if isinstance(function, ast.Lambda):
             return self.origins(function.body)
         if not isinstance(function, ast.FunctionDef) or function.decorator_list:
-            return [_UNKNOWN]
-        inside = [node for node in self.program.find(ast.Return) if self.program.scope(node) is function]
-        return [origin for node in inside for origin in self.origins(node.value or _UNKNOWN)] or [_UNKNOWN]
+            return [UNKNOWN]
+        inside = self.program.find_in(function, ast.Return)
+        return [origin for node in inside for origin in self.origins(node.value or UNKNOWN)] or [UNKNOWN]
 
     def is_data(self, node: ast.AST) -> bool:
         """Tell whether a value comes from numpy or a reader, and so has no gradient to lose."""
 
         def judge(origin: ast.AST) -> bool | list[ast.expr]:
-            return origin is _FROM_A_READER or self._makes_array(origin) or _viewed(origin) or self._operands(origin)
+            return origin is FROM_A_READER or self._makes_array(origin) or viewed(origin) or self._operands(origin)
 
-        return self._always(node, judge)
+        return self.always(node, judge)
 
     def is_loaded_tensor(self, node: ast.AST) -> bool:
         """Tell whether a value is one field of a batch from a loader, which has made a tensor of it."""
@@ -98,10 +98,10 @@ class Values:
 
         def judge(origin: ast.AST) -> bool | list[ast.expr]:
             return (
-                bool(method(origin, "astype")) or self._makes_array(origin) or _viewed(origin) or self._operands(origin)
+                bool(method(origin, "astype")) or self._makes_array(origin) or viewed(origin) or self._operands(origin)
             )
 
-        return self._always(node, judge)
+        return self.always(node, judge)
 
     def is_integer(self, node: ast.AST) -> bool:
         """Tell whether a value is a Python int."""
@@ -113,7 +113,7 @@ class Values:
                 return [origin.left, origin.right]
             return type(literal(origin)) is int or self.callee(origin) in ("builtins.int", "builtins.len")
 
-        return self._always(node, judge)
+        return self.always(node, judge)
 
     def suggests_fractions(self, node: ast.AST) -> bool:
         """Tell whether the code shows a division, a float or a random real on the way to a value."""
@@ -122,13 +122,13 @@ class Values:
             if isinstance(origin, ast.BinOp):
                 return not isinstance(origin.op, ast.Div) and [origin.left, origin.right]
             if not isinstance(origin, ast.Call):
-                return type(literal(origin)) is not float and (_viewed(origin) or getattr(origin, "elts", None) or True)
+                return type(literal(origin)) is not float and (viewed(origin) or getattr(origin, "elts", None) or True)
             callee = self.callee(origin)
             if callee in ("numpy.array", "numpy.asarray", "numpy.full"):
                 return origin.args or True
-            return callee.rpartition(".")[2] not in {"float", *_RANDOM_FLOATS} and (_viewed(origin) or True)
+            return callee.rpartition(".")[2] not in {"float", *_RANDOM_FLOATS} and (viewed(origin) or True)
 
-        return not self._always(node, is_free)
+        return not self.always(node, is_free)
 
     def is_scalar_tensor(self, node: ast.AST) -> bool:
         """Tell whether a value is a tensor of one number, with at most one axis."""
@@ -139,41 +139,9 @@ class Values:
             callee, count = self.callee(origin), len(origin.args) + len(origin.keywords)
             return callee in rules.SCALAR_OPERATIONS or (callee in rules.REDUCTIONS and count == 1)
 
-        return self._always(node, judge)
+        return self.always(node, judge)
 
-    def may_come_from_tensor(self, node: ast.AST) -> bool:
-        """Tell whether a value may be computed from `.numpy()` or from a scalar tensor, and so keep an axis."""
-
-        def is_free(origin: ast.AST) -> bool | list[ast.expr]:
-            if isinstance(origin, ast.BinOp):
-                return [origin.left, origin.right]
-            if method(origin, "numpy") or self.is_scalar_tensor(origin):
-                return False
-            if isinstance(origin, ast.List):
-                return origin.elts + self._appended(origin) or True
-            if isinstance(origin, ast.Call) and self.callee(origin) in rules.KEEP_THE_AXIS:
-                return origin.args or True
-            return _viewed(origin) or True
-
-        return not self._always(node, is_free)
-
-    def is_out_of_sight(self, node: ast.AST) -> bool:
-        """Tell whether a value may be computed from a parameter, or by a model or a function of another file."""
-
-        def is_known(origin: ast.AST) -> bool | list[ast.expr]:
-            if isinstance(origin, ast.BinOp):
-                return [origin.left, origin.right]
-            if isinstance(origin, ast.Call) and not _viewed(origin):
-                return self.callee(origin).startswith(rules.PLAIN_MODULES) or bool(method(origin, "item", "split"))
-            return origin is not _UNKNOWN and (_viewed(origin) or True)
-
-        return not self._always(node, is_known)
-
-    def _appended(self, listing: ast.List) -> list[ast.expr]:
-        calls = [(call, method(call, "append")) for call in self.program.find(ast.Call)]
-        return [value for call, owner in calls if owner and listing in self.origins(owner) for value in call.args]
-
-    def _always(self, node: ast.AST, judge: Callable[[ast.AST], bool | list[ast.expr]]) -> bool:
+    def always(self, node: ast.AST, judge: Callable[[ast.AST], bool | list[ast.expr]]) -> bool:
         """Tell whether every origin passes `judge`, which may defer to other expressions."""
         pending, seen = [node], set()
         while pending:
@@ -204,6 +172,8 @@ class Values:
             return [origin for binding in self.program.definitions(node) for origin in self._bound(binding)]
         if isinstance(node, ast.IfExp):
             return self.origins(node.body) + self.origins(node.orelse)
+        if isinstance(node, ast.Call) and self.callee(node) in rules.NEXT_ITEM and node.args:
+            return self._items(node.args[0])
         if isinstance(node, ast.Call):
             functions = self.origins(node.func)
             if all(isinstance(f, ast.FunctionDef | ast.Lambda) and not self.yields(f) for f in functions):
@@ -218,9 +188,9 @@ class Values:
         """Give the origins of what a binding, or a tuple of them, receives."""
         parent = self.program.parent[target]
         if isinstance(target, ast.FunctionDef):
-            return [_UNKNOWN if target.decorator_list else target]
+            return [UNKNOWN if target.decorator_list else target]
         if not isinstance(target, ast.Name | ast.Tuple | ast.List):
-            return [_UNKNOWN]
+            return [target if isinstance(target, ast.arg) else UNKNOWN]
         if value := self.program.assigned(target):
             return self.origins(value)
         if isinstance(parent, ast.AugAssign):
@@ -229,23 +199,27 @@ class Values:
             return self._items(parent.iter)
         if isinstance(parent, ast.Tuple | ast.List) and not any(isinstance(e, ast.Starred) for e in parent.elts):
             return [part for whole in self._bound(parent) for part in self._part(whole, parent.elts.index(target))]
-        return [_UNKNOWN]
+        return [UNKNOWN]
 
     def _part(self, whole: ast.AST, index: int | None) -> list[ast.AST]:
         if not isinstance(whole, ast.expr):
-            return [_UNKNOWN]
+            return [UNKNOWN]
         if isinstance(whole, ast.Tuple) and index is not None and -len(whole.elts) <= index < len(whole.elts):
             return self.origins(whole.elts[index])
-        return [ast.Subscript(whole, _UNKNOWN, ast.Load())]
+        return [ast.Subscript(whole, UNKNOWN, ast.Load())]
 
     def _items(self, iterable: ast.expr) -> list[ast.AST]:
         """Give the origins of what a loop gets."""
         source = iterable.func if isinstance(iterable, ast.Call) and not iterable.args else iterable
-        if all(self.callee(origin) in rules.LOADERS for origin in self.origins(source)):
+        makers = [self.callee(origin) for origin in self.origins(source)]
+        if all(maker in rules.LOADERS for maker in makers):
             return [_FROM_A_LOADER]
         pattern = _LOADER_NAME if source is iterable else _READER_NAME  # `generator_outputs` is no reader.
-        if pattern.search(getattr(source, "id", None) or getattr(source, "attr", "")):
-            return [_FROM_A_READER]
+        is_named = pattern.search(getattr(source, "id", None) or getattr(source, "attr", ""))
+        if any(
+            maker.startswith(rules.READER_MAKERS) or (is_named and not maker.startswith("csv.")) for maker in makers
+        ):
+            return [FROM_A_READER]
         if not isinstance(iterable, ast.Call):
             return self._part(iterable, None)
         callee = self.callee(iterable)
@@ -267,7 +241,7 @@ class Values:
         return placeholder
 
 
-def _viewed(node: ast.AST) -> list[ast.expr]:
+def viewed(node: ast.AST) -> list[ast.expr]:
     """Give the value of which a node is an item or a rearrangement, if any."""
     base = node.value if isinstance(node, ast.Subscript) else method(node, *_ARRAY_METHODS)
     return [base] if base else []

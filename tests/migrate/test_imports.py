@@ -61,19 +61,19 @@ def test_what_only_looks_like_fluid_is_left_alone(rewrite, source):
 def test_an_unused_import_of_a_lost_name_is_dropped(rewrite):
     source = """
         import paddle.fluid.transpiler as transpiler  # for clusters
-        from paddle.fluid import Executor, layers, Program
+        from paddle.fluid import DistributeTranspiler, layers, DatasetFactory
     """
     assert rewrite(source) == "# for clusters\nfrom paddle_readers.fluid import layers\n"
 
 
 def test_dropping_every_statement_of_a_block_leaves_a_pass(rewrite):
-    source = "if a:\n    from paddle.fluid import Executor\n    from paddle.fluid import Program\n"
+    source = "if a:\n    from paddle.fluid import DistributeTranspiler\n    from paddle.fluid import DatasetFactory\n"
     assert rewrite(source) == "if a:\n    pass\n"
 
 
 def test_a_package_keeps_the_imports_that_it_passes_on(migrated):
-    migration = migrated("from paddle.fluid import Executor", name="__init__.py")
-    assert [finding.name for finding in migration.findings] == ["fluid.Executor"]
+    migration = migrated("from paddle.fluid import DistributeTranspiler", name="__init__.py")
+    assert [finding.name for finding in migration.findings] == ["fluid.DistributeTranspiler"]
 
 
 def test_a_new_import_follows_the_first_of_paddle_and_so_the_settings_before_it(rewrite):

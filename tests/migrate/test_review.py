@@ -12,16 +12,16 @@ def left(migration):
 @pytest.mark.parametrize(
     ("source", "name"),
     [
-        (FLUID + "fluid.layers.fc(x, 1)", "fluid.layers.fc"),
+        (FLUID + "fluid.layers.While(x, 1)", "fluid.layers.While"),
         (FLUID + "fluid.layers.no_such_op", "fluid.layers.no_such_op"),
-        ("import paddle\npaddle.fluid.Executor(place).run()", "fluid.Executor"),
-        ("import paddle_readers as pr\npr.fluid.Executor", "fluid.Executor"),
-        ("from paddle.fluid import layers as L\nf'{L.fc}'", "fluid.layers.fc"),
-        (FLUID + "L = fluid.layers; L.fc", "fluid.layers.fc"),
-        (FLUID + "L = fluid.layers if old else other; L.fc", "fluid.layers.fc"),
-        (FLUID + "def f(layer=fluid.layers.fc): pass", "fluid.layers.fc"),
-        (FLUID + "class A(fluid.Program): fluid = 1", "fluid.Program"),
-        (FLUID + "getattr(fluid.layers, 'fc')", "fluid.layers.fc"),
+        ("import paddle\npaddle.fluid.DistributeTranspiler(place).run()", "fluid.DistributeTranspiler"),
+        ("import paddle_readers as pr\npr.fluid.DistributeTranspiler", "fluid.DistributeTranspiler"),
+        ("from paddle.fluid import layers as L\nf'{L.While}'", "fluid.layers.While"),
+        (FLUID + "L = fluid.layers; L.While", "fluid.layers.While"),
+        (FLUID + "L = fluid.layers if old else other; L.While", "fluid.layers.While"),
+        (FLUID + "def f(layer=fluid.layers.While): pass", "fluid.layers.While"),
+        (FLUID + "class A(fluid.DistributeTranspiler): fluid = 1", "fluid.DistributeTranspiler"),
+        (FLUID + "getattr(fluid.layers, 'While')", "fluid.layers.While"),
         (FLUID + "getattr(fluid.layers, name)", "fluid.layers"),
         (FLUID + "self.ops = fluid.layers", "fluid.layers"),
         (FLUID + "eval('fluid.layers.' + name)", "fluid"),
@@ -30,11 +30,14 @@ def left(migration):
         (FLUID + "h = fluid.layer_helper.LayerHelper('a'); h.append_op()", "fluid.layer_helper.LayerHelper.append_op"),
         (FLUID + "fluid.DataFeeder([x], place).feed_parallel(data)", "fluid.DataFeeder.feed_parallel"),
         (FLUID + "o = fluid.optimizer.SGD(0.1, weights); o.backward(loss)", "fluid.optimizer.SGD.backward"),
-        ("from paddle.fluid.layers import *\nrelu(fc(1))", "fluid.layers.fc"),
-        ("from importlib import import_module\nimport_module('paddle.fluid').Executor", "fluid.Executor"),
+        ("from paddle.fluid.layers import *\nrelu(While(1))", "fluid.layers.While"),
+        (
+            "from importlib import import_module\nimport_module('paddle.fluid').DistributeTranspiler",
+            "fluid.DistributeTranspiler",
+        ),
         ("import paddle\ngetattr(paddle, 'fluid')", "fluid"),
-        ("from utils import *\nfluid.Executor", "fluid.Executor"),
-        ("from utils import fluid\nfluid.Executor", "fluid.Executor"),
+        ("from utils import *\nfluid.DistributeTranspiler", "fluid.DistributeTranspiler"),
+        ("from utils import fluid\nfluid.DistributeTranspiler", "fluid.DistributeTranspiler"),
         ("\nimport paddle.v2 as paddle", "paddle.v2"),
     ],
 )
@@ -45,7 +48,7 @@ def test_a_name_that_may_fail_is_reported_however_it_is_reached(migrated, source
 @pytest.mark.parametrize(
     "source",
     [
-        FLUID + "getattr(fluid.layers, 'relu'), getattr(fluid, 'Executor', None), hasattr(fluid, 'x')",
+        FLUID + "getattr(fluid.layers, 'relu'), getattr(fluid, 'DistributeTranspiler', None), hasattr(fluid, 'x')",
         FLUID + "fluid.layer_helper.LayerHelper('a', act='relu').append_activation(x)",
         FLUID + "fluid.optimizer.Adam(0.1, parameter_list=weights).minimize(loss), fluid.optimizer.Adam(**options)",
         FLUID + "if fluid.in_dygraph_mode(): fluid.optimizer.SGD(0.1, weights)\nelse: fluid.optimizer.SGD(0.1)",
@@ -62,29 +65,29 @@ def test_names_that_work_are_not_reported(migrated, source):
 def test_lines_are_those_of_the_file_as_it_was_given(migrated):
     source = """
         import paddle
-        from paddle.fluid import Program
+        from paddle.fluid import DistributeTranspiler
         reader = paddle.batch(r, 2)
         cost = (1 +
-                paddle.fluid.layers.fc(x))
+                paddle.fluid.layers.While(x))
     """
-    assert left(migrated(source)) == [(5, "fluid.layers.fc")]
+    assert left(migrated(source)) == [(5, "fluid.layers.While")]
 
 
 @pytest.mark.parametrize(
     ("before", "statement"),
     [
-        ("if a:\n", "    y = (1,\n    fluid.layers.fc(x), fluid.layers.fc(y))\n"),
-        ("", "if a: b = 1; fluid.layers.fc(x)\n"),
-        ("", "if a: \\\n    fluid.layers.fc(x)\n"),
-        ("", "a = '''\n'''; fluid.layers.fc(x)\n"),
-        ("", "@decorator\ndef f(a=fluid.layers.fc): pass\n"),
-        ("if a:\n    pass\n", "elif fluid.layers.fc(x):\n    pass\n"),
+        ("if a:\n", "    y = (1,\n    fluid.layers.While(x), fluid.layers.While(y))\n"),
+        ("", "if a: b = 1; fluid.layers.While(x)\n"),
+        ("", "if a: \\\n    fluid.layers.While(x)\n"),
+        ("", "a = '''\n'''; fluid.layers.While(x)\n"),
+        ("", "@decorator\ndef f(a=fluid.layers.While): pass\n"),
+        ("if a:\n    pass\n", "elif fluid.layers.While(x):\n    pass\n"),
     ],
 )
 def test_one_comment_with_the_advice_goes_above_the_logical_line(migrated, before, statement):
     text = migrated(FLUID + before + statement).after.decode()
     comment = text.removeprefix("import paddle_readers.fluid as fluid\n" + before).removesuffix(statement)
-    assert comment.lstrip().startswith("# TODO(migrate): fluid.layers.fc is not supported: static-graph")
+    assert comment.lstrip().startswith("# TODO(migrate): fluid.layers.While is not supported: ")
     assert comment.count("\n") == 1
 
 
@@ -94,8 +97,11 @@ def test_one_comment_with_the_advice_goes_above_the_logical_line(migrated, befor
         ("import json, gzip\npath = './work/mnist.json.gz'\njson.load(gzip.open(path))", "pr.MNIST"),
         ("import json\nwith open('mnist.json') as f:\n    json.loads(f.read())", "pr.MNIST"),
         ("import json\ndef load(path='mnist.json'):\n    json.load(open(path))", "pr.MNIST"),
-        ("import paddle\n\npaddle.dataset.mnist.train()", "pr.MNIST"),
-        ("from paddle.dataset import cifar\n\ncifar.train10()", "paddle.vision.datasets.Cifar10"),
+        ("import paddle\n\npaddle.dataset.mnist.train()", 'pr.MNIST(path, mode="train")'),
+        ("import paddle\n\npaddle.dataset.mnist.test()", 'pr.MNIST(path, mode="test")'),
+        ("from paddle.dataset import cifar\n\ncifar.train10()", 'paddle.vision.datasets.Cifar10(mode="train")'),
+        ("from paddle.dataset import cifar\n\ncifar.test100()", 'paddle.vision.datasets.Cifar100(mode="test")'),
+        ("from paddle.dataset import imdb\n\nimdb.word_dict()", "paddle.text.Imdb(mode=...)"),
     ],
 )
 def test_slow_and_deprecated_loading_gets_a_note_that_leaves_nothing_undone(migrated, source, replacement):
@@ -110,7 +116,7 @@ def test_other_json_files_get_no_note(migrated):
     assert migrated("import json\nname = 'mnist.json'\njson.load(open('config.json'))").findings == []
 
 
-@pytest.mark.parametrize(("name", "status"), [("fc", 1), ("relu", 0)])
+@pytest.mark.parametrize(("name", "status"), [("While", 1), ("relu", 0)])
 @pytest.mark.parametrize("source", ["from utils import *\nL.", "from .utils import L\nL.", "import utils\nutils.L."])
 def test_a_module_of_fluid_is_followed_through_another_file(tmp_path, source, name, status):
     (tmp_path / "utils.py").write_text("from paddle.fluid import layers as L\n")

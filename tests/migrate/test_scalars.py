@@ -67,3 +67,45 @@ def test_indexing_a_larger_tensor_keeps_its_meaning(rewrite, execute, code, expe
 )
 def test_the_plainest_form_is_chosen_and_arrays_are_left_alone(rewrite, old, new):
     assert rewrite(HEADER + old) == HEADER + (new or old)
+
+
+SAMPLES = (
+    "def pairs():\n    for row in np.full((2, 3), 2.5): yield row[:-1], row[-1:]\nbatches = paddle.batch(pairs, 2)\n"
+)
+
+
+@pytest.mark.filterwarnings("error:Conversion of an array")
+@pytest.mark.parametrize(
+    "code",
+    [
+        "for x, row in pairs(): result = '%.1f' % row",
+        "for data in batches(): result = '%.1f' % data[0][1]",
+        "labels = np.array([s[1] for s in next(batches())]).astype('float32')\n"
+        "for i, row in enumerate(labels): result = ('%d: %.1f' % (i, row))[3:]",
+        "def show(x, y): return '%.1f' % y\nfor sample in next(batches()): result = show(0, y=sample[1])",
+        "def show(rows): return '%.1f' % rows[0]\nresult = show([y for _, y in pairs()])",
+        "FORMAT = '%.1f'\nresult = FORMAT % next(pairs())[1]",
+        "result = str(float(np.array([[2.5], [3]])[0]))",
+        "result = str(float(np.full(4, 2.5).reshape(-1, 1)[2]))",
+        "result = str(math.fabs(np.full(4, 2.5)[:, None].mean(axis=0)))",
+        "total = np.zeros(1)\ntotal += 2.5\nresult = '%.1f' % total",
+    ],
+)
+def test_a_number_comes_out_of_a_label_or_a_row_of_one_element(rewrite, execute, code):
+    assert execute(rewrite(HEADER + SAMPLES + code))["result"] == "2.5"
+
+
+@pytest.mark.parametrize(
+    ("code", "changes"),
+    [
+        ("float(np.array(cost))", True),
+        ("'%f' % np.mean([cost, cost], axis=0)", True),
+        ("float(cost), '%f %f' % (cost[0], np.mean(np.array(cost)))", False),
+        ("import csv\nreader = csv.reader(f)\nfor row in reader: float(row[0])", False),
+        ("for i, data in enumerate(reader()): '%d %d' % (i, len(data))", False),
+        ("box = np.zeros(4)\nint(box[0]), int(text[:1])", False),
+    ],
+)
+def test_numbers_and_fetches_convert_as_they_are_but_a_plain_copy_of_a_fetch_does_not(rewrite, code, changes):
+    source = f"{HEADER}cost, = exe.run(feed=feed, fetch_list=[loss])\n{code}"
+    assert (rewrite(source) != source) == changes
