@@ -11,6 +11,7 @@ from fnmatch import fnmatchcase
 # The names of each module, where Paddle 1.8.5 had them. `*other` stands for all the names of another module.
 _TABLE = {
     "": """*data_feeder *dygraph.checkpoint *dygraph.layers *dygraph.nn *framework *input *param_attr CPUPlace
+        *lod_tensor LoDTensor Tensor
         CUDAPinnedPlace CUDAPlace disable_dygraph disable_imperative enable_dygraph enable_imperative
         *compiler *executor *parallel_executor data gradients""",
     "backward": "append_backward gradients",
@@ -20,6 +21,7 @@ _TABLE = {
     "contrib.reader": "*contrib.reader.distributed_reader",
     "contrib.reader.distributed_reader": "distributed_batch_reader",
     "core": """CPUPlace CUDAPinnedPlace CUDAPlace EOFException VarBase VarDesc get_cuda_device_count
+        LoDTensor
         is_compiled_with_cuda Scope""",
     "data_feeder": "DataFeeder",
     "dataloader": "BatchSampler Dataset",
@@ -48,6 +50,7 @@ _TABLE = {
         multiprocess_reader shuffle xmap_readers""",
     "layer_helper": "LayerHelper",
     "layers": """*layers.control_flow *layers.detection *layers.learning_rate_scheduler *layers.loss *layers.metric_op
+        dynamic_gru dynamic_lstm gru_unit lstm_unit
         *layers.io *layers.nn *layers.ops *layers.sequence_lod *layers.tensor""",
     "layers.control_flow": "equal greater_equal greater_than increment less_equal less_than not_equal",
     "layers.detection": "yolo_box yolov3_loss",
@@ -55,9 +58,10 @@ _TABLE = {
     "layers.learning_rate_scheduler": """cosine_decay exponential_decay inverse_time_decay linear_lr_warmup
         natural_exp_decay noam_decay piecewise_decay polynomial_decay""",
     "layers.loss": """cross_entropy huber_loss kldiv_loss margin_rank_loss mse_loss sigmoid_cross_entropy_with_logits
-        softmax_with_cross_entropy square_error_cost""",
+        softmax_with_cross_entropy square_error_cost edit_distance warpctc""",
     "layers.metric_op": "accuracy",
     "layers.nn": """adaptive_pool2d adaptive_pool3d affine_grid bmm brelu clamp clip clip_by_norm cos_sim dice_loss
+        chunk_eval crf_decoding ctc_greedy_decoder im2sequence linear_chain_crf lod_reset row_conv
         dropout elementwise_add elementwise_div elementwise_floordiv elementwise_max elementwise_min elementwise_mod
         elementwise_mul elementwise_pow elementwise_sub elu expand expand_as flatten gather gather_nd gather_tree
         gaussian_random grid_sampler hard_sigmoid hard_swish image_resize instance_norm interpolate l2_normalize
@@ -69,10 +73,14 @@ _TABLE = {
         fc""",
     "layers.ops": """abs acos asin atan ceil cos cumsum erf exp floor gelu logsigmoid reciprocal round rsqrt sigmoid sin
         softplus softsign sqrt square tanh tanh_shrink""",
-    "layers.sequence_lod": "sequence_mask",
+    "layers.sequence_lod": """sequence_concat sequence_conv sequence_enumerate sequence_expand sequence_expand_as
+        sequence_first_step sequence_last_step sequence_mask sequence_pad sequence_pool sequence_reshape
+        sequence_reverse sequence_scatter sequence_slice sequence_softmax sequence_unpad""",
     "layers.tensor": """arange argmax argmin argsort assign cast concat create_global_var create_parameter create_tensor
         diag eye fill_constant fill_constant_batch_size_like has_inf has_nan isfinite linspace ones ones_like range
         reverse sums tril triu zeros zeros_like""",
+    "lod_tensor": "create_lod_tensor create_random_int_lodtensor",
+    "nets": "sequence_conv_pool",
     "metrics": "Accuracy Auc Precision Recall",
     "optimizer": """Adadelta AdadeltaOptimizer Adagrad AdagradOptimizer Adam AdamOptimizer Adamax AdamaxOptimizer
         Momentum MomentumOptimizer RMSProp RMSPropOptimizer SGD SGDOptimizer""",

@@ -21,9 +21,12 @@ PACKAGE = "paddle_readers.fluid"
 SOURCES = {
     "layers": """._static.dispatch:LAYERS ._layers.decays
         ._static.layers
+        ._static.sequences.layers ._static.sequences.recurrent_layers ._static.sequences.tagging_layers
         """,
+    "nets": "._static.sequences.layers",
     "unique_name": "paddle.utils.unique_name",
-    "": """..reader ._framework ._parameters ._optimizers ._metrics ._feeder ._readers ._dygraph.base
+    "": """._static.lod_tensor
+        ..reader ._framework ._parameters ._optimizers ._metrics ._feeder ._readers ._dygraph.base
         ._dygraph.checkpoint ._dygraph.decays ._dygraph.layer ._dygraph.losses ._dygraph.nn ._dygraph.norms
         ._dygraph.parallel
         ._static.backward ._static.executor ._static.graph ._static.inputs ._static.scope

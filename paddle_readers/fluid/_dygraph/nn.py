@@ -16,6 +16,7 @@ from paddle.nn import functional as F
 from paddle_readers.fluid._common import per_axis
 from paddle_readers.fluid._dygraph.layer import Layer
 from paddle_readers.fluid._layers.activations import activate, drop
+from paddle_readers.fluid._layers.cells import gru_step
 from paddle_readers.fluid._layers.images import pool2d
 from paddle_readers.fluid._parameters import Constant, Normal
 
@@ -238,12 +239,4 @@ class GRUUnit(Layer):
         self.bias = self.create_parameter([1, size // 3 * 3], bias_attr, dtype, is_bias=True)
 
     def forward(self, input: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        width = self.weight.shape[0]
-        # The weight holds two matrices one after the other in memory, not side by side.
-        gate_weight, state_weight = self.weight.flatten().split([2 * width * width, width * width])
-        gate_input, state_input = (input if self.bias is None else input + self.bias).split([2 * width, width], 1)
-        gates = activate(gate_input + hidden @ gate_weight.reshape([width, -1]), self._gate_act)
-        update, reset = gates.split(2, 1)
-        kept = reset * hidden
-        candidate = activate(state_input + kept @ state_weight.reshape([width, -1]), self._act)
-        return hidden + update * (candidate - hidden), kept, paddle.concat([gates, candidate], 1)
+        return gru_step(input, hidden, self.weight, self.bias, self._act, self._gate_act)
