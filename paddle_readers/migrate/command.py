@@ -6,7 +6,7 @@ from pathlib import Path
 
 from paddle_readers.errors import DataError, printable, without_controls
 from paddle_readers.migrate import files, report
-from paddle_readers.migrate.neighbours import modules_passed_on, names_used_elsewhere
+from paddle_readers.migrate.neighbours import find_neighbours
 from paddle_readers.migrate.rewriter import Finding, Migration, migrate
 
 
@@ -40,10 +40,8 @@ def _migrate_files(paths: list[Path], write: bool) -> Iterator[Migration]:
             sources[path] = path.read_bytes()
         except OSError as error:
             yield _failure(path, error)
-    used_elsewhere = names_used_elsewhere(sources)
-    passed_on = modules_passed_on({path: data for path, data in sources.items() if used_elsewhere[path]})
-    for path, data in sources.items():
-        migration = migrate(path, data, used_elsewhere[path], passed_on)
+    for path, neighbours in find_neighbours(sources).items():
+        migration = migrate(path, sources[path], neighbours)
         try:
             if write and migration.changed:
                 files.replace_keeping_backup(path, migration.after)

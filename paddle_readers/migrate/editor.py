@@ -14,11 +14,12 @@ from paddle_readers.migrate.values import Values
 class Editor:
     """A program as it is now, what is known of its values, and the edits that are planned.
 
-    `used_elsewhere` are the global names that code out of sight may use.
+    `used_elsewhere` are the global names that code out of sight may use. `has_graph` tells that the program, or a
+    module that it imports, builds a static graph with fluid.
     """
 
-    def __init__(self, cells: Sequence[Cell], used_elsewhere: Set[str]) -> None:
-        self.used_elsewhere = used_elsewhere
+    def __init__(self, cells: Sequence[Cell], used_elsewhere: Set[str], has_graph: bool) -> None:
+        self.used_elsewhere, self.has_graph = used_elsewhere, has_graph
         self.program = Program(cells)
         self.values = Values(self.program)
         self._edits: dict[Cell, list[Edit]] = defaultdict(list)

@@ -168,6 +168,18 @@ class Program:
             self._meanings[node] = self._resolve(node)
         return self._meanings[node]
 
+    def references(self) -> Iterator[tuple[ast.AST, str]]:
+        """Give every import, and every dotted name at its full length, with what it may stand for."""
+        for alias in self.find(ast.alias):
+            is_plain = isinstance(self.parent[alias], ast.Import)
+            yield alias, alias.name if is_plain else self.imported(alias).removesuffix(".*")
+        expressions: list[ast.Name | ast.Attribute] = [*self.find(ast.Name), *self.find(ast.Attribute)]
+        for node in expressions:
+            parent = self.parent[node]
+            goes_on = isinstance(parent, ast.Attribute) and isinstance(parent.ctx, ast.Load)
+            if isinstance(node.ctx, ast.Load) and not goes_on:
+                yield from ((node, dotted) for dotted in sorted(filter(None, self.meanings(node))))
+
     def imported(self, alias: ast.alias) -> str:
         """Give the dotted name that an import's alias binds."""
         statement = self.parent[alias]

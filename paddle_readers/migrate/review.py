@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from paddle_readers import fluid_names
-from paddle_readers.migrate import rules
+from paddle_readers.migrate import graphs, rules
 from paddle_readers.migrate.editor import Editor
 from paddle_readers.migrate.program import Program, fluid_name
 from paddle_readers.migrate.values import arguments, literal, method
@@ -29,18 +29,23 @@ def leftovers(editor: Editor, passed_on: Mapping[str, str]) -> Iterator[Remark]:
     """Give each place where the program would fail for a name that is gone, or where that cannot be ruled out."""
     program = editor.program
     stars = [program.imported(alias).removesuffix(".*") for alias in program.find(ast.alias) if alias.name == "*"]
-    for node, dotted in _references(program):
+    for node, dotted in program.references():
         if remark := _missing(program, node, _through_neighbours(dotted, stars, passed_on)):
             yield remark
     yield from _lost_to_star_imports(program, stars)
     yield from _missing_methods(editor)
+    for node, dotted in graphs.foreign_uses(editor):
+        yield Remark(
+            node, dotted, f"{dotted} does not work on the static graph of fluid; use fluid's own layer or optimizer"
+        )
+    yield from _optimizers_without_parameters(editor)
     for call in program.find(ast.Call):
         yield from _outdated_call(editor, call)
 
 
 def suggestions(editor: Editor) -> Iterator[Remark]:
     """Give each place that runs as it is, but has a better replacement."""
-    for node, dotted in _references(editor.program):
+    for node, dotted in editor.program.references():
         module, _, function = dotted.removeprefix("paddle.dataset.").partition(".")
         if dotted.startswith("paddle.dataset.") and module in rules.DATASETS and not isinstance(node, ast.alias):
             mode = rules.DATASET_MODES.get(function.rstrip("01"))
@@ -57,19 +62,6 @@ def suggestions(editor: Editor) -> Iterator[Remark]:
 def mentions_fluid(text: str) -> bool:
     """Tell whether text that is not read as Python names fluid."""
     return bool(_MENTIONS_FLUID.search(text))
-
-
-def _references(program: Program) -> Iterator[tuple[ast.AST, str]]:
-    """Give every import, and every dotted name at its full length, with what it may stand for."""
-    for alias in program.find(ast.alias):
-        is_plain = isinstance(program.parent[alias], ast.Import)
-        yield alias, alias.name if is_plain else program.imported(alias).removesuffix(".*")
-    expressions: list[ast.Name | ast.Attribute] = [*program.find(ast.Name), *program.find(ast.Attribute)]
-    for node in expressions:
-        parent = program.parent[node]
-        goes_on = isinstance(parent, ast.Attribute) and isinstance(parent.ctx, ast.Load)
-        if isinstance(node.ctx, ast.Load) and not goes_on:
-            yield from ((node, dotted) for dotted in sorted(filter(None, program.meanings(node))))
 
 
 def _through_neighbours(dotted: str, stars: list[str], passed_on: Mapping[str, str]) -> str:
@@ -159,9 +151,6 @@ def _outdated_call(editor: Editor, call: ast.Call) -> Iterator[Remark]:
         if is_named or any(keyword.arg == "name_scope" for keyword in call.keywords):
             advice = "drop the name and give the sizes of its input, as Paddle 1.8 takes them"
             yield Remark(call, callee, f"{layer} is called with a name, as in Paddle 1.6; {advice}")
-    if _lacks_parameters(editor, call):
-        advice = "add parameter_list=model.parameters(), or for a static graph use paddle.optimizer"
-        yield Remark(call, callee, f"{layer} is given no parameters; {advice}")
     if callee in _RUNS_TEXT and call.args:
         texts = [str(node.value) for node in ast.walk(call) if isinstance(node, ast.Constant)]
         takes_fluid = callee == "builtins.getattr" and editor.values.name(call.args[0]) == "paddle" and "fluid" in texts
@@ -169,16 +158,25 @@ def _outdated_call(editor: Editor, call: ast.Call) -> Iterator[Remark]:
             yield Remark(call, "fluid", "fluid is named in a string here, which cannot be checked; write it as code")
 
 
-def _lacks_parameters(editor: Editor, call: ast.Call) -> bool:
-    """Tell whether an optimizer is made as for a static graph, outside a branch that dygraph mode never takes."""
-    kind = editor.values.callee(call).removeprefix("fluid.optimizer.").removesuffix("Optimizer")
-    count = rules.BEFORE_PARAMETER_LIST.get(kind)
-    given = arguments(call, [str(index) for index in range(count)]) if count else None
-    if given is None or "parameter_list" in given:
-        return False
-    above = list(editor.program.ancestors(call))
-    branches = [node for node in above if isinstance(node, ast.If) and not set(node.orelse).isdisjoint(above)]
-    return not any(editor.values.callee(branch.test).endswith(".in_dygraph_mode") for branch in branches)
+def _optimizers_without_parameters(editor: Editor) -> Iterator[Remark]:
+    """Give each optimizer of dygraph code that is made as for a static graph."""
+    program, values = editor.program, editor.values
+    names = (fluid_name(dotted) or "" for node, dotted in program.references() if isinstance(node, ast.expr))
+    is_dygraph = not editor.has_graph and any(name.startswith(("dygraph.", "enable_")) for name in names)
+    for call in program.find(ast.Call):
+        callee = values.callee(call)
+        count = rules.BEFORE_PARAMETER_LIST.get(callee.removeprefix("fluid.optimizer.").removesuffix("Optimizer"))
+        given = arguments(call, [str(index) for index in range(count)]) if count else None
+        if given is None or "parameter_list" in given:
+            continue
+        above = list(program.ancestors(call))
+        branches = [node for node in above if isinstance(node, ast.If) and not set(node.orelse).isdisjoint(above)]
+        if any(values.callee(branch.test).endswith(".in_dygraph_mode") for branch in branches):
+            continue
+        guards = [item.context_expr for node in above if isinstance(node, ast.With) for item in node.items]
+        if is_dygraph or any(values.callee(guard) in rules.DYGRAPH_GUARDS for guard in guards):
+            advice = "add parameter_list=model.parameters()"
+            yield Remark(call, callee, f"{callee.rpartition('.')[2]} is given no parameters in dygraph mode; {advice}")
 
 
 def _mentions_mnist(editor: Editor, call: ast.Call) -> bool:

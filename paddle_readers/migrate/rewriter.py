@@ -1,18 +1,19 @@
 """Migrates one file in memory: the rules in their order, then the review and its comments."""
 
 import ast
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from paddle_readers.errors import FormatError
-from paddle_readers.migrate import calls, generator_loaders, imports, review, scalars, stacking
+from paddle_readers.migrate import calls, generator_loaders, graphs, imports, review, scalars, stacking
 from paddle_readers.migrate.cell import Cell, first_line
 from paddle_readers.migrate.documents import Document, read_notebook, read_script
 from paddle_readers.migrate.editor import Editor
-from paddle_readers.migrate.neighbours import words
+from paddle_readers.migrate.neighbours import ALONE, Neighbours, words
 from paddle_readers.migrate.parsing import writes_module
+from paddle_readers.migrate.program import Program
 
 COMMENT = "# TODO(migrate): "
 
@@ -26,6 +27,7 @@ _STEPS = (
     stacking.convert_stacking_loops,
     calls.convert_to_variable,
     imports.retarget_fluid,
+    graphs.adopt_static_names,
     scalars.mend_first_items,
     scalars.mend_conversions,
 )
@@ -64,13 +66,8 @@ class Migration:
         return all(finding.kind != "left" for finding in self.findings)
 
 
-def migrate(
-    path: Path, data: bytes, used_elsewhere: Set[str] = frozenset(), passed_on: Mapping[str, str] | None = None
-) -> Migration:
+def migrate(path: Path, data: bytes, neighbours: Neighbours = ALONE) -> Migration:
     """Migrate the bytes of a script or, by the suffix of `path`, a notebook.
-
-    `used_elsewhere` are the global names that other files may import from it, and `passed_on` the modules of fluid
-    that it may import from them.
 
     >>> print(migrate(Path("train.py"), b"import paddle.fluid as fluid").after.decode())
     import paddle_readers.fluid as fluid
@@ -87,7 +84,7 @@ def migrate(
             unseen = [cell.text for cell in cells if cell.error or (cell not in program and program in modules)]
             if path.name == "__init__.py":  # A package binds names for others to use.
                 unseen.append(document.text)
-            findings += _migrate_program(program, used_elsewhere | words(" ".join(unseen)), passed_on or {})
+            findings += _migrate_program(program, neighbours, neighbours.names_used | words(" ".join(unseen)))
         after = document.render()
     except (SyntaxError, RecursionError, UnicodeError) as error:
         message = f"it could not be rewritten safely ({error}) and is left as it is; migrate it by hand"
@@ -111,14 +108,15 @@ def _unreadable_parts(document: Document) -> Iterator[Finding]:
                 yield Finding("left", message, line, cell.number, "fluid")
 
 
-def _migrate_program(cells: list[Cell], used_elsewhere: Set[str], passed_on: Mapping[str, str]) -> list[Finding]:
-    editor = Editor(cells, used_elsewhere)
+def _migrate_program(cells: list[Cell], neighbours: Neighbours, used_elsewhere: Set[str]) -> list[Finding]:
+    has_graph = neighbours.build_graph or graphs.builds_graph(Program(cells))
+    editor = Editor(cells, used_elsewhere, has_graph)
     for step in _STEPS:
         step(editor)
         while editor.commit():
-            editor = Editor(cells, used_elsewhere)
+            editor = Editor(cells, used_elsewhere, has_graph)
             step(editor)
-    leftovers = list(review.leftovers(editor, passed_on))
+    leftovers = list(review.leftovers(editor, neighbours.passed_on))
     findings = [_finding(editor, "left", remark) for remark in leftovers]
     findings += [_finding(editor, "note", remark) for remark in review.suggestions(editor)]
     comments = [(editor.line_opener(editor.program.statement(r.node)), COMMENT + r.message) for r in leftovers]

@@ -90,6 +90,36 @@ LOGGING_METHODS = ("debug", "info", "warning")
 
 TO_VARIABLE = {"fluid.dygraph.to_variable", "fluid.dygraph.base.to_variable"}
 
+DYGRAPH_GUARDS = {"fluid.dygraph.guard", "fluid.dygraph.base.guard"}
+
+# The last parts of names that show a static graph to be fluid's.
+GRAPH_NAMES = {
+    *("Executor", "ParallelExecutor", "Program", "program_guard", "data", "py_reader", "load_inference_model"),
+    *("fc", "conv2d", "conv2d_transpose", "conv3d", "batch_norm", "embedding", "dynamic_gru", "dynamic_lstm"),
+    *("img_conv_group", "sequence_conv_pool", "simple_img_conv_pool"),
+}
+
+# Names of Paddle 2.0 that were other spellings of fluid's.
+STATIC_COUNTERPARTS = {
+    **{
+        f"paddle.static.{name.rpartition('.')[2]}": name
+        for name in """BuildStrategy CompiledProgram ExecutionStrategy Executor ParallelExecutor Program Variable
+            backward.append_backward cpu_places cuda_places data default_main_program default_startup_program
+            global_scope gradients layers.Print layers.accuracy layers.auc layers.create_global_var
+            layers.create_parameter layers.py_func load load_program_state name_scope program_guard save scope_guard
+            set_program_state""".split()  # noqa: SIM905
+    },
+    **{
+        f"paddle.static.nn.{name}": f"layers.{name}"
+        for name in ("batch_norm", "conv2d", "conv2d_transpose", "conv3d", "group_norm", "layer_norm")
+    },
+    "paddle.static.nn.embedding": "embedding",
+    **{f"paddle.utils.unique_name.{name}": f"unique_name.{name}" for name in ("generate", "guard", "switch")},
+}
+
+# The starts of the names that build or train a graph of today's Paddle.
+BUILD_ANOTHER_GRAPH = ("paddle.static.", "paddle.optimizer.", "paddle.nn.", "paddle.distributed.fleet.")
+
 # Loaders that get their reader later, with the order of their parameters.
 GENERATOR_LOADERS = {
     f"fluid.{module}.{name}": ("feed_list", "capacity", "use_double_buffer", "iterable", "return_list")

@@ -26,7 +26,7 @@ def left(migration):
         (FLUID + "self.ops = fluid.layers", "fluid.layers"),
         (FLUID + "eval('fluid.layers.' + name)", "fluid"),
         (FLUID + "fluid.dygraph.Conv2D(self.full_name(), 20, 5)", "fluid.dygraph.Conv2D"),
-        (FLUID + "fluid.optimizer.MomentumOptimizer(0.1, 0.9)", "fluid.optimizer.MomentumOptimizer"),
+        (FLUID + "fluid.enable_dygraph(), fluid.optimizer.Momentum(0.1, 0.9)", "fluid.optimizer.Momentum"),
         (FLUID + "h = fluid.layer_helper.LayerHelper('a'); h.append_op()", "fluid.layer_helper.LayerHelper.append_op"),
         (FLUID + "fluid.DataFeeder([x], place).feed_parallel(data)", "fluid.DataFeeder.feed_parallel"),
         (FLUID + "o = fluid.optimizer.SGD(0.1, weights); o.backward(loss)", "fluid.optimizer.SGD.backward"),

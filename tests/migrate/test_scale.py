@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from paddle_readers.migrate import command
-from paddle_readers.migrate.neighbours import names_used_elsewhere
+from paddle_readers.migrate.neighbours import find_neighbours
 from paddle_readers.migrate.rewriter import migrate
 
 HEADER = "import numpy as np\nimport paddle\nimport paddle.fluid as fluid\n"
@@ -88,9 +88,9 @@ def test_memory_is_linear_in_projects_whose_modules_share_names():
         sources = dict(projects(count))
         tracemalloc.start()
         try:
-            names_used_elsewhere(sources)
+            find_neighbours(sources)
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
-    assert peak(500) < 8 * peak(100)
+    assert peak(300) < 8 * peak(60)

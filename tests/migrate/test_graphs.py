@@ -1,0 +1,100 @@
+from pathlib import Path
+
+import paddle
+import pytest
+
+from paddle_readers.migrate import command
+
+HEADER = "import paddle\nimport paddle_readers.fluid as fluid\n"
+NETWORK = "x = fluid.data('x', [None, 2])\nloss = fluid.layers.mean(fluid.layers.fc(x, 1))\n"
+
+
+def left(migration):
+    return [finding.name for finding in migration.findings if finding.kind == "left"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        NETWORK + "fluid.optimizer.Adam(0.1).minimize(loss)",
+        "def optimizer(): return fluid.optimizer.SGD(0.1)",
+        NETWORK + "from paddle_readers.fluid.dygraph import Linear\nfluid.optimizer.SGD(0.1).minimize(Linear(2, 1)(x))",
+    ],
+)
+def test_an_optimizer_of_a_static_graph_needs_no_parameters(rewrite, source):
+    assert rewrite(HEADER + source) == HEADER + source
+
+
+def test_an_optimizer_under_a_dygraph_guard_needs_them_in_any_program(migrated):
+    source = HEADER + NETWORK + "with fluid.dygraph.guard():\n    fluid.optimizer.SGD(0.1)"
+    assert left(migrated(source)) == ["fluid.optimizer.SGD"]
+
+
+@pytest.mark.parametrize(
+    "feed", ["feeder.feed(data)", "{'x': np.array([s[0] for s in data]).astype('float32')}"], ids=["feeder", "by hand"]
+)
+def test_a_reader_that_feeds_an_executor_keeps_its_batches_of_samples(rewrite, feed):
+    source = "import numpy as np\ndef samples(): yield np.ones(2),\nreader = paddle.batch(samples, 2)\n"
+    loop = f"for data in reader():\n    exe.run(feed={feed})\n"
+    assert rewrite(HEADER + NETWORK + source + loop).endswith("reader = pr.batch(samples, 2)\n" + loop)
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("fluid.layers.While(condition)", "fluid.layers.While"),
+        ("fluid.layers.DynamicRNN()", "fluid.layers.DynamicRNN"),
+        ("fluid.layers.beam_search(x)", "fluid.layers.beam_search"),
+        ("fluid.layers.multi_box_head(x)", "fluid.layers.multi_box_head"),
+        ("fluid.DistributeTranspiler()", "fluid.DistributeTranspiler"),
+        ("paddle.optimizer.Adam(0.1).minimize(loss)", "paddle.optimizer.Adam"),
+        ("paddle.static.nn.fc(x, 1, activation='relu')", "paddle.static.nn.fc"),
+        ("paddle.tanh(x)", "paddle.tanh"),
+    ],
+)
+def test_what_a_recorded_graph_cannot_hold_is_left(migrated, source, name):
+    assert left(migrated(HEADER + NETWORK + source)) == [name]
+
+
+def test_a_graph_of_paddle_static_that_is_only_fed_by_fluid_stays_as_it_is(rewrite):
+    source = HEADER + "x = paddle.static.data('x', [-1, 2])\nfluid.DataFeeder([x], paddle.CPUPlace())\npaddle.tanh(x)"
+    assert rewrite(source) == source
+
+
+@pytest.fixture
+def back_to_dygraph():
+    yield
+    paddle.disable_static()
+
+
+@pytest.mark.usefixtures("back_to_dygraph")
+def test_a_program_of_paddle_2_0_that_mixes_both_spellings_trains(rewrite, execute):
+    source = """
+        import numpy as np
+        import paddle
+        import paddle.fluid as fluid
+        from paddle.static import Executor
+
+        paddle.enable_static()
+        main, startup = paddle.static.Program(), paddle.static.Program()
+        with paddle.static.program_guard(main, startup), paddle.utils.unique_name.guard():
+            x = paddle.static.data("x", [None, 1], "float32")
+            loss = fluid.layers.mean(fluid.layers.square(fluid.layers.fc(x, 1) - 3))
+            fluid.optimizer.SGD(0.25).minimize(loss)
+        executor = Executor(paddle.CPUPlace())
+        with paddle.static.scope_guard(fluid.Scope()):
+            executor.run(startup)
+            losses = [float(executor.run(main, {"x": np.zeros((2, 1), "float32")}, [loss])[0]) for _ in range(3)]
+    """
+    assert execute(rewrite(source))["losses"] == [9, 2.25, 0.5625]
+
+
+def test_paddle_static_is_rewritten_in_a_file_that_imports_a_fluid_network_and_in_no_other(tmp_path):
+    train = "import paddle\nfrom models import net\npaddle.static.Program()\n"
+    for project, network in {"old": HEADER + NETWORK, "new": "import paddle"}.items():
+        Path(tmp_path, project, "models").mkdir(parents=True)
+        Path(tmp_path, project, "models/net.py").write_text(network)
+        Path(tmp_path, project, "train.py").write_text(train)
+    assert command.run([tmp_path], write=True, output=None, as_json=False) == 0
+    assert (tmp_path / "old/train.py").read_text().endswith("pr.fluid.Program()\n")
+    assert (tmp_path / "new/train.py").read_text() == train
