@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pickle
 from collections import OrderedDict
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -27,6 +27,22 @@ def read_weights(path: StrPath) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise FormatError(f"a checkpoint holds a dict, but this holds a {type(content).__name__}.", path)
     return content
+
+
+def write_weights(content: dict[str, Any], file: BinaryIO) -> None:
+    """Write a dict of arrays as Paddle 1.8 does."""
+    _Writer(file, protocol=2).dump(content)
+
+
+class _Writer(pickle.Pickler):
+    """Writes numpy's values without the private module path that differs between numpy 1 and 2."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return np.ndarray, ((0,), "b"), value.__reduce__()[2]
+        if isinstance(value, np.generic):
+            return type(value.item()), (value.item(),)
+        return NotImplemented
 
 
 # numpy's own constructors can be made to treat a file's bytes as pointers, so these stand in for them.

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import os
-import pickle
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from paddle import Tensor
 
 from paddle_readers.errors import StrPath
 from paddle_readers.fluid._common import is_parameter
 from paddle_readers.formats.atomic import replacing
-from paddle_readers.formats.weights import NAME_TABLE, read_weights
+from paddle_readers.formats.weights import NAME_TABLE, read_weights, write_weights
 
 _PARAMETERS, _OPTIMIZER = ".pdparams", ".pdopt"
 
@@ -30,7 +28,7 @@ def save_dygraph(state_dict: Mapping[str, Any], model_path: StrPath) -> None:
     content[NAME_TABLE] = {key: tensor.name for key, tensor in tensors.items()}
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as file:
-        _Writer(file, protocol=2).dump(content)
+        write_weights(content, file)
 
 
 def load_dygraph(model_path: StrPath, keep_name_table: bool = False) -> tuple[dict[str, Any], dict[str, Any] | None]:
@@ -42,14 +40,3 @@ def load_dygraph(model_path: StrPath, keep_name_table: bool = False) -> tuple[di
         for state in model, optimizer or {}:
             state.pop(NAME_TABLE, None)
     return model, optimizer
-
-
-class _Writer(pickle.Pickler):
-    """Writes numpy's values without the private module path that differs between numpy 1 and 2."""
-
-    def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            return np.ndarray, ((0,), "b"), value.__reduce__()[2]
-        if isinstance(value, np.generic):
-            return type(value.item()), (value.item(),)
-        return NotImplemented
