@@ -13,6 +13,7 @@ _TABLE = {
     "": """*data_feeder *dygraph.checkpoint *dygraph.layers *dygraph.nn *framework *input *param_attr CPUPlace
         *lod_tensor LoDTensor Tensor
         CUDAPinnedPlace CUDAPlace disable_dygraph disable_imperative enable_dygraph enable_imperative
+        load load_program_state save set_program_state
         *compiler *executor *parallel_executor data gradients""",
     "backward": "append_backward gradients",
     "clip": "GradientClipByGlobalNorm GradientClipByNorm GradientClipByValue",
@@ -47,7 +48,10 @@ _TABLE = {
     "input": "one_hot",
     "install_check": "run_check",
     "io": """*dataloader *reader ComposeNotAligned batch buffered cache chain compose firstn map_readers
-        multiprocess_reader shuffle xmap_readers""",
+        multiprocess_reader shuffle xmap_readers
+        get_program_parameter get_program_persistable_vars is_parameter is_persistable load load_inference_model
+        load_params load_persistables load_program_state load_vars save save_inference_model save_params
+        save_persistables save_vars set_program_state""",
     "layer_helper": "LayerHelper",
     "layers": """*layers.control_flow *layers.detection *layers.learning_rate_scheduler *layers.loss *layers.metric_op
         dynamic_gru dynamic_lstm gru_unit lstm_unit

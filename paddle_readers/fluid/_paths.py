@@ -24,12 +24,14 @@ SOURCES = {
         ._static.sequences.layers ._static.sequences.recurrent_layers ._static.sequences.tagging_layers
         """,
     "nets": "._static.sequences.layers",
+    "io": "._static.files.variables ._static.files.states ._static.files.deployment ..reader ._readers",
     "unique_name": "paddle.utils.unique_name",
     "": """._static.lod_tensor
         ..reader ._framework ._parameters ._optimizers ._metrics ._feeder ._readers ._dygraph.base
         ._dygraph.checkpoint ._dygraph.decays ._dygraph.layer ._dygraph.losses ._dygraph.nn ._dygraph.norms
         ._dygraph.parallel
         ._static.backward ._static.executor ._static.graph ._static.inputs ._static.scope
+        ._static.files.states
         """,
 }
 

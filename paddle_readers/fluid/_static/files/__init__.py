@@ -1,0 +1,1 @@
+"""Saving and loading the variables and the inference models of static programs."""
