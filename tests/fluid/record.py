@@ -23,7 +23,7 @@ def write(name, entries):
 
 def interfaces(cases):
     """Give the arguments of each name of our table that 1.8.5 has."""
-    table = runpy.run_path(str(HERE.parents[1] / "paddle_readers" / "migrate" / "names.py"))["MODULES"]
+    table = runpy.run_path(str(HERE.parents[1] / "paddle_readers" / "fluid_names.py"))["MODULES"]
     found = {}
     for path, names in table.items():
         module = import_module(f"paddle.fluid.{path}".rstrip("."))
