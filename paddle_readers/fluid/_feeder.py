@@ -1,4 +1,4 @@
-"""`DataFeeder`: samples to the `feed` of a `paddle.static` program."""
+"""`DataFeeder`: samples to the `feed` of a `fluid.Program` or of a `paddle.static` one."""
 
 from __future__ import annotations
 
@@ -81,7 +81,7 @@ def _declared(variable: Any, program: Any) -> _Input:
     if isinstance(variable, str):
         variable = _find(variable, program or default_main_program())
     if not all(hasattr(variable, attribute) for attribute in ("name", "shape", "dtype")):
-        raise TypeError(f"feed_list takes the results of paddle.static.data or their names, not {describe(variable)}.")
+        raise TypeError(f"feed_list takes the results of fluid.data or paddle.static.data, or their names, not {describe(variable)}.")
     lod_level = getattr(variable, "lod_level", None)
     if lod_level and lod_level > 1:
         raise DataError(f"{variable.name!r} has lod_level={lod_level}; pad nested sequences in the reader.")
@@ -94,13 +94,14 @@ def _find(name: str, program: Any) -> Any:
         with suppress(ValueError):  # Paddle 3 raises it for the name of an intermediate result.
             if variable.name == name:
                 return variable
-    raise DataError(f"The program has no input named {name!r}. Declare it with paddle.static.data.")
+    raise DataError(f"The program has no input named {name!r}. Declare it before making the feeder.")
 
 
 class DataFeeder:
     """Turns lists of samples into dicts of arrays, by the names, dtypes and shapes of `feed_list`.
 
-    A sequence is padded with zeros, and its lengths come under its name followed by `_length`.
+    A sequence becomes a `LoDTensor`. For `paddle.static`, which has none, it is padded with zeros, and
+    its lengths come under its name followed by `_length`.
 
     >>> words = paddle.static.InputSpec([-1, -1], "int64", "words")
     >>> feed = DataFeeder([words], paddle.CPUPlace()).feed([([7, 8],), ([9],)])
@@ -130,15 +131,17 @@ class DataFeeder:
                 feed[item.name] = item.dense(values)
         return feed | {item.name: item.dense(feed[item.name]) for item in self._declared if item not in inputs}
 
+    def __getattr__(self, name: str) -> Any:
+        refuse(f"DataFeeder.{name}")
+
     def decorate_reader(
         self, reader: Reader, multi_devices: bool = False, num_places: int | None = None, drop_last: bool = True
     ) -> Reader:
-        if multi_devices:
-            refuse("DataFeeder.feed_parallel")
+        """Make a reader of feeds; with `multi_devices`, of lists that hold the feed of the one device."""
 
-        def feeds() -> Iterator[dict[str, NDArray[Any]]]:
+        def feeds() -> Iterator[Any]:
             for samples in read(reader):
-                yield self.feed(samples)
+                yield [self.feed(samples)] if multi_devices else self.feed(samples)
 
         return feeds
 

@@ -15,14 +15,26 @@ from paddle_readers.fluid._common import ints, refuse
 from paddle_readers.fluid._layers.activations import activate
 from paddle_readers.fluid._static import graph
 
-Variable = VarBase = Tensor
+VarBase = Tensor
 CPUPlace = paddle.CPUPlace
-in_dygraph_mode = paddle.in_dynamic_mode
 run_check = paddle.utils.run_check
 
 
 class EOFException(Exception):
-    """Never raised, since loaders end by themselves; old training loops name it in `except`."""
+    """Raised by `Executor.run` when a loader that was started has no more batches."""
+
+
+class _EitherVariable(type):
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, Tensor | graph.Variable)
+
+
+class Variable(metaclass=_EitherVariable):
+    """For `isinstance`: a tensor, or a variable of a static graph."""
+
+
+def in_dygraph_mode() -> bool:
+    return paddle.in_dynamic_mode() and not graph.is_building()
 
 
 class VarDesc:
@@ -73,7 +85,7 @@ def cuda_places(device_ids: int | Iterable[int] | None = None) -> list[Any]:
 
 def _is_paddles_graph() -> bool:
     """Tell whether the program builds its graph with `paddle.static`, and not with this package."""
-    return not paddle.in_dynamic_mode() and not graph.has_begun()
+    return not paddle.in_dynamic_mode() and not graph.is_building()
 
 
 def default_main_program() -> Any:
@@ -86,7 +98,7 @@ def default_startup_program() -> Any:
 
 @contextmanager
 def name_scope(prefix: str | None = None) -> Iterator[None]:
-    """Do nothing, as in the dygraph mode of Paddle 1.8."""
+    """Do nothing, since these names only label the drawing of a graph."""
     yield
 
 

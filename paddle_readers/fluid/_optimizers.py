@@ -15,8 +15,9 @@ from paddle.utils import unique_name
 from paddle_readers.fluid._common import number
 from paddle_readers.fluid._dygraph.base import is_switched_on
 from paddle_readers.fluid._dygraph.decays import LearningRateDecay
-from paddle_readers.fluid._static.graph import Variable
-from paddle_readers.fluid._static.training import StaticOptimizer
+from paddle_readers.fluid._static.graph import Variable, main_program
+from paddle_readers.fluid._static.backward import append_backward
+from paddle_readers.fluid._static.training import Pairs, StaticOptimizer
 
 _Rate = float | LearningRateDecay
 _Parameters = Iterable[Tensor] | None
@@ -77,6 +78,25 @@ class _Optimizer:
             self._modern.step()
         return [], gradients
 
+    def backward(
+        self,
+        loss: Variable,
+        startup_program: Any = None,
+        parameter_list: Any = None,
+        no_grad_set: Any = None,
+        callbacks: Any = None,
+    ) -> Pairs:
+        """Record the first half of `minimize` in a static graph, and give the parameters with their gradients."""
+        if not isinstance(loss, Variable):
+            raise TypeError("optimizer.backward is for static graphs; call loss.backward() and then minimize(loss).")
+        return append_backward(loss, parameter_list or self._parameter_list, no_grad_set)
+
+    def apply_gradients(self, params_grads: Pairs) -> list[Any]:
+        return self._static.apply(params_grads, main_program())
+
+    def apply_optimize(self, loss: Variable, startup_program: Any, params_grads: Pairs) -> list[Any]:
+        return self._static.apply(params_grads, loss.block.program, startup_program)
+
     def clear_gradients(self) -> None:
         self._modern.clear_grad()
 
@@ -114,6 +134,8 @@ class _Optimizer:
 
     def _global_learning_rate(self) -> Tensor:
         """Private in Paddle 1.8 too, but its own example models print it."""
+        if not hasattr(self, "_modern"):
+            return self._static.rate()
         return paddle.to_tensor([self.current_step_lr()], "float32")
 
     def _modern_settings(self, settings: dict[str, Any]) -> dict[str, Any]:

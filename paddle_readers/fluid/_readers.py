@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Generator, Iterable, Iterator
 from typing import Any, NoReturn
 
 import numpy as np
@@ -16,6 +16,9 @@ from paddle_readers.decoders.casting import to_numpy
 from paddle_readers.errors import DataError, whole_number
 from paddle_readers.fluid._common import refuse
 from paddle_readers.fluid._feeder import DataFeeder
+from paddle_readers.fluid._framework import EOFException
+from paddle_readers.fluid._static.graph import Variable, main_program
+from paddle_readers.fluid._static.lod_tensor import LoDTensor
 from paddle_readers.loader import dataloader
 from paddle_readers.reader.protocol import Reader, read, require_readers
 
@@ -29,13 +32,18 @@ class _GeneratorLoader:
         self._capacity = whole_number("capacity", capacity, 1)
         self._return_list = return_list
         self._batches: Reader | None = None
-        self._feeder = None
-        if not paddle.in_dynamic_mode():
+        self._started: Iterator[Any] | None = None
+        self._feeder, self.iterable = None, iterable
+        inputs = list(feed_list or ())
+        is_fluid = any(isinstance(item, Variable) for item in inputs)
+        if is_fluid or not paddle.in_dynamic_mode():
+            if not inputs:
+                raise DataError("In static-graph mode a loader needs feed_list, the results of fluid.data.")
+            if not iterable and not is_fluid:
+                raise DataError("iterable=False works only in a fluid.Program; with paddle.static, use iterable=True.")
+            self._feeder = DataFeeder(inputs, paddle.CPUPlace())
             if not iterable:
-                raise DataError("iterable=False reads inside a static graph, which is out of scope; use iterable=True.")
-            if feed_list is None:
-                raise DataError("In static-graph mode a loader needs feed_list, the results of paddle.static.data.")
-            self._feeder = DataFeeder(feed_list, paddle.CPUPlace())
+                main_program().readers.append(self)
 
     def set_sample_generator(
         self, reader: Reader, batch_size: int, drop_last: bool = True, places: Any = None
@@ -53,12 +61,35 @@ class _GeneratorLoader:
         return self
 
     def __iter__(self) -> Iterator[list[Any]]:
+        return read(decorators.map_readers(self._delivered, self._read_ahead()))
+
+    def start(self) -> None:
+        """Feed each `Executor.run` of the program with the next batch, until that raises `EOFException`."""
+        if self.iterable or not self._feeder:
+            raise DataError("start() is for a loader of a static graph made with iterable=False; loop over this one.")
+        self.reset()
+        self._started = read(self._read_ahead())
+
+    def reset(self) -> None:
+        started, self._started = self._started, None
+        if isinstance(started, Generator):
+            started.close()
+
+    def next_feed(self, fed: Container[str]) -> dict[str, Any]:
+        """Give a run its batch, or nothing if the loader is not started or the run's own feed replaces it."""
+        if self._started is None or not self._feeder or any(name in fed for name in self._feeder.feed_names):
+            return {}
+        if (feed := next(self._started, None)) is None:
+            raise EOFException("The loader has no more batches: call its reset(), and start() for another epoch.")
+        return dict(feed)
+
+    def _read_ahead(self) -> Reader:
         if self._batches is None:
             raise DataError(
                 "The loader has no data yet: call set_sample_generator, set_sample_list_generator or "
                 "set_batch_generator (decorate_... on a PyReader)."
             )
-        return read(decorators.map_readers(self._delivered, decorators.buffered(self._batches, self._capacity)))
+        return decorators.buffered(self._batches, self._capacity)
 
     def _set(self, batches: Reader, places: Any) -> _GeneratorLoader:
         self._batches = batches
@@ -66,7 +97,7 @@ class _GeneratorLoader:
         return self
 
     def _copied(self, batch: Iterable[Any]) -> Any:
-        arrays = [to_numpy(values) for values in batch]
+        arrays = [values if self._feeder and isinstance(values, LoDTensor) else to_numpy(values) for values in batch]
         if self._feeder and len(arrays) != len(self._feeder.feed_names):
             raise DataError(f"A batch has {len(arrays)} field(s), but feed_list has {self._feeder.feed_names}.")
         return dict(zip(self._feeder.feed_names, arrays, strict=True)) if self._feeder else arrays

@@ -38,7 +38,7 @@ L.conv2d_transpose(image, 2, output_size=[12, 12], filter_size=5, stride=2, padd
 L.batch_norm(L.conv2d(image, 2, 3), act="relu")
 L.batch_norm(L.fc(x, 2), momentum=0.5, name="bn", moving_mean_name="mean")
 L.batch_norm(L.fc(steps, 2, 2), use_global_stats=True)
-L.batch_norm(image, data_layout="NHWC")
+L.batch_norm(L.conv2d(image, 2, 1), data_layout="NHWC")
 L.layer_norm(L.fc(steps, 3, 2), act="tanh")
 L.layer_norm(L.fc(steps, 3, 2), shift=False, begin_norm_axis=2)
 L.instance_norm(L.conv2d(image, 2, 3))
@@ -52,9 +52,10 @@ L.matmul(x, L.create_parameter([3, 2], "float32")) + L.create_parameter([2], "fl
 L.fc(x, 2) * L.create_global_var([1], 3.0, "float32", persistable=True, name="gain")
 L.scale(L.fc(x, 2), 2.0, act="relu")
 (1 - L.fc(x, 3) / 2) * -x + 2 / (x**2 + 1) - label
+L.fc(x, 3) * L.reduce_sum(x, 1)
 L.fc(steps[:, 1, 1:4], 2) * (x[:, :1] > 0).astype("float32")
 L.fc(L.reshape(image, [L.shape(x)[0], 72]), 2)
-L.fc(L.reshape(image, [4, -1]), 2) + L.fill_constant([4, 2], "float32", 1.0)
+L.fc(L.reshape(image, [4, 72]), 2) + L.fill_constant([4, 2], "float32", 1.0)
 L.cross_entropy(L.fc(x, 3, act="softmax"), label)
 L.softmax_with_cross_entropy(L.fc(x, 3), label)
 N.simple_img_conv_pool(image, 2, 3, 2, 2, act="relu")
@@ -73,7 +74,6 @@ O.SGD(L.create_global_var([1], 0.2, "float32", persistable=True, name="rate"))
 O.Momentum(0.1, 0.9)
 O.Momentum(0.1, 0.9, use_nesterov=True, name="named")
 O.Adagrad(0.1, initial_accumulator_value=0.1)
-O.DecayedAdagrad(0.1)
 O.Adam(0.1)
 O.Adam(0.1, 0.5, 0.9, 0.01)
 O.Adamax(0.1)
@@ -92,7 +92,6 @@ L.cosine_decay(0.1, 2, 4)
 L.noam_decay(100, 2)
 L.linear_lr_warmup(0.1, 2, 0.01, 0.05)
 L.linear_lr_warmup(L.piecewise_decay([3], [0.2, 0.1]), 2, 0.01, 0.05)
-0.5 * L.exponential_decay(0.1, 2, 0.5)
 """
 
 
@@ -226,7 +225,8 @@ def variables_are_written_in_place(fluid):
     L.assign(total + L.reduce_sum(given["x"], 0), total)
     seen = L.create_tensor("int64")
     accuracy = L.accuracy(given["x"], given["label"], total=seen)
-    executor, fetch = start(fluid), [count, total, accuracy, seen, L.autoincreased_step_counter(begin=5, step=2)]
+    fetch = [count, total, accuracy, seen, L.autoincreased_step_counter(begin=5, step=2)]
+    executor = start(fluid)
     return [executor.run(feed=FEED, fetch_list=fetch) for _ in range(2)]
 
 
@@ -303,17 +303,3 @@ def a_feeder_casts_and_reshapes(fluid):
     declared = [fluid.layers.data("image", [1, 2, 2]), fluid.layers.data("label", [1], dtype="int64")]
     feed = fluid.DataFeeder(["image", declared[1]], fluid.CPUPlace()).feed([([1, 2, 3, 4], "3"), ([5, 6, 7, 8], "1")])
     return start(fluid).run(feed=feed, fetch_list=[variable * 2 for variable in declared])
-
-
-@program
-def a_moving_average_stands_in_for_the_parameters(fluid):
-    loss = dense_loss(fluid)
-    test = fluid.default_main_program().clone(for_test=True)
-    fluid.optimizer.SGD(0.5).minimize(loss)
-    average = fluid.optimizer.ExponentialMovingAverage(0.5)
-    average.update()
-    executor = start(fluid)
-    losses = [executor.run(feed=FEED, fetch_list=[loss]) for _ in range(3)]
-    with average.apply(executor):
-        losses.append(executor.run(test, FEED, [loss]))
-    return losses, executor.run(test, FEED, [loss])

@@ -162,6 +162,7 @@ class LinearLrWarmup(LearningRateDecay):
     ) -> None:
         super().__init__(begin, step, dtype)
         self.learning_rate, self.warmup_steps = learning_rate, warmup_steps
+        self.start_lr, self.end_lr = start_lr, end_lr
         self.lr_ratio_before_warmup = (end_lr - start_lr) / warmup_steps
 
     def step(self) -> Any:

@@ -40,7 +40,9 @@ def create_parameter(
 def create_global_var(
     shape: Any, value: float, dtype: Any, persistable: bool = False, force_cpu: bool = False, name: str | None = None
 ) -> Tensor:
-    return fill_constant(shape, dtype, value)
+    variable = fill_constant(shape, dtype, value)
+    variable.persistable, variable.name = True, name or variable.name  # A static graph may yet adopt it.
+    return variable
 
 
 def assign(input: Any, output: Tensor | None = None) -> Tensor:

@@ -21,7 +21,8 @@ def append_backward(
 ) -> list[tuple[Any, Variable]]:
     """Give each trainable parameter that the loss depends on, with its gradient."""
     block = loss.block
-    chosen = [block.var(name) for name in _names(parameter_list)] or [p for p in block.all_parameters() if p.trainable]
+    chosen = [block.var(name) for name in _names(parameter_list)] or block.all_parameters()
+    chosen = [variable for variable in chosen if getattr(variable, "trainable", True)]
     found = zip(chosen, gradients(loss, chosen, no_grad_set=no_grad_set), strict=True)
     return [(parameter, gradient) for parameter, gradient in found if gradient is not None]
 

@@ -7,32 +7,36 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import paddle
 from paddle import Tensor
 
 from paddle_readers import fluid_names
-from paddle_readers.fluid._dygraph.base import is_switched_on
-from paddle_readers.fluid._layers import activations, arithmetic, creation, images, losses, shapes
-from paddle_readers.fluid._static.graph import Variable, has_begun
+from paddle_readers.fluid import _framework
+from paddle_readers.fluid._layers import activations, arithmetic, creation, decays, images, losses, shapes
+from paddle_readers.fluid._static.graph import Variable, is_building, main_program
+from paddle_readers.fluid._static.norms import instance_norm
+from paddle_readers.fluid._static.schedules import scheduled
 from paddle_readers.fluid._static.operations import operation
-from paddle_readers.fluid._static.recording import append, layer_name, record
+from paddle_readers.fluid._static.recording import append, layer_name, parameter, persistable, plain, record
 from paddle_readers.fluid._static.values import leaves
 
 _OUTPUT_ARGUMENTS = ("out", "output", "cond")
 
 
-def is_building() -> bool:
-    """Tell whether a call with neither variables nor tensors is part of a static graph."""
-    return has_begun() and not is_switched_on()
+def _is_static(operands: list[Any]) -> bool:
+    if any(isinstance(value, Variable) for value in operands):
+        return True
+    # A parameter or a global variable is a tensor if it was made before anything showed a static graph.
+    return all(value.persistable for value in operands) and is_building()
 
 
 def either(eager: Callable[..., Any], static: Callable[..., Any]) -> Callable[..., Any]:
     """Make a function that calls `static`, with every argument by name, when it is part of a static graph."""
     signature = inspect.signature(eager)
 
-    @functools.wraps(eager)
+    @functools.wraps(eager, updated=())
     def function(*args: Any, **kwargs: Any) -> Any:
-        operands = [value for value in leaves([args, kwargs]) if isinstance(value, Variable | Tensor)]
-        if not (any(isinstance(value, Variable) for value in operands) if operands else is_building()):
+        if not _is_static([value for value in leaves([args, kwargs]) if isinstance(value, Variable | Tensor)]):
             return eager(*args, **kwargs)
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
@@ -52,9 +56,9 @@ def recorder(type: str) -> Callable[..., Any]:
     return static
 
 
-def written(result: Variable, target: Variable) -> Variable:
+def written(result: Variable, target: Any) -> Variable:
     """Copy a result into a variable that the caller gave for it."""
-    if not isinstance(target, Variable):
+    if not isinstance(target := plain(target), Variable):
         raise TypeError(
             "The tensor to write to was made before the static graph began. "
             "Make it after the first fluid.data, or inside fluid.program_guard."
@@ -78,13 +82,63 @@ def _dropout(
     return activations.drop(x, dropout_prob, not is_test, dropout_implementation)
 
 
-def _functions() -> dict[str, Callable[..., Any]]:
-    modules = activations, arithmetic, creation, images, losses, shapes
+@operation("scale")
+def _scale(x: Tensor, act: str | None = None, **settings: Any) -> Tensor:
+    """Apply `act`, which only the dygraph mode of Paddle 1.8 ignores."""
+    return activations.activate(arithmetic.scale(x, **settings), act)
+
+
+def _accuracy(input: Variable, label: Variable, k: int, correct: Variable | None, total: Variable | None) -> Any:
+    share = record("accuracy", {"input": input, "label": label, "k": k})
+    if correct is not None or total is not None:
+        count = record("size", {"input": label}).astype("float32")
+        for target, value in ((correct, share * count + 0.5), (total, count)):
+            if target is not None:
+                written(value.astype("int32"), target)
+    return share
+
+
+def _increment(x: Variable, value: float, in_place: bool) -> Any:
+    result = record("increment", {"x": x, "value": value, "in_place": False})
+    return written(result, x) if in_place else result
+
+
+def _create_tensor(dtype: Any, name: str | None, persistable: bool) -> Variable:
+    name = name or layer_name("create_tensor")
+    return main_program().global_block().create_var(name, dtype=dtype, persistable=persistable)
+
+
+def _create_parameter(name: str | None, attr: Any, **settings: Any) -> Any:
+    return parameter(layer_name("create_parameter", name), paddle.ParamAttr(name) if attr is None else attr, **settings)
+
+
+def _create_global_var(shape: Any, value: float, dtype: Any, name: str | None, **ignored: bool) -> Variable:
+    return persistable(name or paddle.utils.unique_name.generate("_generated_var"), shape, dtype, value)
+
+
+def _schedule(make: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda **settings: scheduled(make(**settings))
+
+
+def _listed(*modules: Any) -> dict[str, Callable[..., Any]]:
     found = {name: value for module in modules for name, value in vars(module).items()}
     return {name: found[name] for name in fluid_names.MODULES["layers"] & found.keys()}
 
 
-for _name, _function in _functions().items():
-    if _name != "dropout":
-        operation(_name)(_function)
-LAYERS = {name: either(function, recorder(name)) for name, function in _functions().items()}
+_EAGER = _listed(activations, arithmetic, creation, images, losses, shapes)
+_STATIC: dict[str, Callable[..., Any]] = {
+    "accuracy": _accuracy,
+    "create_global_var": _create_global_var,
+    "create_parameter": _create_parameter,
+    "create_tensor": _create_tensor,
+    "increment": _increment,
+    "instance_norm": instance_norm,
+}
+for _name in _EAGER.keys() - {"dropout", "instance_norm", "scale"}:
+    if not _name.startswith("create_"):
+        operation(_name)(_EAGER[_name])
+
+LAYERS = {name: either(eager, _STATIC.get(name) or recorder(name)) for name, eager in _EAGER.items()}
+LAYERS |= {name: either(make, _schedule(make)) for name, make in _listed(decays).items()}
+TOP_LEVEL = {"one_hot": either(_framework.one_hot, recorder("one_hot_v2"))}
+operation("one_hot_v2")(_framework.one_hot)

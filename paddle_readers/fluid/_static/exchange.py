@@ -15,8 +15,8 @@ from paddle_readers.fluid._static.lod_tensor import LoDTensor
 from paddle_readers.fluid._static.values import Sequences, Value, rows_of
 
 
-class OneNumber(np.ndarray[Any, Any]):
-    """An array of one element that `float()` and `%f` accept, as every such array did before numpy 2.4."""
+class Fetched(np.ndarray[Any, Any]):
+    """An array that `float()` and `%f` accept if it has one element, as every array did before numpy 2.4."""
 
     def __float__(self) -> float:
         return float(self.item())
@@ -32,7 +32,7 @@ class OneNumber(np.ndarray[Any, Any]):
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         plain = np.asarray(array)
-        return plain[()] if plain.ndim == 0 else plain.view(OneNumber) if plain.size == 1 else plain
+        return plain[()] if plain.ndim == 0 else plain.view(Fetched)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return np.asarray(self).__reduce_ex__(protocol)  # A pickled loss must load without this package.
@@ -46,6 +46,8 @@ def fed(variable: Variable, given: Any) -> Value:
     except (DataError, ValueError) as error:
         raise DataError(f"The feed of {variable.name!r}: {error}") from None
     declared = variable.shape
+    if levels and len(declared) == 1 and array.shape[1:] == (1,):  # `create_lod_tensor` makes a column of a list.
+        array = array[:, 0]
     if variable.checks_feed and (
         array.ndim != len(declared) or any(want not in (-1, n) for want, n in zip(declared, array.shape, strict=True))
     ):
@@ -68,4 +70,4 @@ def fetched(value: Value, return_numpy: bool) -> Any:
     array = np.atleast_1d(tensor.numpy())
     if not return_numpy:
         return LoDTensor(array, [value.lengths] if isinstance(value, Sequences) else [])
-    return array.view(OneNumber) if array.size == 1 else array
+    return array.view(Fetched)

@@ -86,6 +86,7 @@ class Executor:
         program = as_program(program)
         block = program.global_block()
         wanted = [] if fetch_list is None else list(leaves(fetch_list))
+        wanted = [item.name if isinstance(item, Tensor) and block.has_var(item.name) else item for item in wanted]
         names = tuple(_name(item) for item in wanted if not isinstance(item, Tensor))
         given = _one_feed(feed)
         if unused := [name for name in given if not block.has_var(name)]:

@@ -13,6 +13,7 @@ import paddle
 
 from paddle_readers.decoders.casting import as_dtype
 from paddle_readers.fluid._common import refuse
+from paddle_readers.fluid._dygraph.base import is_switched_on
 from paddle_readers.fluid._static.operators import Operators
 from paddle_readers.fluid._static.values import leaves, mapped
 
@@ -235,9 +236,12 @@ def startup_program() -> Program:
     return _BUILDING[-1].startup
 
 
-def has_begun() -> bool:
-    """Tell whether the process shows signs of building a static graph."""
-    return _BUILDING[-1].is_guarded or bool(main_program().global_block().vars)
+def is_building() -> bool:
+    """Tell whether a static graph is being built. Paddle 1.8 assumed so outside dygraph mode; here it takes a sign."""
+    has_begun = _BUILDING[-1].is_guarded or bool(main_program().global_block().vars)
+    if paddle.in_dynamic_mode():
+        return has_begun and not is_switched_on()
+    return has_begun or not paddle.static.default_main_program().global_block().ops
 
 
 @contextmanager

@@ -5,6 +5,7 @@ It is tried with two sizes in place of -1, and an axis of a result that differs 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,6 +20,7 @@ from paddle_readers.fluid._static.values import Sequences, eagerly, leaves, mapp
 
 _SMALL_SIZES, _LARGE_SIZES = (2, 3), (64, 96)
 _LONGEST_SHAPE = 9
+_MOST_ELEMENTS = 2**24
 
 
 @dataclass
@@ -28,7 +30,7 @@ class Result:
     shape: tuple[int, ...]
     dtype: Any
     lod_level: int = 0
-    # A few integers may be a shape, which decides that of a later result: their values, by the size tried.
+    # A few numbers may be a shape, which decides that of a later result: their values, by the size tried.
     examples: dict[int, Any] = field(default_factory=dict)
 
 
@@ -58,9 +60,15 @@ def _settings(arguments: Mapping[str, Any], varies: bool) -> Iterator[tuple[int,
     # Another operand may fix the batch size, and a window or a split may need a larger or a divisible axis.
     sizes = [n for value in leaves(arguments) for n in getattr(value, "shape", [value]) if type(n) is int]
     fitting = [n * times for times in (1, 2) for n in sizes if 1 < n <= 4096]
+    shapes = [value.shape for value in leaves(arguments) if isinstance(value, Variable) and -1 in value.shape]
+    cheap = [n for n in (*fitting, *_LARGE_SIZES) if all(math.prod(_sized(s, n)) <= _MOST_ELEMENTS for s in shapes)]
     for integer in (0, 1):
-        for size in dict.fromkeys([*_SMALL_SIZES, *fitting, *_LARGE_SIZES] if varies else _SMALL_SIZES[:1]):
+        for size in dict.fromkeys([*_SMALL_SIZES, *cheap] if varies else _SMALL_SIZES[:1]):
             yield size, integer
+
+
+def _sized(shape: tuple[int, ...], size: int) -> list[int]:
+    return [size if n < 0 else n for n in shape]
 
 
 def _stand_in(value: Any, size: int, integer: int) -> Any:
@@ -69,7 +77,7 @@ def _stand_in(value: Any, size: int, integer: int) -> Any:
     if value.examples:
         rows = paddle.to_tensor(value.examples.get(size, next(iter(value.examples.values()))))
     else:
-        shape = [size if n < 0 else n for n in value.shape]
+        shape = _sized(value.shape, size)
         rows = paddle.full(shape, 1 if value.numpy_dtype.kind == "f" else integer, value.numpy_dtype.name)
     return Sequences(rows, (1,) * rows.shape[0]) if value.lod_level else rows
 
@@ -79,10 +87,10 @@ def _result(trials: Mapping[int, Any]) -> Result | None:
     first, last = next(iter(tensors.values())), [*tensors.values()][-1]
     if first is None:
         return None
-    shape = tuple(n if n == other else -1 for n, other in zip(first.shape, last.shape, strict=True))
+    shape = tuple(n if n == other > 0 else -1 for n, other in zip(first.shape, last.shape, strict=True)) or (1,)
     result = Result(shape, as_dtype(first.dtype), int(all(isinstance(v, Sequences) for v in trials.values())))
     if result.lod_level:
         result.shape = (-1, *shape[1:])
-    elif result.dtype.kind == "i" and len(shape) == 1 and 0 < shape[0] <= _LONGEST_SHAPE:
-        result.examples = {size: tensor.numpy() for size, tensor in tensors.items()}
+    elif len(shape) == 1 and 0 < shape[0] <= _LONGEST_SHAPE:
+        result.examples = {size: np.atleast_1d(tensor.numpy()) for size, tensor in tensors.items()}
     return result

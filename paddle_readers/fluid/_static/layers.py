@@ -1,4 +1,4 @@
-"""The functions of `fluid.layers` that exist only in static graphs: inputs, and layers with parameters."""
+"""The functions of `fluid.layers` that exist only in static graphs: `data`, `fc` and `embedding`."""
 
 from __future__ import annotations
 
@@ -46,8 +46,9 @@ def fc(
     sources = list(input) if isinstance(input, Sequence) else [input]
     attrs = list(param_attr) if isinstance(param_attr, Sequence) and not isinstance(param_attr, str) else [param_attr]
     dtype = sources[0].dtype
+    num_flatten_dims = len(sources[0].shape) - 1 if num_flatten_dims == -1 else num_flatten_dims
     weights = [
-        parameter(prefix, attr, [math.prod(max(n, 0) for n in x.shape[num_flatten_dims:]), size], dtype)
+        parameter(prefix, attr, [inputs.width_of(x, num_flatten_dims), size], dtype)
         for x, attr in zip(sources, attrs * len(sources) if len(attrs) == 1 else attrs, strict=True)
     ]
     bias = parameter(prefix, bias_attr, [size], dtype, is_bias=True)
@@ -64,3 +65,16 @@ def _fc(
         rows = x if x.ndim == num_flatten_dims + 1 else x.reshape([*x.shape[:num_flatten_dims], -1])
         total = F.linear(rows, weight, bias) if total is None else total + F.linear(rows, weight)
     return activate(total, act)
+
+
+def embedding(
+    input: Variable,
+    size: Sequence[int],
+    is_sparse: bool = False,
+    is_distributed: bool = False,
+    padding_idx: int | None = None,
+    param_attr: Any = None,
+    dtype: Any = "float32",
+) -> Any:
+    """Replace the last axis, whose size is 1, by the vectors; `fluid.embedding` appends an axis instead."""
+    return inputs.look_up(input, size, padding_idx, param_attr, dtype, squeeze=True)

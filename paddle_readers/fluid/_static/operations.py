@@ -27,9 +27,11 @@ class Operation:
         first = next((value for value in leaves(arguments) if isinstance(value, Sequences)), None)
         if first is None or self.takes_sequences:
             return self.function(**arguments)
-        count = first.rows.shape[0]
-        results = self.function(**mapped(arguments, rows_of))
-        return mapped(results, lambda x: Sequences(x, first.lengths) if x is not None and x.shape[0] == count else x)
+        
+        def with_lengths(x: Any) -> Any:
+            return Sequences(x, first.lengths) if x is not None and x.shape[:1] == first.rows.shape[:1] else x
+
+        return mapped(self.function(**mapped(arguments, rows_of)), with_lengths)
 
 
 _OPERATIONS: dict[str, Operation] = {}

@@ -25,17 +25,19 @@ def _binary(layer: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
     def method(self: Any, other: Any) -> Any:
         if not isinstance(other, Operators | Tensor | int | float | np.number | np.ndarray):
             return NotImplemented
-        return _record("operator", layer=layer, x=self, y=other, reflected=reflected)
+        # Paddle 1.8 aligns the first axes, and not the last, if the right operand has a batch axis.
+        has_batch = layer.startswith("elementwise") and getattr(other, "shape", ())[:1] == (-1,)
+        return _record("operator", layer=layer, x=self, y=other, reflected=reflected, **{"axis": 0} if has_batch else {})
 
     return method
 
 
 @operation("operator")
-def _operator(layer: str, x: Tensor, y: Any, reflected: bool) -> Tensor:
+def _operator(layer: str, x: Tensor, y: Any, reflected: bool, **axis: int) -> Tensor:
     """Apply a layer of two operands, after casting the second to the dtype of the first as Paddle 1.8 does."""
     other = paddle.full([1], y, x.dtype) if isinstance(y, int | float) else y
     other = other if other.dtype == x.dtype else other.astype(x.dtype)
-    return find(layer).function(*((other, x) if reflected else (x, other)))
+    return find(layer).function(*((other, x) if reflected else (x, other)), **axis)
 
 
 @operation("getitem")

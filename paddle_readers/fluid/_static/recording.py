@@ -30,7 +30,7 @@ def record(
 
     They are named `prefix.tmp_N`. Their shapes are found by trying the operation, unless `results` describes them.
     """
-    arguments = mapped(dict(arguments), _plain)
+    arguments = mapped(dict(arguments), plain)
     if results is None:
         try:
             results = infer(find(type), arguments)
@@ -45,7 +45,7 @@ def record(
 def append(type: str, arguments: Mapping[str, Any], outputs: Sequence[Variable], role: Role = "forward") -> None:
     """Record a call whose results are written to variables that exist already."""
     block = main_program().global_block()
-    node = Node(type, mapped(dict(arguments), _plain), list(outputs), _users_line(), role)
+    node = Node(type, mapped(dict(arguments), plain), list(outputs), _users_line(), role)
     for value in leaves([node.arguments, node.outputs]):
         if isinstance(value, Variable) and value.name not in block.vars:
             block.add(value)
@@ -77,10 +77,10 @@ def _temporary(prefix: str, result: Result) -> Variable:
     return variable
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Turn an argument into a variable, an array, or what JSON can hold."""
     if isinstance(value, Tensor):
-        return _adopted(value) if is_parameter(value) else np.atleast_1d(value.numpy())
+        return _adopted(value)
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, np.dtype | type | paddle.dtype):
@@ -88,8 +88,16 @@ def _plain(value: Any) -> Any:
     return list(value) if isinstance(value, range) else value
 
 
-def _adopted(tensor: Tensor) -> Variable:
-    """Declare a parameter that was made before anything showed that the program is a static graph."""
+def _adopted(tensor: Tensor) -> Any:
+    """Take in a tensor that was made before anything showed that the program is a static graph."""
+    if not is_parameter(tensor):
+        if not tensor.stop_gradient:
+            raise TypeError(
+                "A tensor computed from parameters cannot join a static graph, which could not train them. "
+                "Build it after the first fluid.data, or inside fluid.program_guard."
+            )
+        array = np.atleast_1d(tensor.numpy())
+        return persistable(tensor.name, array.shape, array.dtype, array.flat[0]) if tensor.persistable else array
     attr = paddle.ParamAttr(
         tensor.name,
         NumpyArrayInitializer(tensor.numpy()),

@@ -46,6 +46,11 @@ class _Slot:
     def shape(self) -> list[int]:
         return list(np.shape(self.__array__()))
 
+    _get_dims = shape  # Private in Paddle 1.8 too, but programs use both to reset a metric.
+
+    def _place(self) -> Any:
+        return paddle.CPUPlace()
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if self._name not in self._tensors:
             raise ValueError(f"{self._name!r} has no value in this scope: run the startup program first.")

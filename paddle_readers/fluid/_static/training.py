@@ -15,7 +15,9 @@ from paddle_readers.fluid._static.backward import append_backward
 from paddle_readers.fluid._static.graph import Node, Parameter, Program, Variable, main_program, program_guard
 from paddle_readers.fluid._static.inference import Result
 from paddle_readers.fluid._static.operations import operation
-from paddle_readers.fluid._static.recording import append, persistable, record
+from paddle_readers.fluid._static.recording import append, persistable, plain, record
+from paddle_readers.fluid._static.schedules import scheduled
+from paddle_readers.fluid._dygraph.decays import LearningRateDecay
 from paddle_readers.fluid._static.updates import accumulators
 
 Pairs = list[tuple[Parameter, Variable]]
@@ -37,16 +39,14 @@ class StaticOptimizer:
     def minimize(
         self, loss: Variable, startup_program: Program | None, parameter_list: Any, no_grad_set: Any
     ) -> tuple[list[Node], Pairs]:
-        with program_guard(loss.block.program, startup_program):
-            pairs = append_backward(loss, parameter_list, no_grad_set)
-            return self.apply_gradients(pairs), pairs
+        pairs = append_backward(loss, parameter_list, no_grad_set)
+        return self.apply(pairs, loss.block.program, startup_program), pairs
 
-    def apply_gradients(self, pairs: Pairs) -> list[Node]:
-        nodes = main_program().global_block().ops
-        before = len(nodes)
-        for parameter, gradient in _regularized(_clipped(pairs, self.grad_clip), self.regularization):
-            self._update(parameter, gradient)
-        return nodes[before:]
+    def apply(self, pairs: Pairs, program: Program, startup_program: Program | None = None) -> list[Node]:
+        """Record the steps for parameters and their gradients, and give their nodes."""
+        with program_guard(program, startup_program):
+            pairs = _regularized(_clipped(pairs, self.grad_clip), self.regularization)
+            return [self._update(parameter, gradient) for parameter, gradient in pairs]
 
     def rate(self) -> Variable:
         """Give the variable that holds the learning rate in the current program."""
@@ -54,10 +54,15 @@ class StaticOptimizer:
         if isinstance(rate, Variable):
             return rate
         if program not in self._rates:
-            self._rates[program] = persistable(unique_name.generate("learning_rate"), [1], "float32", number(rate))
+            if isinstance(rate, LearningRateDecay):
+                self._rates[program] = scheduled(rate)
+            elif isinstance(rate, Tensor) and rate.persistable:
+                self._rates[program] = plain(rate)
+            else:
+                self._rates[program] = persistable(unique_name.generate("learning_rate"), [1], "float32", number(rate))
         return self._rates[program]
 
-    def _update(self, parameter: Parameter, gradient: Variable) -> None:
+    def _update(self, parameter: Parameter, gradient: Variable) -> Node:
         state = []
         for key, (shape, value) in accumulators(self.kind, self.settings, parameter.shape).items():
             stem = "_".join(filter(None, [parameter.name, self.name, key]))
@@ -68,6 +73,15 @@ class StaticOptimizer:
         rate = rate if factor == 1 else _like(rate, "scale", x=rate, scale=factor)
         arguments = {"parameter": parameter, "gradient": gradient, "rate": rate, **self.settings}
         append(self.kind, arguments | ({"state": state} if state else {}), [parameter, *state], "optimize")
+        return main_program().global_block().ops[-1]
+
+
+def set_gradient_clip(clip: Any, param_list: Any = None, program: Program | None = None) -> None:
+    """Have a later `minimize` clip the gradients of these parameters, or of all that exist now."""
+    block = (program or main_program()).global_block()
+    for item in block.all_parameters() if param_list is None else param_list:
+        parameter: Any = block.var(item) if isinstance(item, str) else item
+        parameter.gradient_clip_attr = clip
 
 
 def _regularized(pairs: Pairs, default: Any) -> Pairs:

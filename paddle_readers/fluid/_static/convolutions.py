@@ -1,0 +1,100 @@
+"""The convolutions of a static graph."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from paddle import Tensor
+from paddle.nn import functional as F
+
+from paddle_readers.fluid._common import ints, number, per_axis
+from paddle_readers.fluid._layers.activations import activate
+from paddle_readers.fluid._parameters import Constant, Normal, ParamAttr
+from paddle_readers.fluid._static.graph import Variable
+from paddle_readers.fluid._static.inputs import channels_of, width_of
+from paddle_readers.fluid._static.operations import operation
+from paddle_readers.fluid._static.recording import layer_name, parameter, record
+
+
+def conv2d(
+    input: Variable,
+    num_filters: int,
+    filter_size: Any,
+    stride: Any = 1,
+    padding: Any = 0,
+    dilation: Any = 1,
+    groups: int | None = None,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    use_cudnn: bool = True,
+    act: str | None = None,
+    name: str | None = None,
+    data_format: str = "NCHW",
+) -> Any:
+    channels, window = channels_of(input, data_format), per_axis(filter_size, 2)
+    is_depthwise = channels == groups and num_filters % channels == 0 and not use_cudnn
+    prefix = layer_name("depthwise_conv2d" if is_depthwise else "conv2d", name)
+    shape = [num_filters, channels // (groups or 1), *window]
+    initializer = Normal(0.0, math.sqrt(2 / (math.prod(window) * channels)))
+    weight = parameter(prefix, param_attr, shape, input.dtype, default_initializer=initializer)
+    bias = parameter(prefix, bias_attr, [num_filters], input.dtype, is_bias=True)
+    settings = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups, "act": act}
+    return record("conv2d", {"input": input, "weight": weight, "bias": bias, "data_format": data_format} | settings, prefix)
+
+
+def conv2d_transpose(
+    input: Variable,
+    num_filters: int,
+    output_size: Any = None,
+    filter_size: Any = None,
+    padding: Any = 0,
+    stride: Any = 1,
+    dilation: Any = 1,
+    groups: int | None = None,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    use_cudnn: bool = True,
+    act: str | None = None,
+    name: str | None = None,
+    data_format: str = "NCHW",
+) -> Any:
+    channels = channels_of(input, data_format)
+    is_depthwise = channels == groups == num_filters and not use_cudnn
+    prefix = layer_name("depthwise_conv2d_transpose" if is_depthwise else "conv2d_transpose", name)
+    if filter_size is None:
+        if output_size is None:
+            raise ValueError("conv2d_transpose needs filter_size or output_size.")
+        sizes = input.shape[2:] if data_format == "NCHW" else input.shape[1:3]
+        filter_size = _window(sizes, output_size, padding, stride, dilation)
+    shape = [channels, num_filters // (groups or 1), *per_axis(filter_size, 2)]
+    weight = parameter(prefix, param_attr, shape, input.dtype)
+    bias = parameter(prefix, bias_attr, [num_filters], input.dtype, is_bias=True)
+    settings = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups, "act": act}
+    settings |= {"data_format": data_format, "output_size": output_size}
+    return record("conv2d_transpose", {"input": input, "weight": weight, "bias": bias} | settings, prefix)
+
+
+def _window(sizes: Sequence[int], output_size: Any, padding: Any, stride: Any, dilation: Any) -> list[int]:
+    """Give the size of the filter with which a transposed convolution turns `sizes` into `output_size`."""
+    sides = np.array(per_axis(0 if isinstance(padding, str) else padding, 2))
+    margins = 2 * sides if len(sides) == 2 else sides.reshape(2, 2).sum(1)
+    reach = np.array(per_axis(output_size, 2)) - (np.array(sizes) - 1) * per_axis(stride, 2) + margins
+    return ints((reach - 1) // per_axis(dilation, 2) + 1)
+
+
+def _convolution(modern: Any) -> Any:
+    def convolve(
+        input: Tensor, weight: Tensor, bias: Tensor | None, groups: int | None, act: str | None, **settings: Any
+    ) -> Tensor:
+        return activate(modern(input, weight, bias, groups=groups or 1, **settings), act)
+
+    return convolve
+
+
+operation("conv2d")(_convolution(F.conv2d))
+operation("conv2d_transpose")(_convolution(F.conv2d_transpose))
+
+
