@@ -10,13 +10,15 @@ from fnmatch import fnmatchcase
 
 # The names of each module, where Paddle 1.8.5 had them. `*other` stands for all the names of another module.
 _TABLE = {
-    "": """*data_feeder *dygraph.checkpoint *dygraph.layers *dygraph.nn *framework *input *param_attr CPUPlace
+    "": """*data_feeder *dygraph.checkpoint *dygraph.layers *dygraph.nn *input *param_attr CPUPlace
         *lod_tensor LoDTensor Tensor
         CUDAPinnedPlace CUDAPlace disable_dygraph disable_imperative enable_dygraph enable_imperative
         load load_program_state save set_program_state
-        *compiler *executor *parallel_executor data gradients""",
+        *compiler *executor *parallel_executor Program Variable cpu_places cuda_places data default_main_program
+        default_startup_program gradients in_dygraph_mode is_compiled_with_cuda name_scope program_guard
+        require_version""",
     "backward": "append_backward gradients",
-    "clip": "GradientClipByGlobalNorm GradientClipByNorm GradientClipByValue",
+    "clip": "GradientClipByGlobalNorm GradientClipByNorm GradientClipByValue set_gradient_clip",
     "compiler": "BuildStrategy CompiledProgram ExecutionStrategy",
     "contrib": "*contrib.reader",
     "contrib.reader": "*contrib.reader.distributed_reader",
@@ -41,11 +43,11 @@ _TABLE = {
     "dygraph.parallel": "DataParallel Env ParallelEnv prepare_context",
     "executor": "Executor Scope global_scope scope_guard",
     "framework": """Variable cpu_places cuda_places default_main_program default_startup_program in_dygraph_mode
-        is_compiled_with_cuda name_scope require_version Program program_guard""",
+        is_compiled_with_cuda name_scope require_version Block Parameter Program program_guard""",
     "initializer": """Bilinear BilinearInitializer Constant ConstantInitializer MSRA MSRAInitializer Normal
         NormalInitializer NumpyArrayInitializer TruncatedNormal TruncatedNormalInitializer Uniform UniformInitializer
         Xavier XavierInitializer""",
-    "input": "one_hot",
+    "input": "embedding one_hot",
     "install_check": "run_check",
     "io": """*dataloader *reader ComposeNotAligned batch buffered cache chain compose firstn map_readers
         multiprocess_reader shuffle xmap_readers
@@ -58,7 +60,7 @@ _TABLE = {
         *layers.io *layers.nn *layers.ops *layers.sequence_lod *layers.tensor""",
     "layers.control_flow": "equal greater_equal greater_than increment less_equal less_than not_equal",
     "layers.detection": "yolo_box yolov3_loss",
-    "layers.io": "data",
+    "layers.io": "create_py_reader_by_data data double_buffer py_reader read_file",
     "layers.learning_rate_scheduler": """cosine_decay exponential_decay inverse_time_decay linear_lr_warmup
         natural_exp_decay noam_decay piecewise_decay polynomial_decay""",
     "layers.loss": """cross_entropy huber_loss kldiv_loss margin_rank_loss mse_loss sigmoid_cross_entropy_with_logits
@@ -74,7 +76,7 @@ _TABLE = {
         reduce_mean reduce_min reduce_prod reduce_sum relu relu6 reshape resize_bilinear resize_nearest scale scatter
         selu shape shuffle_channel sign size slice smooth_l1 soft_relu softmax split squeeze stack strided_slice sum
         swish temporal_shift topk transpose unfold uniform_random unsqueeze unstack where
-        fc""",
+        autoincreased_step_counter batch_norm conv2d conv2d_transpose embedding fc layer_norm""",
     "layers.ops": """abs acos asin atan ceil cos cumsum erf exp floor gelu logsigmoid reciprocal round rsqrt sigmoid sin
         softplus softsign sqrt square tanh tanh_shrink""",
     "layers.sequence_lod": """sequence_concat sequence_conv sequence_enumerate sequence_expand sequence_expand_as
@@ -84,7 +86,7 @@ _TABLE = {
         diag eye fill_constant fill_constant_batch_size_like has_inf has_nan isfinite linspace ones ones_like range
         reverse sums tril triu zeros zeros_like""",
     "lod_tensor": "create_lod_tensor create_random_int_lodtensor",
-    "nets": "sequence_conv_pool",
+    "nets": "img_conv_group scaled_dot_product_attention simple_img_conv_pool sequence_conv_pool",
     "metrics": "Accuracy Auc Precision Recall",
     "optimizer": """Adadelta AdadeltaOptimizer Adagrad AdagradOptimizer Adam AdamOptimizer Adamax AdamaxOptimizer
         Momentum MomentumOptimizer RMSProp RMSPropOptimizer SGD SGDOptimizer""",
@@ -100,7 +102,7 @@ _EXPORTED_MODULES = "clip contrib dygraph initializer io layers optimizer regula
 
 # Members that a name of the table lacks. These, and the old names below, are shell patterns.
 _MISSING_MEMBERS = """*DataLoader.from_dataset *DataFeeder.feed_parallel *LayerHelper.append_*op *LayerHelper.create_*
-    *LayerHelper.*input* optimizer.*.apply_* optimizer.*.backward
+    *LayerHelper.*input* *Executor.*_from_dataset
     core.VarDesc.VarType.*_* core.VarDesc.VarType.RAW core.VarDesc.VarType.READER"""
 
 # Names that exist only to build or run a static graph.

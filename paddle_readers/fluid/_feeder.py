@@ -81,7 +81,7 @@ def _declared(variable: Any, program: Any) -> _Input:
     if isinstance(variable, str):
         variable = _find(variable, program or default_main_program())
     if not all(hasattr(variable, attribute) for attribute in ("name", "shape", "dtype")):
-        raise TypeError(f"feed_list takes the results of fluid.data or paddle.static.data, or their names, not {describe(variable)}.")
+        raise TypeError(f"feed_list takes the variables of a static graph or their names, not {describe(variable)}.")
     lod_level = getattr(variable, "lod_level", None)
     if lod_level and lod_level > 1:
         raise DataError(f"{variable.name!r} has lod_level={lod_level}; pad nested sequences in the reader.")

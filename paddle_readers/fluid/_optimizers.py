@@ -15,8 +15,8 @@ from paddle.utils import unique_name
 from paddle_readers.fluid._common import number
 from paddle_readers.fluid._dygraph.base import is_switched_on
 from paddle_readers.fluid._dygraph.decays import LearningRateDecay
-from paddle_readers.fluid._static.graph import Variable, main_program
 from paddle_readers.fluid._static.backward import append_backward
+from paddle_readers.fluid._static.graph import Variable, main_program
 from paddle_readers.fluid._static.training import Pairs, StaticOptimizer
 
 _Rate = float | LearningRateDecay

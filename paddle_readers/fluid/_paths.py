@@ -19,18 +19,18 @@ PACKAGE = "paddle_readers.fluid"
 
 # Where to look for a name, by the first part of its module's path; the first module that has it wins.
 SOURCES = {
-    "layers": """._static.dispatch:LAYERS ._layers.decays
-        ._static.layers
+    "layers": """._static.dispatch:LAYERS
+        ._static.convolutions ._static.layers ._static.norms ._static.py_readers ._static.schedules
         ._static.sequences.layers ._static.sequences.recurrent_layers ._static.sequences.tagging_layers
         """,
-    "nets": "._static.sequences.layers",
+    "nets": "._static.nets ._static.sequences.layers",
     "io": "._static.files.variables ._static.files.states ._static.files.deployment ..reader ._readers",
     "unique_name": "paddle.utils.unique_name",
-    "": """._static.lod_tensor
+    "": """._static.lod_tensor ._static.dispatch:TOP_LEVEL
         ..reader ._framework ._parameters ._optimizers ._metrics ._feeder ._readers ._dygraph.base
         ._dygraph.checkpoint ._dygraph.decays ._dygraph.layer ._dygraph.losses ._dygraph.nn ._dygraph.norms
         ._dygraph.parallel
-        ._static.backward ._static.executor ._static.graph ._static.inputs ._static.scope
+        ._static.backward ._static.executor ._static.graph ._static.inputs ._static.scope ._static.training
         ._static.files.states
         """,
 }

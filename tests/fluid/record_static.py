@@ -5,6 +5,7 @@ fluid-env/bin/python tests/fluid/record_static.py [static_cases ...]
 record.py says how to make that environment.
 """
 
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -27,3 +28,4 @@ def main():
 
 if __name__ == "__main__":
     main()
+    os._exit(0)  # Paddle 1.8.5 never ends by itself once a program has made a py_reader.

@@ -77,7 +77,6 @@ O.Adagrad(0.1, initial_accumulator_value=0.1)
 O.Adam(0.1)
 O.Adam(0.1, 0.5, 0.9, 0.01)
 O.Adamax(0.1)
-O.Adadelta(0.1, 0.01)
 O.RMSProp(0.01)
 O.RMSProp(0.01, momentum=0.5, centered=True)
 """

@@ -1,7 +1,7 @@
 """What the static programs share. They run on Paddle 1.8.5 and on this package alike; keep them Python 3.7.
 
-Each static_cases*.py has `PROGRAMS`, a dict of functions by name. A function is given `fluid`, builds and runs a program,
-and returns what to compare: arrays, numbers and strings, in lists and dicts.
+Each static_cases*.py has `PROGRAMS`, a dict of functions by name. A function is given `fluid`, builds and runs a
+program, and returns what to compare: arrays, numbers and strings, in lists and dicts.
 """
 
 import zlib

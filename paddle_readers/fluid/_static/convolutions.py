@@ -10,11 +10,11 @@ import numpy as np
 from paddle import Tensor
 from paddle.nn import functional as F
 
-from paddle_readers.fluid._common import ints, number, per_axis
+from paddle_readers.fluid._common import ints, per_axis
 from paddle_readers.fluid._layers.activations import activate
-from paddle_readers.fluid._parameters import Constant, Normal, ParamAttr
+from paddle_readers.fluid._parameters import Normal
 from paddle_readers.fluid._static.graph import Variable
-from paddle_readers.fluid._static.inputs import channels_of, width_of
+from paddle_readers.fluid._static.inputs import channels_of
 from paddle_readers.fluid._static.operations import operation
 from paddle_readers.fluid._static.recording import layer_name, parameter, record
 
@@ -42,7 +42,9 @@ def conv2d(
     weight = parameter(prefix, param_attr, shape, input.dtype, default_initializer=initializer)
     bias = parameter(prefix, bias_attr, [num_filters], input.dtype, is_bias=True)
     settings = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups, "act": act}
-    return record("conv2d", {"input": input, "weight": weight, "bias": bias, "data_format": data_format} | settings, prefix)
+    return record(
+        "conv2d", {"input": input, "weight": weight, "bias": bias, "data_format": data_format} | settings, prefix
+    )
 
 
 def conv2d_transpose(
@@ -96,5 +98,3 @@ def _convolution(modern: Any) -> Any:
 
 operation("conv2d")(_convolution(F.conv2d))
 operation("conv2d_transpose")(_convolution(F.conv2d_transpose))
-
-

@@ -15,9 +15,9 @@ from paddle_readers.fluid import _framework
 from paddle_readers.fluid._layers import activations, arithmetic, creation, decays, images, losses, shapes
 from paddle_readers.fluid._static.graph import Variable, is_building, main_program
 from paddle_readers.fluid._static.norms import instance_norm
-from paddle_readers.fluid._static.schedules import scheduled
 from paddle_readers.fluid._static.operations import operation
 from paddle_readers.fluid._static.recording import append, layer_name, parameter, persistable, plain, record
+from paddle_readers.fluid._static.schedules import scheduled
 from paddle_readers.fluid._static.values import leaves
 
 _OUTPUT_ARGUMENTS = ("out", "output", "cond")

@@ -40,7 +40,9 @@ def embedding(
 def look_up(input: Variable, size: Sequence[int], padding_idx: int | None, attr: Any, dtype: Any, squeeze: bool) -> Any:
     prefix = layer_name("embedding")
     weight = parameter(prefix, attr, size, dtype)
-    return record("embedding", {"input": input, "weight": weight, "padding_idx": padding_idx, "squeeze": squeeze}, prefix)
+    return record(
+        "embedding", {"input": input, "weight": weight, "padding_idx": padding_idx, "squeeze": squeeze}, prefix
+    )
 
 
 @operation("embedding")

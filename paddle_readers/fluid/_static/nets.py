@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from paddle_readers.fluid._static.convolutions import conv2d
 from paddle_readers.fluid._static.dispatch import LAYERS
 from paddle_readers.fluid._static.graph import Variable
-from paddle_readers.fluid._static.convolutions import conv2d
 from paddle_readers.fluid._static.layers import fc
 from paddle_readers.fluid._static.norms import batch_norm
 

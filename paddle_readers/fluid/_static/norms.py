@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from paddle import Tensor
 from paddle.nn import functional as F
 
-from paddle_readers.fluid._common import ints, number, per_axis
+from paddle_readers.fluid._common import number
 from paddle_readers.fluid._layers.activations import activate
-from paddle_readers.fluid._parameters import Constant, Normal, ParamAttr
+from paddle_readers.fluid._parameters import Constant, ParamAttr
 from paddle_readers.fluid._static.graph import Variable
 from paddle_readers.fluid._static.inputs import channels_of, width_of
 from paddle_readers.fluid._static.operations import operation
@@ -76,7 +73,9 @@ def layer_norm(
 ) -> Any:
     prefix, size = layer_name("layer_norm", name), width_of(input, begin_norm_axis)
     arguments = scale_and_bias(prefix, input, size, param_attr if scale else False, bias_attr if shift else False)
-    return record("layer_norm", arguments | {"begin_norm_axis": begin_norm_axis, "epsilon": epsilon, "act": act}, prefix)
+    return record(
+        "layer_norm", arguments | {"begin_norm_axis": begin_norm_axis, "epsilon": epsilon, "act": act}, prefix
+    )
 
 
 @operation("layer_norm")

@@ -27,7 +27,7 @@ class Operation:
         first = next((value for value in leaves(arguments) if isinstance(value, Sequences)), None)
         if first is None or self.takes_sequences:
             return self.function(**arguments)
-        
+
         def with_lengths(x: Any) -> Any:
             return Sequences(x, first.lengths) if x is not None and x.shape[:1] == first.rows.shape[:1] else x
 

@@ -27,7 +27,9 @@ def _binary(layer: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
             return NotImplemented
         # Paddle 1.8 aligns the first axes, and not the last, if the right operand has a batch axis.
         has_batch = layer.startswith("elementwise") and getattr(other, "shape", ())[:1] == (-1,)
-        return _record("operator", layer=layer, x=self, y=other, reflected=reflected, **{"axis": 0} if has_batch else {})
+        return _record(
+            "operator", layer=layer, x=self, y=other, reflected=reflected, **{"axis": 0} if has_batch else {}
+        )
 
     return method
 

@@ -11,13 +11,13 @@ from paddle import Tensor
 from paddle.utils import unique_name
 
 from paddle_readers.fluid._common import number
+from paddle_readers.fluid._dygraph.decays import LearningRateDecay
 from paddle_readers.fluid._static.backward import append_backward
 from paddle_readers.fluid._static.graph import Node, Parameter, Program, Variable, main_program, program_guard
 from paddle_readers.fluid._static.inference import Result
 from paddle_readers.fluid._static.operations import operation
 from paddle_readers.fluid._static.recording import append, persistable, plain, record
 from paddle_readers.fluid._static.schedules import scheduled
-from paddle_readers.fluid._dygraph.decays import LearningRateDecay
 from paddle_readers.fluid._static.updates import accumulators
 
 Pairs = list[tuple[Parameter, Variable]]

@@ -9,7 +9,6 @@ import numpy as np
 import paddle
 from paddle import Tensor
 
-from paddle_readers.fluid import _framework
 from paddle_readers.fluid._common import at_least_1d, ints
 from paddle_readers.fluid._static.files.old_ops import Call, OldOp
 from paddle_readers.fluid._static.files.tensors import DTYPES
@@ -124,9 +123,6 @@ def _batch_norm(op: OldOp, call: Call) -> None:
 def _padding(op: OldOp) -> Any:
     sizes, algorithm = op.take("paddings", 0), op.take("padding_algorithm", "EXPLICIT")
     return sizes if algorithm == "EXPLICIT" else algorithm
-
-
-operation("one_hot_v2")(_framework.one_hot)
 
 
 @operation("full_like")
