@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+import io
 import pickle
+import pickletools
 from collections import OrderedDict
+from operator import length_hint
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from paddle_readers.errors import FormatError, StorageError, StrPath
+from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.storage import WHOLE, location_of, open_raw
 
 NAME_TABLE = "StructuredToParameterName@@"
 """The entry in which Paddle keeps the parameters' generated names."""
 
+_MAX_COPIES = 8
+
 
 def read_weights(path: StrPath) -> dict[str, Any]:
     """Return the dict in a ``.pdparams`` or ``.pdopt`` file."""
     with open_raw(location_of(path), WHOLE) as file:
-        try:
-            content = _with_arrays(_Reader(file, encoding="latin1").load())
-        except StorageError:
-            raise
-        except Exception as error:  # A damaged pickle can raise nearly anything.
-            raise FormatError(f"this is not a checkpoint of arrays and plain containers: {error}.", path) from error
+        data = file.read()
+    try:
+        reader = _Reader(data)
+        content = reader.with_arrays(reader.load())
+    except Exception as error:  # A damaged pickle can raise nearly anything.
+        raise FormatError(f"this is not a checkpoint of arrays and plain containers: {error}.", path) from error
     if not isinstance(content, dict):
         raise FormatError(f"a checkpoint holds a dict, but this holds a {type(content).__name__}.", path)
     return content
@@ -61,8 +66,7 @@ class _Array:
         pass
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        shape, dtype, is_fortran, data = state[-4:]
-        self.array = _from_buffer(data, dtype, shape, "F" if is_fortran else "C")
+        self.state = state
 
 
 def _from_buffer(data: bytes | str, dtype: _Dtype, shape: tuple[int, ...] = (), order: Any = "C") -> Any:
@@ -90,18 +94,40 @@ _ADMITTED: dict[str, Any] = {
 
 
 class _Reader(pickle.Unpickler):
+    """A pickle may use one value many times, so what is copied is counted against the size of the file."""
+
+    def __init__(self, data: bytes) -> None:
+        # This also checks each length in the file, which the unpickler would allocate before reading.
+        for opcode, index, _ in pickletools.genops(data):
+            if opcode.name.endswith("PUT") and isinstance(index, int) and index > len(data):
+                raise pickle.UnpicklingError(f"it asks for a table of {index} values")
+        super().__init__(io.BytesIO(data), encoding="latin1")
+        self._room = _MAX_COPIES * len(data)
+        self._finished: dict[int, Any] = {}
+
     def find_class(self, module: str, name: str) -> Any:
         admitted = _ADMITTED.get(f"{module}.{name}".replace("numpy._core.", "numpy.core."))
         if admitted is None:
             raise pickle.UnpicklingError(f"it refers to {module}.{name}, which is not loaded because it could run code")
-        return lambda *args: admitted(*args)  # A pickle can set attributes of what it is given.
+        return lambda *args: admitted(*self._counted(args))  # A pickle can set attributes of what it is given.
 
+    def with_arrays(self, value: Any) -> Any:
+        if id(value) not in self._finished:
+            self._finished[id(value)] = self._finish(value)
+        return self._finished[id(value)]
 
-def _with_arrays(value: Any) -> Any:
-    if isinstance(value, _Array):
-        return value.array
-    if isinstance(value, dict):
-        return {key: _with_arrays(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(map(_with_arrays, value))
-    return value
+    def _finish(self, value: Any) -> Any:
+        if isinstance(value, _Array):
+            shape, dtype, is_fortran, data = self._counted(value.state[-4:])
+            return _from_buffer(data, dtype, shape, "F" if is_fortran else "C")
+        if isinstance(value, dict):
+            return {key: self.with_arrays(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(self.with_arrays, value))
+        return value
+
+    def _counted(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        self._room -= sum(getattr(argument, "nbytes", length_hint(argument)) for argument in arguments)
+        if self._room < 0:
+            raise pickle.UnpicklingError(f"it would grow to more than {_MAX_COPIES} times its size")
+        return arguments
