@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any, TypeVar
 
 from paddle_readers.errors import DataError
-from paddle_readers.fluid._static.values import Sequences, leaves, mapped, rows_of
+from paddle_readers.fluid._static.values import Sequences, leaves, mapped, on_no_rows, rows_of
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -31,6 +31,8 @@ class Operation:
         def with_lengths(x: Any) -> Any:
             return Sequences(x, first.lengths) if x is not None and x.shape[:1] == first.rows.shape[:1] else x
 
+        if not first.rows.shape[0]:
+            return mapped(on_no_rows(self.function, dict(arguments)), with_lengths)
         return mapped(self.function(**mapped(arguments, rows_of)), with_lengths)
 
 

@@ -10,6 +10,8 @@ from typing import Any
 import paddle
 from paddle import Tensor
 
+SPARE_ROWS = 2  # Not 1, which a reduction gives too.
+
 
 @dataclass(frozen=True)
 class Sequences:
@@ -30,6 +32,19 @@ def rows_of(value: Any) -> Any:
 def changed(value: Value, change: Callable[[Tensor], Tensor]) -> Value:
     """Change a value's tensor, and keep its lengths."""
     return Sequences(change(value.rows), value.lengths) if isinstance(value, Sequences) else change(value)
+
+
+def on_no_rows(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    """Call a function of rows for a batch whose sequences are all empty.
+
+    Paddle's kernels fail or crash on tensors without rows, so it gets `SPARE_ROWS` rows of zeros, which are cut again.
+    """
+
+    def resized(x: Any, old: int, new: int) -> Any:
+        return paddle.zeros([new, *x.shape[1:]], x.dtype) if isinstance(x, Tensor) and x.shape[0] == old else x
+
+    results = function(**mapped(arguments, lambda x: resized(rows_of(x), 0, SPARE_ROWS)))
+    return mapped(results, lambda x: resized(x, SPARE_ROWS, 0))
 
 
 def leaves(value: Any) -> Iterator[Any]:

@@ -17,10 +17,17 @@ POOL_TYPES = ("average", "sum", "sqrt", "max", "first", "last")
 
 def _take(x: Tensor, rows: Ints, filler: Tensor | float | None = None) -> Tensor:
     """Pick rows, by an index of any shape. The row after the last is `filler`."""
+    if not rows.size:
+        return paddle.zeros([*rows.shape, *x.shape[1:]], x.dtype)
     if filler is not None:
-        x = paddle.concat([x, paddle.zeros([1, *x.shape[1:]], x.dtype) + filler])
+        x = _stacked([x, paddle.zeros([1, *x.shape[1:]], x.dtype) + filler])
     picked = paddle.gather(x, paddle.to_tensor(rows.ravel()))
     return picked if rows.ndim == 1 else picked.reshape([*rows.shape, *x.shape[1:]])
+
+
+def _stacked(parts: Sequence[Tensor]) -> Tensor:
+    filled = [part for part in parts if part.shape[0]]
+    return paddle.concat(filled) if filled else parts[0]
 
 
 def _sums(x: Tensor, lengths: Ints) -> Tensor:
@@ -95,7 +102,7 @@ def concat(inputs: Sequence[Tensor], lengths: Sequence[Ints]) -> tuple[Tensor, I
         raise ValueError(f"The inputs need as many sequences each, but have {[len(each) for each in lengths]}.")
     counts = np.stack(lengths)
     firsts = starts(counts.ravel()).reshape(counts.shape)
-    return _take(paddle.concat(list(inputs)), runs(firsts.T.ravel(), counts.T.ravel())), counts.sum(0)
+    return _take(_stacked(inputs), runs(firsts.T.ravel(), counts.T.ravel())), counts.sum(0)
 
 
 def reverse(x: Tensor, lengths: Ints) -> Tensor:

@@ -12,7 +12,7 @@ from paddle import Tensor
 from paddle_readers.fluid._static.operations import operation
 from paddle_readers.fluid._static.sequences import kernels, recurrent, tagging, transcribing
 from paddle_readers.fluid._static.sequences.lengths import Ints, from_offsets
-from paddle_readers.fluid._static.values import Sequences, Value, mapped, rows_of
+from paddle_readers.fluid._static.values import SPARE_ROWS, Sequences, Value, mapped, on_no_rows, rows_of
 
 
 def _split(value: Value, length: Value | None = None) -> tuple[Tensor, Ints]:
@@ -36,7 +36,15 @@ def _dense(kernel: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _stepwise(kernel: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda x, **settings: mapped(_dense(kernel)(x, **settings), lambda rows: Sequences(rows, x.lengths))
+    def function(x: Value, **settings: Any) -> Any:
+        rows, lengths = _split(x)
+        if rows.shape[0]:
+            results = kernel(rows, lengths, **mapped(settings, rows_of))
+        else:
+            results = on_no_rows(kernel, {"x": rows, "lengths": np.append(lengths[1:], SPARE_ROWS), **settings})
+        return mapped(results, lambda result: _joined(result, lengths))
+
+    return function
 
 
 def _resizing(kernel: Callable[..., Any]) -> Callable[..., Any]:
