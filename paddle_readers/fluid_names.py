@@ -11,16 +11,17 @@ from fnmatch import fnmatchcase
 # The names of each module, where Paddle 1.8.5 had them. `*other` stands for all the names of another module.
 _TABLE = {
     "": """*data_feeder *dygraph.checkpoint *dygraph.layers *dygraph.nn *input *param_attr CPUPlace
-        *lod_tensor LoDTensor Tensor
+        *lod_tensor LoDTensor Tensor memory_optimize release_memory
         CUDAPinnedPlace CUDAPlace disable_dygraph disable_imperative enable_dygraph enable_imperative
         load load_program_state save set_program_state
         *compiler *executor *parallel_executor Program Variable cpu_places cuda_places data default_main_program
         default_startup_program gradients in_dygraph_mode is_compiled_with_cuda name_scope program_guard
         require_version""",
+    "average": "WeightedAverage",
     "backward": "append_backward gradients",
     "clip": "GradientClipByGlobalNorm GradientClipByNorm GradientClipByValue set_gradient_clip",
     "compiler": "BuildStrategy CompiledProgram ExecutionStrategy",
-    "contrib": "*contrib.reader",
+    "contrib": "*contrib.reader memory_usage",
     "contrib.reader": "*contrib.reader.distributed_reader",
     "contrib.reader.distributed_reader": "distributed_batch_reader",
     "core": """CPUPlace CUDAPinnedPlace CUDAPlace EOFException VarBase VarDesc get_cuda_device_count
@@ -58,16 +59,18 @@ _TABLE = {
     "layers": """*layers.control_flow *layers.detection *layers.learning_rate_scheduler *layers.loss *layers.metric_op
         dynamic_gru dynamic_lstm gru_unit lstm_unit
         *layers.io *layers.nn *layers.ops *layers.sequence_lod *layers.tensor""",
-    "layers.control_flow": "equal greater_equal greater_than increment less_equal less_than not_equal",
+    "layers.control_flow": "Print equal greater_equal greater_than increment less_equal less_than not_equal",
     "layers.detection": "yolo_box yolov3_loss",
     "layers.io": "create_py_reader_by_data data double_buffer py_reader read_file",
     "layers.learning_rate_scheduler": """cosine_decay exponential_decay inverse_time_decay linear_lr_warmup
         natural_exp_decay noam_decay piecewise_decay polynomial_decay""",
     "layers.loss": """cross_entropy huber_loss kldiv_loss margin_rank_loss mse_loss sigmoid_cross_entropy_with_logits
-        softmax_with_cross_entropy square_error_cost edit_distance warpctc""",
-    "layers.metric_op": "accuracy",
+        softmax_with_cross_entropy square_error_cost edit_distance rank_loss warpctc""",
+    "layers.metric_op": "accuracy auc",
     "layers.nn": """adaptive_pool2d adaptive_pool3d affine_grid bmm brelu clamp clip clip_by_norm cos_sim dice_loss
         chunk_eval crf_decoding ctc_greedy_decoder im2sequence linear_chain_crf lod_reset row_conv
+        affine_channel bilinear_tensor_product conv3d crop gaussian_random_batch_size_like group_norm pool3d prelu
+        uniform_random_batch_size_like
         dropout elementwise_add elementwise_div elementwise_floordiv elementwise_max elementwise_min elementwise_mod
         elementwise_mul elementwise_pow elementwise_sub elu expand expand_as flatten gather gather_nd gather_tree
         gaussian_random grid_sampler hard_sigmoid hard_swish image_resize instance_norm interpolate l2_normalize
@@ -86,10 +89,10 @@ _TABLE = {
         diag eye fill_constant fill_constant_batch_size_like has_inf has_nan isfinite linspace ones ones_like range
         reverse sums tril triu zeros zeros_like""",
     "lod_tensor": "create_lod_tensor create_random_int_lodtensor",
-    "nets": "img_conv_group scaled_dot_product_attention simple_img_conv_pool sequence_conv_pool",
-    "metrics": "Accuracy Auc Precision Recall",
+    "nets": "glu img_conv_group scaled_dot_product_attention simple_img_conv_pool sequence_conv_pool",
+    "metrics": "Accuracy Auc ChunkEvaluator EditDistance Precision Recall",
     "optimizer": """Adadelta AdadeltaOptimizer Adagrad AdagradOptimizer Adam AdamOptimizer Adamax AdamaxOptimizer
-        Momentum MomentumOptimizer RMSProp RMSPropOptimizer SGD SGDOptimizer""",
+        ExponentialMovingAverage Momentum MomentumOptimizer RMSProp RMSPropOptimizer SGD SGDOptimizer""",
     "parallel_executor": "ParallelExecutor",
     "param_attr": "ParamAttr",
     "reader": "DataLoader PyReader",

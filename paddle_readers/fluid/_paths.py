@@ -22,6 +22,7 @@ SOURCES = {
     "layers": """._static.dispatch:LAYERS
         ._static.convolutions ._static.layers ._static.norms ._static.py_readers ._static.schedules
         ._static.sequences.layers ._static.sequences.recurrent_layers ._static.sequences.tagging_layers
+        ._static.watching
         """,
     "nets": "._static.nets ._static.sequences.layers",
     "io": "._static.files.variables ._static.files.states ._static.files.deployment ..reader ._readers",
@@ -31,7 +32,7 @@ SOURCES = {
         ._dygraph.checkpoint ._dygraph.decays ._dygraph.layer ._dygraph.losses ._dygraph.nn ._dygraph.norms
         ._dygraph.parallel
         ._static.backward ._static.executor ._static.graph ._static.inputs ._static.scope ._static.training
-        ._static.files.states
+        ._static.averaging ._static.files.states ._static.watching
         """,
 }
 

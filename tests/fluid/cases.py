@@ -105,6 +105,10 @@ EXPRESSIONS = """
     L.mish(x), L.clamp(x, min=0.0), L.clamp(x, -0.3, 0.3), L.tril(x), L.triu(x, 1), L.arange(0, 3)
     L.pad_constant_like(x, column, 1.5), L.mean_iou(T([0, 1, 1, 3, 0]), T([0, 1, 0, 0, 0]), 4)
     L.adaptive_pool3d(video, 1, "avg"), L.adaptive_pool3d(video, [1, 3, 1]), L.unfold(image, [2, 3])
+    L.pool3d(video, 2), L.pool3d(video, [1, 2, 2], "avg", 2, [0, 1, 1]), L.pool3d(video, global_pooling=True)
+    L.affine_channel(cube, v, v * 2, act="relu"), L.affine_channel(x, v, v), L.affine_channel(cube, pair, pair, "NHWC")
+    L.crop(x, [1, 2], [1, 0]), L.crop(x, column.detach()), L.crop(cube, [-1, 2, 1], [0, 1, 1])
+    L.rank_loss(L.round(L.abs(column.detach())), column, column * 3)
     L.shuffle_channel(images, 2), L.temporal_shift(images, 2), L.affine_grid(L.unsqueeze(x, 0), [1, 1, 2, 3])
     L.reshape(cube, [0, -1]), L.reshape(x, (3, 2), act="relu"), L.reshape(x, [3, np.int64(2)])
     L.flatten(cube, 0), L.flatten(cube, 2), L.transpose(cube, [2, 0, 1])
@@ -273,6 +277,8 @@ RANDOM = """
     initial(I.Bilinear(), [2, 2, 4, 4])
     initial(I.NumpyArrayInitializer(np.eye(3)), [3, 3])
     L.uniform_random([200, 200], min=2, max=3)
+    L.uniform_random_batch_size_like(L.ones([200], "int64"), [-1, 200], min=2, max=3)
+    L.gaussian_random_batch_size_like(L.ones([200], "int64"), [200, -1], 0, 1, 3.0, 2.0)
     L.gaussian_random([200, 200], 1.0, 2.0)
 """
 

@@ -215,9 +215,11 @@ class PRelu(Layer):
         self.weight = self.create_parameter(shapes[mode], param_attr, dtype, default_initializer=Constant(1.0))
 
     def forward(self, input: Tensor) -> Tensor:
-        if self._mode == "element":
-            return paddle.where(input > 0, input, input * self.weight)
-        return F.prelu(input, self.weight.reshape([-1]))
+        return rectify(input, self.weight, self._mode)
+
+
+def rectify(x: Tensor, alpha: Tensor, mode: str) -> Tensor:
+    return paddle.where(x > 0, x, x * alpha) if mode == "element" else F.prelu(x, alpha.reshape([-1]))
 
 
 class GRUUnit(Layer):

@@ -81,7 +81,8 @@ class LayerNorm(_Norm):
 
     def forward(self, input: Tensor) -> Tensor:
         shape = self._normalized_shape
-        return activate(_affine(F.layer_norm(input, shape, epsilon=self._epsilon), self, shape), self._act)
+        normal = F.layer_norm(input, shape, epsilon=self._epsilon)
+        return activate(_affine(normal, self.weight, self.bias, shape), self._act)
 
 
 class GroupNorm(_Norm):
@@ -106,14 +107,22 @@ class GroupNorm(_Norm):
         self.bias = self._vector(channels, bias_attr or False, 0.0, is_bias=True)
 
     def forward(self, input: Tensor) -> Tensor:
-        groups = input.reshape([input.shape[0], self._groups, -1])
-        normal = F.layer_norm(groups, [groups.shape[-1]], epsilon=self._epsilon).reshape(input.shape)
-        return activate(_affine(normal, self, [-1, *[1] * (input.ndim - 2)]), self._act)
+        return normalize_groups(input, self.weight, self.bias, self._groups, self._epsilon, self._act)
 
 
-def _affine(x: Tensor, layer: _Norm, shape: Sequence[int]) -> Tensor:
-    x = x if layer.weight is None else x * layer.weight.reshape(shape)
-    return x if layer.bias is None else x + layer.bias.reshape(shape)
+def normalize_groups(
+    input: Tensor, scale: Tensor | None, bias: Tensor | None, groups: int, epsilon: float, act: str | None
+) -> Tensor:
+    if input.shape[1] % groups:
+        raise ValueError(f"{input.shape[1]} channels do not make {groups} groups of one size.")
+    grouped = input.reshape([input.shape[0], groups, -1])
+    normal = F.layer_norm(grouped, [grouped.shape[-1]], epsilon=epsilon).reshape(input.shape)
+    return activate(_affine(normal, scale, bias, [-1, *[1] * (input.ndim - 2)]), act)
+
+
+def _affine(x: Tensor, scale: Tensor | None, bias: Tensor | None, shape: Sequence[int]) -> Tensor:
+    x = x if scale is None else x * scale.reshape(shape)
+    return x if bias is None else x + bias.reshape(shape)
 
 
 class InstanceNorm(_Norm):

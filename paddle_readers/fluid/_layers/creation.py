@@ -66,9 +66,13 @@ def fill_constant_batch_size_like(
     output_dim_idx: int = 0,
     force_cpu: bool = False,
 ) -> Tensor:
+    return fill_constant(_batch_shape(input, shape, input_dim_idx, output_dim_idx), dtype, value)
+
+
+def _batch_shape(input: Tensor, shape: Sequence[int], input_axis: int, output_axis: int) -> list[int]:
     sizes = ints(shape)
-    sizes[output_dim_idx] = input.shape[input_dim_idx]
-    return fill_constant(sizes, dtype, value)
+    sizes[output_axis] = input.shape[input_axis]
+    return sizes
 
 
 def ones(shape: Any, dtype: Any, force_cpu: bool = False) -> Tensor:
@@ -137,3 +141,29 @@ def uniform_random(shape: Any, dtype: Any = "float32", min: float = -1.0, max: f
 
 def gaussian_random(shape: Any, mean: float = 0.0, std: float = 1.0, seed: int = 0, dtype: Any = "float32") -> Tensor:
     return paddle.randn(ints(shape), _name(dtype)) * std + mean
+
+
+def uniform_random_batch_size_like(
+    input: Tensor,
+    shape: Sequence[int],
+    dtype: Any = "float32",
+    input_dim_idx: int = 0,
+    output_dim_idx: int = 0,
+    min: float = -1.0,
+    max: float = 1.0,
+    seed: int = 0,
+) -> Tensor:
+    return uniform_random(_batch_shape(input, shape, input_dim_idx, output_dim_idx), dtype, min, max, seed)
+
+
+def gaussian_random_batch_size_like(
+    input: Tensor,
+    shape: Sequence[int],
+    input_dim_idx: int = 0,
+    output_dim_idx: int = 0,
+    mean: float = 0.0,
+    std: float = 1.0,
+    seed: int = 0,
+    dtype: Any = "float32",
+) -> Tensor:
+    return gaussian_random(_batch_shape(input, shape, input_dim_idx, output_dim_idx), mean, std, seed, dtype)

@@ -12,6 +12,7 @@ from paddle.nn import functional as F
 
 from paddle_readers.fluid._common import ints, number, per_axis
 from paddle_readers.fluid._dygraph.norms import InstanceNorm
+from paddle_readers.fluid._layers.activations import activate
 
 
 def _spatial_axes(x: Tensor, data_format: str) -> range:
@@ -38,14 +39,50 @@ def pool2d(
     data_format: str = "NCHW",
 ) -> Tensor:
     """Pool with a stride of 1 by default, where today's functions take the window's size."""
-    if global_pooling:
-        pool_size, pool_padding = [input.shape[axis] for axis in _spatial_axes(input, data_format)], 0
-    elif -1 in ints(pool_size):
+    return _pool(
+        input, pool_size, pool_type, pool_stride, pool_padding, global_pooling, ceil_mode, exclusive, data_format
+    )
+
+
+def pool3d(
+    input: Tensor,
+    pool_size: Any = -1,
+    pool_type: str = "max",
+    pool_stride: Any = 1,
+    pool_padding: Any = 0,
+    global_pooling: bool = False,
+    use_cudnn: bool = True,
+    ceil_mode: bool = False,
+    name: str | None = None,
+    exclusive: bool = True,
+    data_format: str = "NCDHW",
+) -> Tensor:
+    return _pool(
+        input, pool_size, pool_type, pool_stride, pool_padding, global_pooling, ceil_mode, exclusive, data_format
+    )
+
+
+def _pool(
+    x: Tensor,
+    size: Any,
+    kind: str,
+    stride: Any,
+    padding: Any,
+    is_global: bool,
+    ceil: bool,
+    exclusive: bool,
+    layout: str,
+) -> Tensor:
+    if is_global:
+        size, padding = [x.shape[axis] for axis in _spatial_axes(x, layout)], 0
+    elif -1 in ints(size):
         raise ValueError("Pooling needs a pool_size, or global_pooling=True.")
-    window = per_axis(pool_size, 2), per_axis(pool_stride, 2), pool_padding
-    if _is_max(pool_type):
-        return F.max_pool2d(input, *window, ceil_mode=ceil_mode, data_format=data_format)
-    return F.avg_pool2d(input, *window, ceil_mode=ceil_mode, exclusive=exclusive, data_format=data_format)
+    rank = len(layout) - 2
+    window = per_axis(size, rank), per_axis(stride, rank), padding
+    if _is_max(kind):
+        return (F.max_pool2d if rank == 2 else F.max_pool3d)(x, *window, ceil_mode=ceil, data_format=layout)
+    average = F.avg_pool2d if rank == 2 else F.avg_pool3d
+    return average(x, *window, ceil_mode=ceil, exclusive=exclusive, data_format=layout)
 
 
 def adaptive_pool2d(
@@ -137,6 +174,18 @@ def pixel_shuffle(x: Tensor, upscale_factor: int) -> Tensor:
 
 def shuffle_channel(x: Tensor, group: int, name: str | None = None) -> Tensor:
     return F.channel_shuffle(x, group)
+
+
+def affine_channel(
+    x: Tensor,
+    scale: Tensor = None,
+    bias: Tensor = None,
+    data_layout: str = "NCHW",
+    name: str | None = None,
+    act: str | None = None,
+) -> Tensor:
+    shape = [-1, *[1] * (x.ndim - 2)] if data_layout == "NCHW" else [-1]
+    return activate(x * scale.reshape(shape) + bias.reshape(shape), act)
 
 
 def affine_grid(theta: Tensor, out_shape: Any, name: str | None = None) -> Tensor:

@@ -102,6 +102,10 @@ def margin_rank_loss(
     return F.relu(margin - label * (left - right))
 
 
+def rank_loss(label: Tensor, left: Tensor, right: Tensor, name: str | None = None) -> Tensor:
+    return F.binary_cross_entropy_with_logits(left - right, _like(left, label, "rank_loss"), reduction="none")
+
+
 def dice_loss(input: Tensor, label: Tensor, epsilon: float = 1e-5, name: str | None = None) -> Tensor:
     return at_least_1d(F.dice_loss(input, label, epsilon))
 

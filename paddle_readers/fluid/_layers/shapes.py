@@ -83,6 +83,16 @@ def slice(input: Tensor, axes: Sequence[int], starts: Any, ends: Any) -> Tensor:
     return paddle.slice(input, ints(axes), ints(starts), ints(ends))
 
 
+def crop(x: Tensor, shape: Any = None, offsets: Any = None, name: str | None = None) -> Tensor:
+    """Cut out a block of `shape`, or of that tensor's shape. A size of -1 keeps the rest of its axis."""
+    sizes = shape.shape if isinstance(shape, Tensor) else ints(shape)
+    firsts = [0] * x.ndim if offsets is None else ints(offsets)
+    ends = [whole if size == -1 else first + size for first, size, whole in zip(firsts, sizes, x.shape, strict=True)]
+    if min(firsts) < 0 or any(end > whole for end, whole in zip(ends, x.shape, strict=True)):
+        raise ValueError(f"A block of shape {sizes} at {firsts} does not fit in shape {list(x.shape)}.")
+    return paddle.slice(x, list(range(x.ndim)), firsts, ends)
+
+
 def strided_slice(input: Tensor, axes: Sequence[int], starts: Any, ends: Any, strides: Any) -> Tensor:
     return paddle.strided_slice(input, ints(axes), ints(starts), ints(ends), ints(strides))
 

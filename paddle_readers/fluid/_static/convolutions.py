@@ -34,17 +34,43 @@ def conv2d(
     name: str | None = None,
     data_format: str = "NCHW",
 ) -> Any:
-    channels, window = channels_of(input, data_format), per_axis(filter_size, 2)
+    channels = channels_of(input, data_format)
     is_depthwise = channels == groups and num_filters % channels == 0 and not use_cudnn
     prefix = layer_name("depthwise_conv2d" if is_depthwise else "conv2d", name)
-    shape = [num_filters, channels // (groups or 1), *window]
+    settings = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups, "act": act}
+    window = per_axis(filter_size, 2)
+    return _recorded(prefix, input, num_filters, window, param_attr, bias_attr, data_format=data_format, **settings)
+
+
+def conv3d(
+    input: Variable,
+    num_filters: int,
+    filter_size: Any,
+    stride: Any = 1,
+    padding: Any = 0,
+    dilation: Any = 1,
+    groups: int | None = None,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    use_cudnn: bool = True,
+    act: str | None = None,
+    name: str | None = None,
+    data_format: str = "NCDHW",
+) -> Any:
+    prefix, window = layer_name("conv3d", name), per_axis(filter_size, 3)
+    settings = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups, "act": act}
+    return _recorded(prefix, input, num_filters, window, param_attr, bias_attr, data_format=data_format, **settings)
+
+
+def _recorded(
+    prefix: str, input: Variable, filters: int, window: list[int], param_attr: Any, bias_attr: Any, **settings: Any
+) -> Any:
+    channels = channels_of(input, settings["data_format"])
+    shape = [filters, channels // (settings["groups"] or 1), *window]
     initializer = Normal(0.0, math.sqrt(2 / (math.prod(window) * channels)))
     weight = parameter(prefix, param_attr, shape, input.dtype, default_initializer=initializer)
-    bias = parameter(prefix, bias_attr, [num_filters], input.dtype, is_bias=True)
-    settings = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups, "act": act}
-    return record(
-        "conv2d", {"input": input, "weight": weight, "bias": bias, "data_format": data_format} | settings, prefix
-    )
+    bias = parameter(prefix, bias_attr, [filters], input.dtype, is_bias=True)
+    return record(f"conv{len(window)}d", {"input": input, "weight": weight, "bias": bias} | settings, prefix)
 
 
 def conv2d_transpose(
@@ -98,3 +124,4 @@ def _convolution(modern: Any) -> Any:
 
 operation("conv2d")(_convolution(F.conv2d))
 operation("conv2d_transpose")(_convolution(F.conv2d_transpose))
+operation("conv3d")(_convolution(F.conv3d))

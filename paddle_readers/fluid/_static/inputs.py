@@ -53,9 +53,9 @@ def _embedding(input: Tensor, weight: Tensor, padding_idx: int | None, squeeze: 
 
 
 def channels_of(input: Variable, layout: str) -> int:
-    if layout not in ("NCHW", "NHWC"):
+    if layout not in ("NCHW", "NHWC", "NCDHW", "NDHWC"):
         raise ValueError(f"The layout of images is 'NCHW' or 'NHWC', not {layout!r}.")
-    if len(input.shape) < 2 or (channels := input.shape[1 if layout == "NCHW" else -1]) < 0:
+    if len(input.shape) < 2 or (channels := input.shape[1 if layout.startswith("NC") else -1]) < 0:
         raise ValueError(f"This layer needs a fixed number of channels, which {input!r} does not have.")
     return channels
 

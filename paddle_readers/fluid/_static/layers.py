@@ -1,4 +1,4 @@
-"""The functions of `fluid.layers` that exist only in static graphs: `data`, `fc` and `embedding`."""
+"""The functions of `fluid.layers` that exist only in static graphs: `data`, and dense layers with parameters."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ from typing import Any
 from paddle import Tensor
 from paddle.nn import functional as F
 
+from paddle_readers.fluid._dygraph.nn import rectify
 from paddle_readers.fluid._layers.activations import activate
+from paddle_readers.fluid._parameters import Constant
 from paddle_readers.fluid._static import inputs
 from paddle_readers.fluid._static.graph import Variable
 from paddle_readers.fluid._static.operations import operation
@@ -77,3 +79,36 @@ def embedding(
 ) -> Any:
     """Replace the last axis, whose size is 1, by the vectors; `fluid.embedding` appends an axis instead."""
     return inputs.look_up(input, size, padding_idx, param_attr, dtype, squeeze=True)
+
+
+def prelu(x: Variable, mode: str, param_attr: Any = None, name: str | None = None) -> Any:
+    """Learn the slope for negative values: one for "all", or one for each "channel" or "element"."""
+    shapes = {"all": [1], "channel": [1, *x.shape[1:2], 1, 1], "element": [1, *x.shape[1:]]}
+    if mode not in shapes:
+        raise ValueError(f"prelu needs mode 'all', 'channel' or 'element', not {mode!r}.")
+    prefix = layer_name("prelu", name)
+    alpha = parameter(prefix, param_attr, shapes[mode], x.dtype, default_initializer=Constant(0.25))
+    return record("prelu", {"x": x, "alpha": alpha, "mode": mode}, prefix)
+
+
+operation("prelu")(rectify)
+
+
+def bilinear_tensor_product(
+    x: Variable,
+    y: Variable,
+    size: int,
+    act: str | None = None,
+    name: str | None = None,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+) -> Any:
+    prefix = layer_name("bilinear_tensor_product", name)
+    weight = parameter(prefix, param_attr, [size, x.shape[1], y.shape[1]], x.dtype)
+    bias = parameter(prefix, bias_attr, [1, size], x.dtype, is_bias=True)
+    return record("bilinear_tensor_product", {"x": x, "y": y, "weight": weight, "bias": bias, "act": act}, prefix)
+
+
+@operation("bilinear_tensor_product")
+def _bilinear_tensor_product(x: Tensor, y: Tensor, weight: Tensor, bias: Tensor | None, act: str | None) -> Tensor:
+    return activate(F.bilinear(x, y, weight, bias), act)

@@ -74,3 +74,9 @@ def scaled_dot_product_attention(
     weights = LAYERS["softmax"](scores)
     weights = LAYERS["dropout"](weights, dropout_rate) if dropout_rate else weights
     return reshape(transpose(matmul(weights, heads(values)), [0, 2, 1, 3]), [0, 0, values.shape[-1]])
+
+
+def glu(input: Variable, dim: int = -1) -> Any:
+    """Gate the first half of an axis by the second."""
+    values, gates = LAYERS["split"](input, 2, dim)
+    return LAYERS["elementwise_mul"](values, LAYERS["sigmoid"](gates))

@@ -8,6 +8,7 @@ from paddle import Tensor
 from paddle.nn import functional as F
 
 from paddle_readers.fluid._common import number
+from paddle_readers.fluid._dygraph.norms import normalize_groups
 from paddle_readers.fluid._layers.activations import activate
 from paddle_readers.fluid._parameters import Constant, ParamAttr
 from paddle_readers.fluid._static.graph import Variable
@@ -101,3 +102,24 @@ def instance_norm(input: Variable, epsilon: float, param_attr: Any, bias_attr: A
 @operation("instance_norm")
 def _instance_norm(input: Tensor, scale: Tensor, bias: Tensor, epsilon: float) -> Tensor:
     return F.instance_norm(input, weight=scale, bias=bias, eps=epsilon)
+
+
+def group_norm(
+    input: Variable,
+    groups: int,
+    epsilon: float = 1e-5,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    act: str | None = None,
+    data_layout: str = "NCHW",
+    name: str | None = None,
+) -> Any:
+    """Normalise, with a scale only if `param_attr` is given and a bias only if `bias_attr` is."""
+    if data_layout != "NCHW":
+        raise ValueError(f"group_norm takes only data_layout='NCHW', not {data_layout!r}.")
+    prefix = layer_name("group_norm", name)
+    arguments = scale_and_bias(prefix, input, channels_of(input, "NCHW"), param_attr or False, bias_attr or False)
+    return record("group_norm", arguments | {"groups": groups, "epsilon": epsilon, "act": act}, prefix)
+
+
+operation("group_norm")(normalize_groups)
