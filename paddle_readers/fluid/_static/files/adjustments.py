@@ -13,6 +13,7 @@ from paddle_readers.fluid._common import at_least_1d, ints
 from paddle_readers.fluid._static.files.old_ops import Call, OldOp
 from paddle_readers.fluid._static.files.tensors import DTYPES
 from paddle_readers.fluid._static.operations import find, operation
+from paddle_readers.fluid._static.values import changed
 
 _Adjustment = Callable[[OldOp, Call], None]
 
@@ -79,7 +80,7 @@ def _resize(op: OldOp, call: Call) -> None:
     op.require("interp_method", op.type.removesuffix("_interp"))
     shape, scale = op.take("SizeTensor*|OutSize"), op.take("Scale|scale", 0.0)
     sizes = [op.take("out_h"), op.take("out_w")]
-    is_scaled = shape is None and not (isinstance(scale, float) and scale <= 0)
+    is_scaled = shape is None and not (isinstance(scale, int | float) and scale <= 0)
     call.arguments |= {"scale": scale} if is_scaled else {"out_shape": sizes if shape is None else shape}
     call.arguments["resample"] = op.type.removesuffix("_interp").upper()
 
@@ -115,11 +116,6 @@ def _pooling(op: OldOp, call: Call) -> None:
         call.arguments |= settings
 
 
-@_adjusts("batch_norm")
-def _batch_norm(op: OldOp, call: Call) -> None:
-    call.arguments["use_global_stats"] = bool(call.arguments["use_global_stats"])
-
-
 def _padding(op: OldOp) -> Any:
     sizes, algorithm = op.take("paddings", 0), op.take("padding_algorithm", "EXPLICIT")
     return sizes if algorithm == "EXPLICIT" else algorithm
@@ -134,6 +130,13 @@ def _full_like(x: Tensor, value: float = 0.0) -> Tensor:
 def _slice_and_drop(input: Tensor, dropped: list[int], **bounds: Any) -> Tensor:
     part = find("strided_slice" if "strides" in bounds else "slice").function(input, **bounds)
     return at_least_1d(part.reshape([size for axis, size in enumerate(part.shape) if axis not in ints(dropped)]))
+
+
+@operation("ctc_align", takes_sequences=True)
+def _ctc_align(x: Any, blank: int) -> Any:
+    """Decode from each step's best class."""
+    scores = changed(x, lambda best: paddle.nn.functional.one_hot(best.flatten(), int(best.max()) + 1))
+    return find("ctc_greedy_decoder").function(scores, blank)
 
 
 @operation("accuracy_of_indices")

@@ -14,6 +14,10 @@ from paddle_readers.fluid._static.graph import Block, Variable
 # The field that holds an attribute's value, by the number of its type.
 _FIELDS = dict(enumerate(["i", "f", "s", "ints", "floats", "strings", "b", "bools", "block_idx", "l"])) | {11: "longs"}
 
+# Early releases stored these as integers, which today's functions refuse.
+_FLAGS = """is_test use_global_stats global_pooling ceil_mode exclusive keep_dim transpose_X transpose_Y
+    bias_after_scale align_corners soft_label reverse descending is_reverse""".split()
+
 # Attributes that change no result of inference: notes, choices of kernel, and settings for gradients.
 _HARMLESS = """op_role op_role_var op_namescope op_callstack op_device with_quant_attr name is_test force_cpu inplace
     @ALL_KERNELS_MUST_COMPUTE_RUNTIME_SHAPE@ use_cudnn use_mkldnn use_addto exhaustive_search workspace_size_MB
@@ -42,6 +46,7 @@ _NEUTRAL: dict[str, Any] = {
 _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "activation": [None, "sigmoid", "tanh", "relu"].__getitem__,
     "dtype": DTYPES.__getitem__,
+    "flag": bool,
     "layout": lambda layout: "NCHW" if layout in (None, "AnyLayout") else layout,
     "lower": str.lower,
     "unset": lambda value: None if not isinstance(value, Variable) and value in (-1, []) else value,
@@ -124,4 +129,6 @@ class OldOp:
         if attribute.type not in _FIELDS:
             raise self.refusal(f"an attribute {name} of a type that Paddle 1.8 does not have")
         value = getattr(attribute, _FIELDS[attribute.type])
+        if name in _FLAGS:
+            return bool(value)
         return value if isinstance(value, int | float | str) else list(value)

@@ -50,7 +50,7 @@ _TABLE = """
     fill_any_like > full_like: x=X value dtype==-1
     cast: x=X dtype=out_dtype:dtype
     fill_constant: shape=ShapeTensor|ShapeTensorList*|shape dtype:dtype
-    fill_constant_batch_size_like: input=Input shape dtype:dtype input_dim_idx output_dim_idx
+    fill_constant_batch_size_like: {batch_like}
     assign_value > assign:
     range: start=Start end=End step=Step
     linspace: start=Start stop=Stop num=Num
@@ -61,6 +61,10 @@ _TABLE = """
     sequence_mask: x=X maxlen=MaxLenTensor|maxlen:unset dtype=out_dtype:dtype -> Y
     uniform_random: shape=ShapeTensor|ShapeTensorList*|shape dtype:dtype min max seed
     gaussian_random: shape=ShapeTensor|ShapeTensorList*|shape dtype:dtype mean std
+    uniform_random_batch_size_like: {batch_like} min max
+    gaussian_random_batch_size_like: {batch_like} mean std
+    print > assign: input=In ~first_n ~message ~summarize ~print_phase ~is_forward
+        ~print_tensor_name ~print_tensor_type ~print_tensor_shape ~print_tensor_lod
     diag: diagonal=Diagonal
     shape size: input=Input
     reshape reshape2 > reshape: x=X shape=ShapeTensor*|Shape|shape
@@ -76,6 +80,7 @@ _TABLE = """
     unstack: x=X axis num -> Y
     expand: x=X expand_times=ExpandTimes|expand_times_tensor*|expand_times
     expand_as: x=X target_tensor
+    crop: x=X shape=Y|shape offsets=Offsets|offsets:unset
     reverse: x=X axis
     gather: input=X index=Index overwrite
     gather_nd: input=X index=Index
@@ -103,6 +108,7 @@ _TABLE = """
     smooth_l1_loss > smooth_l1: x=X y=Y inside_weight=InsideWeight outside_weight=OutsideWeight sigma
     kldiv_loss: x=X target=Target reduction -> Loss
     margin_rank_loss: label=Label left=X1 right=X2 margin
+    rank_loss: label=Label left=Left right=Right
     label_smooth: label=X prior_dist=PriorDist epsilon
     mean_iou: input=Predictions label=Labels num_classes -> OutMeanIou OutWrong OutCorrect
 
@@ -114,11 +120,12 @@ _TABLE = """
     max_pool2d_with_index > adaptive_pool2d: {indexed_pooling} -> Out Mask
     max_pool3d_with_index > adaptive_pool3d: {indexed_pooling} -> Out Mask
     batch_norm: input=X scale=Scale bias=Bias mean=Mean variance=Variance is_test momentum epsilon
-        data_layout:layout use_global_stats? act? ~MomentumTensor -> Y
+        data_layout:layout use_global_stats?:flag act? ~MomentumTensor -> Y
     layer_norm: input=X scale=Scale? bias=Bias? begin_norm_axis epsilon act? -> Y
     group_norm: input=X scale=Scale? bias=Bias? groups epsilon act? data_layout=="NCHW","AnyLayout" -> Y
     instance_norm: input=X scale=Scale? bias=Bias? epsilon -> Y
     affine_channel: x=X scale=Scale bias=Bias data_layout:layout
+    bilinear_tensor_product: x=X y=Y weight=Weight bias=Bias? act?
     prelu: x=X alpha=Alpha mode data_format=="NCHW"
 
     sequence_pool: x=X pool_type=pooltype:lower pad_value
@@ -145,8 +152,14 @@ _TABLE = """
     lstm_unit: x=X cell=C_prev forget_bias -> H C
     linear_chain_crf: x=Emission transition=Transition label=Label length=Length -> LogLikelihood
     crf_decoding: x=Emission transition=Transition label=Label length=Length -> ViterbiPath
+    chunk_eval: x=Inference label=Label length=SeqLength scheme=chunk_scheme type_count=num_chunk_types
+        excluded=excluded_chunk_types -> Precision Recall F1-Score NumInferChunks NumLabelChunks NumCorrectChunks
+    warpctc: x=Logits label=Label length=LogitsLength? label_length=LabelLength? blank norm_by_times -> Loss
+    ctc_align: x=Input blank merge_repeated==1 ~padding_value -> Output
+    edit_distance: x=Hyps label=Refs length=HypsLength? label_length=RefsLength? normalized -> Out SequenceNum
 """
 _SHARED = {
+    "batch_like": "input=Input shape dtype:dtype input_dim_idx output_dim_idx",
     "convolution": "input=Input weight=Filter bias=Bias? stride=strides dilation=dilations groups act? "
     "data_format?:layout",
     "indexed_pooling": "input=X pool_size=ksize require_index=adaptive adaptive==1 global_pooling==0 "
