@@ -8,6 +8,7 @@ import nbclient
 import nbformat
 import pytest
 
+from paddle_readers import fluid
 from paddle_readers.migrate import command
 from tests.migrate.record import PROGRAMS, figures, provide_digits
 
@@ -35,6 +36,19 @@ def test_a_migrated_script_trains_as_it_did(name, loaders, capsys):
     assert command.run([script], write=True, output=None, as_json=False) == 0
     assert script.read_bytes().count(b"pr.DataLoader(") == loaders
     runpy.run_path("train.py")
+    assert_learns_as_recorded(name, capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("name", ["static_feeder", "static_resumed", "static_sequences"])
+def test_a_migrated_static_program_trains_saves_and_predicts_as_it_did(name, capsys):
+    Path("train.py").write_bytes((PROGRAMS / f"{name}.py.txt").read_bytes())
+    assert command.run([Path("train.py")], write=True, output=None, as_json=False) == 0
+    with (
+        fluid.program_guard(fluid.Program(), fluid.Program()),
+        fluid.unique_name.guard(),
+        fluid.scope_guard(fluid.Scope()),
+    ):
+        runpy.run_path("train.py")
     assert_learns_as_recorded(name, capsys.readouterr().out)
 
 
