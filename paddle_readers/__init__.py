@@ -7,6 +7,7 @@
 (100, 1, 28, 28)
 """
 
+import zlib as _zlib  # noqa: F401  If Paddle 2.6 loads first, with its own zlib, reading a compressed file crashes.
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 

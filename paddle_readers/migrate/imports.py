@@ -74,6 +74,26 @@ def drop_unused_imports(editor: Editor) -> None:
             break
 
 
+def load_zlib_first(editor: Editor) -> None:
+    """Import zlib above a script's `import paddle`, if nothing has loaded it by then and the script may need it.
+
+    Paddle 2.6 has a zlib of its own. If that loads first, reading any gzip or PNG file ends in a segmentation fault.
+    """
+    program = editor.program
+    names = [rule_name(dotted) for _, dotted in program.references()]
+    is_old = any(name.startswith(("fluid.", "paddle.dataset.")) for name in names)
+    if not is_old or not any(name.startswith(rules.NEED_ZLIB) for name in names):
+        return
+    for alias in program.find_in(program.root, ast.alias):
+        package = program.imported(alias).partition(".")[0]
+        if package in rules.LOAD_ZLIB or program.cell(alias).number is not None:  # Jupyter has loaded it.
+            return
+        if package == "paddle":
+            line = "import zlib  # Must come before Paddle 2.6, or reading a compressed file crashes."
+            editor.insert_above(editor.line_opener(program.statement(alias)), line)
+            return
+
+
 def _is_old(module: str | None) -> bool:
     return f"{module}.".startswith(f"{rules.OLD_FLUID}.")
 

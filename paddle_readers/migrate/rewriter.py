@@ -27,6 +27,7 @@ _STEPS = (
     stacking.convert_stacking_loops,
     calls.convert_to_variable,
     imports.retarget_fluid,
+    imports.load_zlib_first,
     graphs.adopt_static_names,
     scalars.mend_first_items,
     scalars.mend_conversions,

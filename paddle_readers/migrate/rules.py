@@ -154,6 +154,20 @@ REDUCTIONS = {
     for name in ("max", "mean", "min", "prod", "sum")
 }
 
+# The starts of the names that may read or write compressed files, or show a script that trains; and the packages that
+# load zlib when they are imported.
+NEED_ZLIB = (
+    "paddle.dataset.",
+    "gzip.",
+    "tarfile.",
+    "zipfile.",
+    "PIL.",
+    "matplotlib.",
+    "fluid.Executor",
+    *DYGRAPH_GUARDS,
+)
+LOAD_ZLIB = {"zlib", "gzip", "shutil", "tarfile", "zipfile", "PIL", "matplotlib", "numpy", "paddle_readers"}
+
 # Modules of Paddle that are gone, with what to do.
 GONE = {
     "paddle.v2": "this is the API before fluid; rewrite the model as a paddle.nn.Layer",

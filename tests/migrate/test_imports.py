@@ -1,3 +1,7 @@
+import gzip
+import subprocess
+import sys
+
 import pytest
 
 
@@ -115,3 +119,17 @@ def test_a_new_import_does_not_take_a_name_that_is_in_use(rewrite, execute, take
 def test_a_parameter_does_not_hide_a_new_import(rewrite, execute):
     source = "import paddle\ndef f(pr):\n    return paddle.batch(pr, 2)\nbatches = list(f(lambda: 'abc')())"
     assert execute(rewrite(source))["batches"] == [["a", "b"], ["c"]]
+
+
+@pytest.mark.parametrize("imports", ["paddle, paddle.fluid as fluid", "paddle.fluid as fluid, paddle"])
+def test_a_script_that_starts_with_paddle_can_read_compressed_files(rewrite, imports):
+    """Paddle 2.6.2 crashes here unless zlib was loaded before it."""
+    source = f"import {imports}\nimport gzip\nfluid.CPUPlace()\nprint(gzip.decompress({gzip.compress(b'read')}))"
+    assert subprocess.check_output([sys.executable, "-c", rewrite(source)]) == b"b'read'\n"
+
+
+@pytest.mark.parametrize(
+    "source", ["import numpy, paddle\npaddle.dataset.mnist.test()", "import paddle, gzip\ngzip.open(path)"]
+)
+def test_zlib_is_not_imported_where_it_is_loaded_or_the_code_is_not_old(rewrite, source):
+    assert rewrite(source) == source
