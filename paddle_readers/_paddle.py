@@ -1,5 +1,9 @@
 """Paddle itself, or an error that says how to get it."""
 
+import random
+
+# Importing Paddle draws random numbers, and may happen here after the program has called `random.seed`.
+_state = random.getstate()
 try:
     import paddle
 except ModuleNotFoundError as error:
@@ -10,5 +14,7 @@ except ModuleNotFoundError as error:
         "for a GPU (the extras [cpu] and [gpu] of paddle-readers), never both.",
         name="paddle",
     ) from None
+finally:
+    random.setstate(_state)
 
 __all__ = ["paddle"]

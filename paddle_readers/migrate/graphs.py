@@ -32,6 +32,13 @@ def adopt_static_names(editor: Editor) -> None:
             editor.replace(node, f"{fluid}.{name}")
 
 
+def drop_static_mode(editor: Editor) -> None:
+    """Take out `paddle.enable_static()`, under which the default programs would be those of `paddle.static`."""
+    for statement in editor.program.find(ast.Expr) if editor.has_graph else ():
+        if editor.values.callee(statement.value) == "paddle.enable_static" and not editor.has_comment(statement):
+            editor.remove(statement)
+
+
 def foreign_uses(editor: Editor) -> Iterator[tuple[ast.AST, str]]:
     """Give each name of today's Paddle that would have to work on fluid's graph."""
     if not editor.has_graph:

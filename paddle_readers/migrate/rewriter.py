@@ -29,6 +29,7 @@ _STEPS = (
     imports.retarget_fluid,
     imports.load_zlib_first,
     graphs.adopt_static_names,
+    graphs.drop_static_mode,
     scalars.mend_first_items,
     scalars.mend_conversions,
 )

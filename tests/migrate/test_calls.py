@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-HEADER = "import paddle\nimport paddle_readers as pr\nimport numpy as np\nimport paddle_readers.fluid as fluid\n"
+HEADER = "import numpy as np\nimport paddle\nimport paddle_readers as pr\nimport paddle_readers.fluid as fluid\n"
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,10 @@
 from pathlib import Path
 
-import paddle
 import pytest
 
 from paddle_readers.migrate import command
 
-HEADER = "import paddle\nimport paddle_readers.fluid as fluid\n"
+HEADER = "import paddle_readers.fluid as fluid\nimport paddle\n"
 NETWORK = "x = fluid.data('x', [None, 2])\nloss = fluid.layers.mean(fluid.layers.fc(x, 1))\n"
 
 
@@ -57,17 +56,10 @@ def test_what_a_recorded_graph_cannot_hold_is_left(migrated, source, name):
 
 
 def test_a_graph_of_paddle_static_that_is_only_fed_by_fluid_stays_as_it_is(rewrite):
-    source = HEADER + "x = paddle.static.data('x', [-1, 2])\nfluid.DataFeeder([x], paddle.CPUPlace())\npaddle.tanh(x)"
+    source = HEADER + "paddle.enable_static()\nx = paddle.static.data('x', [-1, 2])\nfluid.DataFeeder([x], place)"
     assert rewrite(source) == source
 
 
-@pytest.fixture
-def back_to_dygraph():
-    yield
-    paddle.disable_static()
-
-
-@pytest.mark.usefixtures("back_to_dygraph")
 def test_a_program_of_paddle_2_0_that_mixes_both_spellings_trains(rewrite, execute):
     source = """
         import numpy as np
@@ -86,6 +78,7 @@ def test_a_program_of_paddle_2_0_that_mixes_both_spellings_trains(rewrite, execu
             executor.run(startup)
             losses = [float(executor.run(main, {"x": np.zeros((2, 1), "float32")}, [loss])[0]) for _ in range(3)]
     """
+    assert "enable_static" not in rewrite(source)
     assert execute(rewrite(source))["losses"] == [9, 2.25, 0.5625]
 
 

@@ -1,4 +1,5 @@
 import gzip
+import random
 import subprocess
 import sys
 
@@ -126,6 +127,11 @@ def test_a_script_that_starts_with_paddle_can_read_compressed_files(rewrite, imp
     """Paddle 2.6.2 crashes here unless zlib was loaded before it."""
     source = f"import {imports}\nimport gzip\nfluid.CPUPlace()\nprint(gzip.decompress({gzip.compress(b'read')}))"
     assert subprocess.check_output([sys.executable, "-c", rewrite(source)]) == b"b'read'\n"
+
+
+def test_a_seed_holds_although_paddle_loads_later_than_it_did(rewrite):
+    source = "import random\nimport paddle.fluid as fluid\nrandom.seed(0)\nfluid.CPUPlace()\nprint(random.random())"
+    assert float(subprocess.check_output([sys.executable, "-c", rewrite(source)])) == random.Random(0).random()
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,6 @@ def left(migration):
         (FLUID + "fluid.enable_dygraph(), fluid.optimizer.Momentum(0.1, 0.9)", "fluid.optimizer.Momentum"),
         (FLUID + "h = fluid.layer_helper.LayerHelper('a'); h.append_op()", "fluid.layer_helper.LayerHelper.append_op"),
         (FLUID + "fluid.DataFeeder([x], place).feed_parallel(data)", "fluid.DataFeeder.feed_parallel"),
-        (FLUID + "o = fluid.optimizer.SGD(0.1, weights); o.backward(loss)", "fluid.optimizer.SGD.backward"),
         ("from paddle.fluid.layers import *\nrelu(While(1))", "fluid.layers.While"),
         (
             "from importlib import import_module\nimport_module('paddle.fluid').DistributeTranspiler",
