@@ -63,8 +63,10 @@ class _Input:
 
     def joined(self, values: Sequence[Any]) -> LoDTensor:
         """Put the steps of all sequences one after the other."""
-        step = self.shape[1:]
-        sequences = for_each(lambda a: _steps(a, step), self._arrays(values), range(len(values)), self.name)
+        arrays, step = self._arrays(values), self.shape[1:]
+        if -1 in step:
+            step = next((array.shape[1:] for array in arrays if array.size), tuple(map(abs, step)))
+        sequences = for_each(lambda a: _steps(a, step), arrays, range(len(values)), self.name)
         return LoDTensor(np.concatenate(sequences), [[len(sequence) for sequence in sequences]])
 
     def _arrays(self, values: Sequence[Any]) -> list[NDArray[Any]]:
@@ -72,7 +74,8 @@ class _Input:
 
 
 def _steps(array: NDArray[Any], step: tuple[int, ...]) -> NDArray[Any]:
-    if array.ndim == 0 or array.size != len(array) * np.prod(step):
+    is_transposed = array.ndim == len(step) + 1 and 1 not in step and array.shape[1:] != step
+    if array.ndim == 0 or array.size != len(array) * np.prod(step) or is_transposed:
         raise DataError(f"expected a sequence of steps of shape {step}, found {describe(array)}.")
     return array.reshape(len(array), *step)
 

@@ -194,6 +194,18 @@ def attended_gru(fluid, vectors):
     return fluid.layers.sequence_pool(fluid.layers.elementwise_mul(states, weights, axis=0), "sum")
 
 
+def recognizer(fluid):
+    """Train a reader of text in images: columns of features, a GRU and the CTC loss."""
+    layers, image = fluid.layers, fluid.data("image", [None, 1, 3, 5])
+    text = fluid.data("text", [None, 1], "int32", lod_level=1)
+    columns = layers.im2sequence(layers.conv2d(image, 2, 2, act="tanh"), [2, 1])
+    scores = layers.fc(layers.dynamic_gru(layers.fc(columns, 12), 4, is_reverse=True), 4)
+    loss = layers.reduce_sum(layers.warpctc(scores, text, blank=3, norm_by_times=True))
+    distance = layers.edit_distance(layers.ctc_greedy_decoder(scores, 3), layers.cast(text, "int64"))[0]
+    samples = [(noise(1, 3, 5, seed=1), [0, 0]), (noise(1, 3, 5, seed=2), [2])]
+    return train(fluid, loss, fluid.DataFeeder([image, text], fluid.CPUPlace()).feed(samples), fetch=[distance])
+
+
 def tensors(fluid):
     place, by_hand = fluid.CPUPlace(), fluid.LoDTensor()
     by_hand.set_lod([[0, 1, 3]])
@@ -213,4 +225,4 @@ PROGRAMS = {case: partial(evaluate, case) for case in [*POOLS, *lines(EXPRESSION
 PROGRAMS.update(
     {encode.__name__: partial(classifier, encode) for encode in (convolutions, stacked_lstms, attended_gru)}
 )
-PROGRAMS["tensors"] = tensors
+PROGRAMS.update(recognizer=recognizer, tensors=tensors)

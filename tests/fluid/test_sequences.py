@@ -101,6 +101,35 @@ def test_a_transcript_of_blanks_is_empty():
     assert (decoded.recursive_sequence_lengths(), np.array(distances).tolist()) == ([[0, 0]], [[2], [1]])
 
 
+def test_the_first_sequence_decides_a_step_size_that_was_not_declared():
+    feeder = fluid.DataFeeder([fluid.data("x", [None, None], lod_level=1)], None)
+    assert np.array(feeder.feed([([],), ([[1, 2]],), ([[3, 4]],)])["x"]).tolist() == [[1, 2], [3, 4]]
+    with pytest.raises(DataError, match=r"sample 1, field 'x': .* steps of shape \(2,\)"):
+        feeder.feed([([[1, 2]],), ([[3]],)])
+
+
+def test_steps_with_their_axes_in_another_order_are_refused():
+    feeder = fluid.DataFeeder([fluid.data("x", [None, 2, 3], lod_level=1)], None)
+    with pytest.raises(DataError, match=r"steps of shape \(2, 3\), found .* \(1, 3, 2\)"):
+        feeder.feed([(np.zeros((1, 3, 2)),)])
+
+
+@pytest.mark.parametrize("iterable", [True, False])
+@pytest.mark.parametrize("kind", ["sample", "sample_list", "batch"])
+def test_each_kind_of_loader_feeds_the_lengths(kind, iterable):
+    x = fluid.data("x", [None, 1], lod_level=1)
+    loader = fluid.io.DataLoader.from_generator([x], capacity=2, iterable=iterable)
+    sums, samples = layers.sequence_pool(x, "sum"), [([1.0, 2.0],), ([5.0],)]
+    batch = [fluid.create_lod_tensor([[1.0, 2.0], [5.0]], [[2, 1]], None)]
+    items, *size = {"sample": (samples, 2), "sample_list": ([samples],), "batch": ([batch],)}[kind]
+    getattr(loader, f"set_{kind}_generator")(lambda: iter(items), *size, places=fluid.CPUPlace())
+    executor = start(fluid)
+    [feed] = loader() if iterable else [loader.start()]
+    assert executor.run(feed=feed, fetch_list=[sums])[0].tolist() == [[3], [5]]
+    if not iterable:
+        loader.reset()
+
+
 def constant(*values):
     return layers.assign(np.array(values, "int32"))
 
