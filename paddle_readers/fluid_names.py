@@ -93,7 +93,7 @@ _TABLE = {
     "metrics": "Accuracy Auc ChunkEvaluator EditDistance Precision Recall",
     "optimizer": """Adadelta AdadeltaOptimizer Adagrad AdagradOptimizer Adam AdamOptimizer Adamax AdamaxOptimizer
         ExponentialMovingAverage Momentum MomentumOptimizer RMSProp RMSPropOptimizer SGD SGDOptimizer""",
-    "parallel_executor": "ParallelExecutor",
+    "parallel_executor": "BuildStrategy ExecutionStrategy ParallelExecutor",
     "param_attr": "ParamAttr",
     "reader": "DataLoader PyReader",
     "regularizer": "L1Decay L1DecayRegularizer L2Decay L2DecayRegularizer",
@@ -106,21 +106,30 @@ _EXPORTED_MODULES = "clip contrib dygraph initializer io layers optimizer regula
 # Members that a name of the table lacks. These, and the old names below, are shell patterns.
 _MISSING_MEMBERS = """*DataLoader.from_dataset *DataFeeder.feed_parallel *LayerHelper.append_*op *LayerHelper.create_*
     *LayerHelper.*input* *Executor.*_from_dataset
+    framework.Block.*_op
     core.VarDesc.VarType.*_* core.VarDesc.VarType.RAW core.VarDesc.VarType.READER"""
 
-# Names that exist only to build or run a static graph.
-_STATIC = """*Executor *Program *[dn]Strategy *Scope *LoDTensor* Tensor core.Tensor *program_guard *scope_guard
-    *global_scope *device_guard data embedding input.embedding gradients memory_optimize release_memory save load
-    *_program_state create_*lod*tensor lod_tensor DistributeTranspiler* *Dataset *DatasetFactory *.from_dataset
-    *.feed_parallel backward compiler executor parallel_executor transpiler nets evaluator dataset incubate
-    framework.Block framework.Operator io.save* io.load* io.get_program_* clip.set_gradient_clip layer_helper.*
-    contrib.mixed_precision contrib.slim contrib.layers optimizer.ModelAverage optimizer.ExponentialMovingAverage
-    layers.io layers.data layers.fc layers.conv[23]d* layers.*_norm layers.embedding layers.prelu layers.nce
-    layers.dynamic_* layers.sequence_* layers.lod_* layers.lstm* layers.gru_unit layers.*crf* layers.beam_search*
-    layers.*py_reader* layers.read_file layers.double_buffer layers.While layers.Switch layers.IfElse layers.*RNN
-    layers.array_* layers.create_array layers.*_step_counter layers.auc initializer.init_on_cpu io.is_p*"""
-
-_STATIC_ADVICE = "static-graph model code is out of scope; rewrite the model as a paddle.nn.Layer, or use paddle.static"
+# The parts of static graphs that are left out, by what to do instead.
+_LEFT_OUT = {
+    "loops and branches inside a static graph are not supported; use layers.dynamic_lstm or dynamic_gru for a "
+    "recurrent model, or write the model in dygraph mode with Python's own if and for": """layers.While
+        layers.Switch layers.IfElse layers.*RNN layers.array_* layers.create_array layers.tensor_array_to_tensor
+        layers.case layers.cond layers.switch_case layers.while_loop layers.lod_rank_table""",
+    "beam search is not supported in a static graph; write the decoder in dygraph mode with "
+    "paddle.nn.BeamSearchDecoder": "layers.beam_search*",
+    "the layers of SSD and R-CNN detectors are not supported; train such a model with PaddleDetection": """
+        layers.multi_box_head layers.ssd_loss layers.detection_output layers.rpn_target_assign layers.anchor_generator
+        layers.generate_*_labels layers.retinanet_* metrics.DetectionMAP""",
+    "a static graph trains in one process, without parameter servers or fleet; run the program's local branch": """
+        DistributeTranspiler* transpiler.Distribute* transpiler.distribute_transpiler incubate.fleet
+        layers.collective optimizer.DGC*""",
+    "the Dataset API is not supported; read the files in a reader, and feed it with "
+    "fluid.io.DataLoader.from_generator": """*Dataset *DatasetFactory *from_dataset dataset
+        incubate.data_generator""",
+    "a static graph takes no operators of your own; compose the functions of fluid.layers": """framework.Operator
+        framework.Block.*_op layer_helper.* layers.py_func""",
+    "a static graph trains in float32; remove this call": "contrib.mixed_precision contrib.slim",
+}
 
 # Today's modules, and the last parts of the old names that each has under the same spelling.
 _MOVED = {
@@ -130,10 +139,6 @@ _MOVED = {
     "paddle.nn": "BeamSearchDecoder GRUCell LSTMCell dynamic_decode",
     "paddle.nn.functional": "maxout npair_loss sigmoid_focal_loss softshrink thresholded_relu",
     "paddle.distribution": "Categorical",
-    "paddle.static": """CompiledProgram Executor ExponentialMovingAverage Print Program WeightNormParamAttr
-        append_backward data global_scope gradients load load_inference_model program_guard py_func
-        save save_inference_model scope_guard""",
-    "paddle.static.nn": "case cond switch_case while_loop",
     "paddle.vision.ops": """box_coder distribute_fpn_proposals generate_proposals matrix_nms prior_box psroi_pool
         roi_align roi_pool""",
 }
@@ -145,41 +150,27 @@ _RENAMED = {
     "FC": "fluid.dygraph.Linear(input_dim, output_dim) on a flattened input",
     "Lamb*": "paddle.optimizer.Lamb",
     "ParamBase": "paddle.Tensor",
-    "Parameter": "paddle.Tensor",
     "ProgramTranslator": "paddle.jit.enable_to_static",
     "TracedLayer": "paddle.jit.save",
     "auc": "paddle.metric.Auc",
-    "batch_norm": "paddle.nn.BatchNorm2D",
-    "conv2d": "paddle.nn.Conv2D",
-    "conv2d_transpose": "paddle.nn.Conv2DTranspose",
     "conv3d": "paddle.nn.Conv3D",
-    "create_*lod*tensor": "paddle_readers.pad_collate",
     "crop_tensor": "paddle.crop",
     "declarative": "paddle.jit.to_static",
     "deformable_conv": "paddle.vision.ops.deform_conv2d",
     "dygraph_grad_clip": "the optimizer's grad_clip= with a class of fluid.clip",
     "dygraph_to_static*": "paddle.jit.to_static",
-    "dynamic_gru": "paddle.nn.GRU",
-    "dynamic_lstm": "paddle.nn.LSTM",
-    "embedding": "paddle.nn.Embedding",
-    "fc": "paddle.nn.Linear",
     "group_norm": "paddle.nn.GroupNorm",
     "hard_shrink": "paddle.nn.functional.hardshrink",
     "hsigmoid": "paddle.nn.HSigmoidLoss",
     "jit": "paddle.jit",
-    "layer_norm": "paddle.nn.LayerNorm",
     "load_persistables": "paddle.load",
     "lstm": "paddle.nn.LSTM",
-    "mixed_precision": "paddle.amp",
     "multiclass_nms": "paddle.vision.ops.nms",
     "pool3d": "paddle.nn.functional.max_pool3d",
     "prelu": "paddle.nn.PReLU",
     "profiler": "paddle.profiler",
-    "*py_reader*": "paddle_readers.DataLoader",
     "resize_trilinear": "paddle.nn.functional.interpolate",
     "save_persistables": "paddle.save",
-    "set_gradient_clip": "the optimizer's grad_clip=",
-    "warpctc": "paddle.nn.functional.ctc_loss",
 }
 
 COUNTERPARTS = {name: f"{module}.{name}" for module, moved in _MOVED.items() for name in moved.split()}
@@ -197,7 +188,7 @@ MODULES = {module: _expand(module) for module in _TABLE}
 def is_supported(name: str) -> bool:
     """Tell whether `paddle_readers.fluid` has this module or name.
 
-    >>> is_supported("dygraph.nn.Linear"), is_supported("layers"), is_supported("layers.fc")
+    >>> is_supported("dygraph.nn.Linear"), is_supported("layers"), is_supported("layers.While")
     (True, True, False)
     """
     if name in MODULES:
@@ -217,13 +208,17 @@ def exported(module: str) -> frozenset[str]:
 
 
 def is_static(name: str) -> bool:
-    """Tell whether this name belongs to static-graph model code.
+    """Tell whether this name belongs to a part of static graphs that is left out.
 
-    >>> is_static("layers.fc"), is_static("layers.relu")
+    >>> is_static("layers.While"), is_static("layers.fc")
     (True, False)
     """
-    in_layers = re.sub(r"^layers\.(nn|tensor|control_flow|rnn|sequence_lod)\.", "layers.", name)
-    return not is_supported(name) and not name.startswith("dygraph.") and _matches(in_layers, _STATIC)
+    return not is_supported(name) and _left_out(name) is not None
+
+
+def _left_out(name: str) -> str | None:
+    in_layers = re.sub(r"^layers\.(nn|tensor|control_flow|detection|rnn|sequence_lod)\.", "layers.", name)
+    return next((cure for cure, patterns in _LEFT_OUT.items() if _matches(in_layers, patterns)), None)
 
 
 def advice(name: str) -> str:
@@ -238,10 +233,9 @@ def advice(name: str) -> str:
         for old, new in COUNTERPARTS.items()
         if fnmatchcase(f".{prefix}", f"*.{old}")
     )
-    counterpart = next(found, None)
-    if is_static(name):
-        return _STATIC_ADVICE + (f" (its counterpart is {counterpart})" if counterpart else "")
-    if counterpart:
+    if cure := _left_out(name):
+        return cure
+    if counterpart := next(found, None):
         return f"use {counterpart}"
     return "it has no counterpart here; look for one in the API mapping table of the Paddle documentation"
 

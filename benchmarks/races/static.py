@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.race import Contender, Epoch, Race
 
 BATCH, STEPS = 64, 10
-OLD, OURS = "paddle.fluid", "paddle_readers.fluid"
+OLD, OURS = "paddle.fluid", "paddle_readers.fluid"  # The old Paddle's Python is known by its dependency funcsigs.
 
 
 def dense(fluid, image):
@@ -47,7 +47,7 @@ RACES = [
         f"Static graph: {STEPS} training steps of a {features.__name__} model",
         "nothing",
         [
-            Contender("Paddle 1.8.5", partial(steps, OLD, features), (OLD,)),
+            Contender("Paddle 1.8.5", partial(steps, OLD, features), (OLD, "funcsigs")),
             Contender("`paddle_readers.fluid`", partial(steps, OURS, features), ("paddle", OURS), ours=True),
         ],
         tolerance=1e-3,

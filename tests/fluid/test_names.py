@@ -49,12 +49,12 @@ def test_all_paths_to_a_name_give_one_object():
 @pytest.mark.parametrize(
     ("name", "hint"),
     [
-        ("Executor", "static-graph model code is out of scope.*paddle.static.Executor"),
-        ("layers.fc", "static-graph.*paddle.nn.Linear"),
-        ("layers.nn.conv2d", "static-graph.*paddle.nn.Conv2D"),
-        ("layers.data", "static-graph.*paddle.static.data"),
-        ("nets.simple_img_conv_pool", "static-graph"),
-        ("io.save_inference_model", "static-graph"),
+        ("layers.While", "loops and branches inside a static graph.*dygraph mode"),
+        ("layers.control_flow.DynamicRNN", "dynamic_lstm"),
+        ("layers.beam_search_decode", "paddle.nn.BeamSearchDecoder"),
+        ("layers.detection.ssd_loss", "PaddleDetection"),
+        ("DistributeTranspiler", "without parameter servers"),
+        ("DatasetFactory", "from_generator"),
         ("dygraph.FC", ": use fluid.dygraph.Linear"),
         ("dygraph.TracedLayer.trace", ": use paddle.jit.save"),
         ("layers.roi_align", ": use paddle.vision.ops.roi_align"),
@@ -63,7 +63,7 @@ def test_all_paths_to_a_name_give_one_object():
 )
 def test_a_missing_name_says_what_to_use(name, hint):
     assert not fluid_names.is_supported(name)
-    assert fluid_names.is_static(name) == hint.startswith("static")
+    assert fluid_names.is_static(name) == (not hint.startswith((": use", "no counterpart")))
     with pytest.raises(AttributeError, match=hint):
         attrgetter(name)(fluid)
 
@@ -71,20 +71,20 @@ def test_a_missing_name_says_what_to_use(name, hint):
 @pytest.mark.parametrize(
     "statement",
     [
-        "from paddle_readers.fluid import Executor",
-        "from paddle_readers.fluid.layers import fc",
-        "from paddle_readers.fluid.executor import Executor",
+        "from paddle_readers.fluid import DatasetFactory",
+        "from paddle_readers.fluid.layers import While",
+        "from paddle_readers.fluid.dataset import DatasetFactory",
         "import paddle_readers.fluid.incubate.fleet",
     ],
 )
 def test_importing_a_missing_name_says_why(statement):
-    with pytest.raises(ImportError, match="static-graph model code is out of scope"):
+    with pytest.raises(ImportError, match=r"not supported|without parameter servers"):
         exec(statement)
 
 
 @pytest.mark.parametrize(
     ("name", "hint"),
-    [("io.DataLoader.from_dataset", "static-graph"), ("core.VarDesc.VarType.LOD_TENSOR", "LOD_TENSOR")],
+    [("io.DataLoader.from_dataset", "Dataset API"), ("core.VarDesc.VarType.LOD_TENSOR", "LOD_TENSOR")],
 )
 def test_a_missing_member_of_a_supported_class_is_not_supported(name, hint):
     assert fluid_names.is_supported(name.rpartition(".")[0])

@@ -11,7 +11,7 @@ from paddle import Tensor
 from paddle_readers.fluid._static.graph import Variable, program_guard
 from paddle_readers.fluid._static.operations import operation
 from paddle_readers.fluid._static.recording import append
-from paddle_readers.fluid._static.values import Value, leaves, rows_of
+from paddle_readers.fluid._static.values import Value, leaves, mapped, rows_of
 
 _Names = Iterable[Variable | str] | None
 
@@ -57,6 +57,6 @@ def _names(variables: _Names) -> list[str]:
 @operation("gradients", takes_sequences=True)
 def _gradients(targets: list[Value], sources: list[Value], weights: Any, stopped: Sequence[str]) -> list[Tensor]:
     """Differentiate. It is the replay that cuts the graph at the variables named in `stopped`."""
-    tensors = [rows_of(source) for source in sources]
-    found = paddle.grad([rows_of(target) for target in targets], tensors, weights, retain_graph=True, allow_unused=True)
+    outputs, tensors, weights = mapped([targets, sources, weights], rows_of)
+    found = paddle.grad(outputs, tensors, weights, retain_graph=True, allow_unused=True)
     return [paddle.zeros_like(x) if gradient is None else gradient for x, gradient in zip(tensors, found, strict=True)]

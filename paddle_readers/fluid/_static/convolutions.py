@@ -117,7 +117,12 @@ def _convolution(modern: Any) -> Any:
     def convolve(
         input: Tensor, weight: Tensor, bias: Tensor | None, groups: int | None, act: str | None, **settings: Any
     ) -> Tensor:
-        return activate(modern(input, weight, bias, groups=groups or 1, **settings), act)
+        result = modern(input, weight, groups=groups or 1, **settings)
+        if bias is not None:  # Paddle would give the bias the result's rank, which takes five times as long on a CPU.
+            result = result + (
+                bias if settings.get("data_format") == "NHWC" else bias.reshape([-1, *[1] * (input.ndim - 2)])
+            )
+        return activate(result, act)
 
     return convolve
 

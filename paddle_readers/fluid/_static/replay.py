@@ -27,6 +27,7 @@ class _Step:
         self._single = [(key, v.name) for key, v in arguments.items() if isinstance(v, Variable)]
         self._constants = {key: v for key, v in arguments.items() if not isinstance(v, Variable)}
         self._lists = [key for key, v in self._constants.items() if any(isinstance(x, Variable) for x in leaves(v))]
+        self.makes_sequences = self.operation.takes_sequences and node.role == "forward"
         self.outputs = node.output_arg_names
         self.last_uses: list[str] = []
 
@@ -71,8 +72,8 @@ class Plan:
             for step in self._steps:
                 if step.records_gradients != recording:
                     paddle.set_grad_enabled(recording := step.records_gradients)
-                has_sequences = has_sequences or step.operation.takes_sequences
-                self._take(step, values, has_sequences)
+                has_sequences = has_sequences or step.makes_sequences
+                self._take(step, values, has_sequences and step.node.role == "forward")
         for name in self._written:
             tensor = rows_of(values[name])
             scope.tensors[name] = tensor if tensor.is_leaf else tensor.detach()

@@ -22,6 +22,7 @@ class Sequences:
 
 
 Value = Tensor | Sequences
+_NESTS = list, tuple, dict
 
 
 def rows_of(value: Any) -> Any:
@@ -49,7 +50,7 @@ def on_no_rows(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
 
 def leaves(value: Any) -> Iterator[Any]:
     """Yield what nested lists, tuples and dicts hold."""
-    if isinstance(value, list | tuple | dict):
+    if isinstance(value, _NESTS):
         for item in value.values() if isinstance(value, dict) else value:
             yield from leaves(item)
     else:
@@ -58,12 +59,12 @@ def leaves(value: Any) -> Iterator[Any]:
 
 def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
     """Change what nested lists, tuples and dicts hold."""
+    if not isinstance(value, _NESTS):
+        return change(value)
     if isinstance(value, dict):
         return {key: mapped(item, change) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        items = [mapped(item, change) for item in value]
-        return items if isinstance(value, list) else tuple(items)
-    return change(value)
+    items = [mapped(item, change) for item in value]
+    return items if isinstance(value, list) else tuple(items)
 
 
 def eagerly() -> AbstractContextManager[Any]:
