@@ -120,12 +120,12 @@ _LEFT_OUT = {
     "the layers of SSD and R-CNN detectors are not supported; train such a model with PaddleDetection": """
         layers.multi_box_head layers.ssd_loss layers.detection_output layers.rpn_target_assign layers.anchor_generator
         layers.generate_*_labels layers.retinanet_* metrics.DetectionMAP""",
-    "a static graph trains in one process, without parameter servers or fleet; run the program's local branch": """
-        DistributeTranspiler* transpiler.Distribute* transpiler.distribute_transpiler incubate.fleet
-        layers.collective optimizer.DGC*""",
     "the Dataset API is not supported; read the files in a reader, and feed it with "
     "fluid.io.DataLoader.from_generator": """*Dataset *DatasetFactory *from_dataset dataset
         incubate.data_generator""",
+    "a static graph trains in one process, without parameter servers or fleet; run the program's local branch": """
+        DistributeTranspiler* transpiler.Distribute* transpiler.distribute_transpiler incubate
+        layers.collective optimizer.DGC*""",
     "a static graph takes no operators of your own; compose the functions of fluid.layers": """framework.Operator
         framework.Block.*_op layer_helper.* layers.py_func""",
     "a static graph trains in float32; remove this call": "contrib.mixed_precision contrib.slim",
@@ -133,7 +133,7 @@ _LEFT_OUT = {
 
 # Today's modules, and the last parts of the old names that each has under the same spelling.
 _MOVED = {
-    "paddle": """addmm allclose crop cross diag_embed dist dot flip full full_like get_flags index_sample index_select
+    "paddle": """addmm allclose cross diag_embed dist dot flip full full_like get_flags index_sample index_select
         is_empty kron log1p logsumexp meshgrid multiplex nonzero randint randn randperm rank roll scatter_nd
         scatter_nd_add set_flags shard_index stanh t trace unique""",
     "paddle.nn": "BeamSearchDecoder GRUCell LSTMCell dynamic_decode",
@@ -152,22 +152,17 @@ _RENAMED = {
     "ParamBase": "paddle.Tensor",
     "ProgramTranslator": "paddle.jit.enable_to_static",
     "TracedLayer": "paddle.jit.save",
-    "auc": "paddle.metric.Auc",
-    "conv3d": "paddle.nn.Conv3D",
     "crop_tensor": "paddle.crop",
     "declarative": "paddle.jit.to_static",
     "deformable_conv": "paddle.vision.ops.deform_conv2d",
     "dygraph_grad_clip": "the optimizer's grad_clip= with a class of fluid.clip",
     "dygraph_to_static*": "paddle.jit.to_static",
-    "group_norm": "paddle.nn.GroupNorm",
     "hard_shrink": "paddle.nn.functional.hardshrink",
     "hsigmoid": "paddle.nn.HSigmoidLoss",
     "jit": "paddle.jit",
     "load_persistables": "paddle.load",
     "lstm": "paddle.nn.LSTM",
     "multiclass_nms": "paddle.vision.ops.nms",
-    "pool3d": "paddle.nn.functional.max_pool3d",
-    "prelu": "paddle.nn.PReLU",
     "profiler": "paddle.profiler",
     "resize_trilinear": "paddle.nn.functional.interpolate",
     "save_persistables": "paddle.save",
@@ -233,9 +228,10 @@ def advice(name: str) -> str:
         for old, new in COUNTERPARTS.items()
         if fnmatchcase(f".{prefix}", f"*.{old}")
     )
-    if cure := _left_out(name):
+    cure, counterpart = _left_out(name), next(found, None)
+    if cure:
         return cure
-    if counterpart := next(found, None):
+    if counterpart:
         return f"use {counterpart}"
     return "it has no counterpart here; look for one in the API mapping table of the Paddle documentation"
 

@@ -124,6 +124,6 @@ def test_a_loader_feeds_a_static_program(static_mode, connect):
     assert [run(feed, doubled) for feed in connect(loader(feed_list=[x]))] == [[[2], [4]]]
 
 
-def test_a_loader_inside_the_graph_is_out_of_scope(static_mode):
+def test_a_loader_cannot_be_started_inside_a_graph_of_paddle_static(static_mode):
     with pytest.raises(DataError, match="iterable=True"):
         fluid.io.PyReader([paddle.static.data("x", [-1, 1])], capacity=2, iterable=False)

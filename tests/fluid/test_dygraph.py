@@ -53,11 +53,6 @@ def test_random_seed_makes_initial_values_repeat():
     assert weight(3) == weight(3) != weight(4)
 
 
-def test_other_uses_of_a_default_program_are_static_graph_code():
-    with pytest.raises(AttributeError, match="static-graph"):
-        fluid.default_main_program().clone(for_test=True)
-
-
 @pytest.mark.skipif(fluid.is_compiled_with_cuda(), reason="there is a GPU")
 def test_cuda_place_without_a_gpu_warns_and_uses_the_cpu():
     with pytest.warns(UserWarning, match="no GPU"):
@@ -184,7 +179,7 @@ def test_accuracy_fills_correct_and_total():
         (lambda: Pool2D()(ones(1, 1, 2, 2)), "needs a pool_size"),
         (lambda: Pool2D(2, "mean")(ones(1, 1, 2, 2)), "'max' or 'avg'"),
         (lambda: to_variable(np.array(["a"])), "expected numbers"),
-        (lambda: fluid.optimizer.SGD(0.1), r"parameter_list=model.parameters\(\).*static-graph"),
+        (lambda: fluid.optimizer.SGD(0.1), r"dygraph mode.*parameter_list=model.parameters\(\)"),
     ],
 )
 def test_a_mistake_is_an_error_that_says_what_is_wrong(mistake, message):

@@ -1,14 +1,17 @@
+import pkgutil
+import re
 import subprocess
 import sys
 from importlib import import_module
 from operator import attrgetter
+from pathlib import Path
 
 import paddle
 import pytest
 
 import paddle_readers
 from paddle_readers import fluid, fluid_names
-from paddle_readers.fluid import _paths
+from paddle_readers.fluid import _layers, _paths
 from tests.fluid import cases
 
 
@@ -22,7 +25,9 @@ def test_each_module_of_the_table_imports_and_has_all_its_names(path):
 
 @pytest.mark.parametrize("family", ["layers", ""])
 def test_the_table_lists_all_that_the_layer_defines(family):
-    modules = [import_module(name, _paths.PACKAGE) for name in _paths.SOURCES[family].split() if name.startswith("._")]
+    sources = [name for name in _paths.SOURCES[family].split() if name.startswith("._") and "._static" not in name]
+    sources += [f"._layers.{module.name}" for module in pkgutil.iter_modules(_layers.__path__) if family]
+    modules = [import_module(name, _paths.PACKAGE) for name in sources]
     defined = {
         name
         for module in modules
@@ -30,12 +35,13 @@ def test_the_table_lists_all_that_the_layer_defines(family):
         if not name.startswith("_") and getattr(value, "__module__", None) == module.__name__
     }
     paths = [path for path in fluid_names.MODULES if path.startswith("layers") == bool(family)]
-    assert defined - set().union(*map(fluid_names.exported, paths)) - {"activate", "drop"} == set()
+    assert defined - set().union(*map(fluid_names.exported, paths)) - {"activate", "drop", "is_switched_on", "on_place"} == set()
 
 
 def test_every_function_of_layers_is_recorded_against_1_8_5():
-    programs = " ".join(cases.CASES + cases.RANDOM_CASES)
-    assert [name for name in fluid_names.exported("layers") if f"L.{name}(" not in programs] == []
+    files = Path(__file__).parent.glob("*cases*.py")
+    programs = " ".join(cases.CASES + [path.read_text(encoding="utf-8") for path in files])
+    assert [name for name in fluid_names.exported("layers") if not re.search(rf"(L|layers)\.{name}\b", programs)] == []
 
 
 def test_all_paths_to_a_name_give_one_object():

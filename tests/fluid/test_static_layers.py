@@ -10,8 +10,10 @@ from tests.fluid.static_programs import fresh
 from tests.fluid.test_against_1_8_5 import close
 
 # These use dygraph's classes or methods, or have a static form of their own, which static_cases.py covers.
-DYGRAPH_ONLY = re.compile(r"\b([DOI]|io|fluid)\.|\b(?<!\.)[a-z_]+\(|\.(numpy|shape)|create_|instance_norm|scale\(.*act")
-CASES = [case for case in cases.CASES if not DYGRAPH_ONLY.search(case)]
+DYGRAPH_ONLY = re.compile(r"\b([DOI]|io|fluid)\.|\b(?<!\.)[a-z_]+\(|\.(numpy|shape)|create_|instance_norm|L.scale")
+# A variable has at least one axis, and the same number of them in every run.
+OTHER_RANK = re.compile(r"argmax\(v\)|squeeze\(image, \[\]")
+CASES = [case for case in cases.CASES if not DYGRAPH_ONLY.search(case) and not OTHER_RANK.search(case)]
 
 
 @pytest.mark.parametrize("case", CASES)

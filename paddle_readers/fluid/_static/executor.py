@@ -67,7 +67,6 @@ class Executor:
 
     def __init__(self, place: Any = None) -> None:
         self.place = place
-        self._plans: dict[Any, Plan] = {}
 
     def run(
         self,
@@ -95,14 +94,14 @@ class Executor:
             given = reader.next_feed(given) | given
         with eagerly(), on_place(self.place):
             feeds = {name: fed(block.vars[name], value) for name, value in given.items() if name in block.vars}
-            key = program, len(block.ops), frozenset(feeds), names, use_prune
-            if key not in self._plans:
-                self._plans[key] = Plan(block, set(feeds), names, use_prune)
-            values = iter(self._plans[key].run(feeds, scope or global_scope()))
+            key = str(self.place), len(block.ops), frozenset(feeds), names, use_prune
+            if key not in program.plans:
+                program.plans[key] = Plan(block, set(feeds), names, use_prune)
+            values = iter(program.plans[key].run(feeds, scope or global_scope()))
             return [fetched(item if isinstance(item, Tensor) else next(values), return_numpy) for item in wanted]
 
     def close(self) -> None:
-        self._plans.clear()
+        """Do nothing, since an executor holds nothing."""
 
     def __getattr__(self, name: str) -> Any:
         refuse(f"Executor.{name}")

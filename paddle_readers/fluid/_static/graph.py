@@ -135,6 +135,7 @@ class Program:
     def __init__(self) -> None:
         self.blocks = [Block(self)]
         self.readers: list[Any] = []  # The loaders that feed it between their `start()` and `reset()`.
+        self.plans: dict[Any, Any] = {}  # What executors have prepared for its runs.
         self._seed = 0
 
     @property

@@ -38,10 +38,13 @@ def infer(operation: Operation, arguments: Mapping[str, Any]) -> Any:
     """Give a `Result` in the place of each tensor that the operation returns, or raise its error."""
     variables = [value for value in leaves(arguments) if isinstance(value, Variable)]
     varies = any(-1 in variable.shape or variable.examples for variable in variables)
+    has_batch = any(variable.shape[:1] == (-1,) for variable in variables)
     trials: dict[int, Any] = {}
     errors: list[Exception] = []
     with eagerly(), paddle.no_grad():
         for size, integer in _settings(arguments, varies):
+            if size == 1 and trials:  # It fits anything by broadcasting, so it tells nothing.
+                continue
             try:
                 trials[size] = operation(mapped(arguments, lambda v: _stand_in(v, size, integer)))  # noqa: B023
             except Exception as error:  # Paddle raises many kinds; the first is raised if no size fits.
@@ -51,7 +54,7 @@ def infer(operation: Operation, arguments: Mapping[str, Any]) -> Any:
         if not trials:
             raise errors[0]
         alike = zip(*map(leaves, trials.values()), strict=False)
-        results = (_result(dict(zip(trials, values, strict=True))) for values in alike)
+        results = (_result(dict(zip(trials, values, strict=True)), has_batch) for values in alike)
         return mapped(next(iter(trials.values())), lambda _: next(results))
 
 
@@ -63,7 +66,7 @@ def _settings(arguments: Mapping[str, Any], varies: bool) -> Iterator[tuple[int,
     shapes = [value.shape for value in leaves(arguments) if isinstance(value, Variable) and -1 in value.shape]
     cheap = [n for n in (*fitting, *_LARGE_SIZES) if all(math.prod(_sized(s, n)) <= _MOST_ELEMENTS for s in shapes)]
     for integer in (0, 1):
-        for size in dict.fromkeys([*_SMALL_SIZES, *cheap] if varies else _SMALL_SIZES[:1]):
+        for size in dict.fromkeys([*_SMALL_SIZES, *cheap, 1] if varies else _SMALL_SIZES[:1]):
             yield size, integer
 
 
@@ -82,14 +85,15 @@ def _stand_in(value: Any, size: int, integer: int) -> Any:
     return Sequences(rows, (1,) * rows.shape[0]) if value.lod_level else rows
 
 
-def _result(trials: Mapping[int, Any]) -> Result | None:
+def _result(trials: Mapping[int, Any], has_batch: bool) -> Result | None:
     tensors = {size: rows_of(value) for size, value in trials.items()}
     first, last = next(iter(tensors.values())), [*tensors.values()][-1]
     if first is None:
         return None
     shape = tuple(n if n == other > 0 else -1 for n, other in zip(first.shape, last.shape, strict=True)) or (1,)
     result = Result(shape, as_dtype(first.dtype), int(all(isinstance(v, Sequences) for v in trials.values())))
-    if result.lod_level:
+    # If only one size fitted, a first axis of that size is taken for the batch.
+    if result.lod_level or (has_batch and [*trials] == [shape[0]]):
         result.shape = (-1, *shape[1:])
     elif len(shape) == 1 and 0 < shape[0] <= _LONGEST_SHAPE:
         result.examples = {size: np.atleast_1d(tensor.numpy()) for size, tensor in tensors.items()}

@@ -38,6 +38,7 @@ def embedding(
 
 
 def look_up(input: Variable, size: Sequence[int], padding_idx: int | None, attr: Any, dtype: Any, squeeze: bool) -> Any:
+    _require_variable(input)
     prefix = layer_name("embedding")
     weight = parameter(prefix, attr, size, dtype)
     return record(
@@ -52,7 +53,16 @@ def _embedding(input: Tensor, weight: Tensor, padding_idx: int | None, squeeze: 
     return F.embedding(input.squeeze(-1) if squeeze and input.ndim > 1 else input, weight, padding_idx)
 
 
+def _require_variable(input: Any) -> None:
+    if not isinstance(input, Variable):
+        raise TypeError(
+            f"This layer takes a variable of a static graph, such as fluid.data gives, not {type(input).__name__}. "
+            "The layers for tensors are the classes of fluid.dygraph."
+        )
+
+
 def channels_of(input: Variable, layout: str) -> int:
+    _require_variable(input)
     if layout not in ("NCHW", "NHWC", "NCDHW", "NDHWC"):
         raise ValueError(f"The layout of images is 'NCHW' or 'NHWC', not {layout!r}.")
     if len(input.shape) < 2 or (channels := input.shape[1 if layout.startswith("NC") else -1]) < 0:
@@ -61,6 +71,7 @@ def channels_of(input: Variable, layout: str) -> int:
 
 
 def width_of(input: Variable, first_axis: int) -> int:
+    _require_variable(input)
     if -1 in input.shape[first_axis:]:
         raise ValueError(f"This layer needs fixed sizes from axis {first_axis} on, which {input!r} does not have.")
     return math.prod(input.shape[first_axis:])

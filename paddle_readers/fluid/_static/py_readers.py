@@ -30,7 +30,8 @@ def py_reader(
 ) -> _InputReader:
     prefix = layer_name("read_file", name)
     fields = enumerate(zip(shapes, dtypes, lod_levels or [0] * len(shapes), strict=True))
-    return _InputReader([data(f"{prefix}.tmp_{n}", shape, False, *rest) for n, (shape, *rest) in fields], capacity)
+    inputs = [data(f"{prefix}.tmp_{n}", shape, False, dtype, level) for n, (shape, dtype, level) in fields]
+    return _InputReader(inputs, capacity)
 
 
 def create_py_reader_by_data(

@@ -32,8 +32,8 @@ def _counter(name: str, begin: int, step: int, role: Role) -> Variable:
 def scheduled(schedule: LearningRateDecay) -> Variable:
     """Record a schedule, and give the variable that holds each step's rate."""
     if isinstance(schedule, LinearLrWarmup):
-        after = schedule.learning_rate
-        after = scheduled(after) if isinstance(after, LearningRateDecay) else after
+        inner = schedule.learning_rate
+        after = scheduled(inner) if isinstance(inner, LearningRateDecay) else inner
         ends = {"start": schedule.start_lr, "end": schedule.end_lr}
         return _rate("warm_up", "learning_rate_warmup", 0, steps=schedule.warmup_steps, after=after, **ends)
     name = "learning_rate" if isinstance(schedule, PiecewiseDecay) else None

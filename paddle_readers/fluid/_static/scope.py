@@ -11,6 +11,7 @@ import paddle
 from numpy.typing import NDArray
 from paddle import Tensor
 
+from paddle_readers.fluid._dygraph.base import on_place
 from paddle_readers.fluid._static.values import eagerly
 
 
@@ -40,7 +41,7 @@ class _Slot:
         return self
 
     def set(self, array: Any, place: Any = None) -> None:
-        with eagerly():
+        with eagerly(), on_place(place):
             self._tensors[self._name] = paddle.to_tensor(np.atleast_1d(array))
 
     def shape(self) -> list[int]:

@@ -87,7 +87,7 @@ def set_gradient_clip(clip: Any, param_list: Any = None, program: Program | None
 def _regularized(pairs: Pairs, default: Any) -> Pairs:
     """Add the gradient of each parameter's own penalty, or else of the optimizer's."""
 
-    def gradient_of(parameter: Parameter, gradient: Variable) -> Variable:
+    def gradient_of(parameter: Parameter, gradient: Variable) -> Any:
         penalty = parameter.regularizer or default
         if penalty is None:
             return gradient

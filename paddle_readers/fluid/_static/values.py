@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import paddle
 from paddle import Tensor
@@ -21,7 +21,7 @@ class Sequences:
     lengths: tuple[int, ...]
 
 
-Value = Tensor | Sequences
+Value: TypeAlias = Tensor | Sequences
 _NESTS = list, tuple, dict
 
 
