@@ -14,7 +14,7 @@ _TABLE = {
         *lod_tensor LoDTensor Tensor memory_optimize release_memory
         CUDAPinnedPlace CUDAPlace disable_dygraph disable_imperative enable_dygraph enable_imperative
         load load_program_state save set_program_state
-        *compiler *executor *parallel_executor Program Variable cpu_places cuda_places data default_main_program
+        *compiler *executor *parallel_executor Program Scope Variable cpu_places cuda_places data default_main_program
         default_startup_program gradients in_dygraph_mode is_compiled_with_cuda name_scope program_guard
         require_version""",
     "average": "WeightedAverage",
@@ -42,7 +42,7 @@ _TABLE = {
     "dygraph.nn": """BCELoss BatchNorm Conv2D Conv2DTranspose Conv3D Conv3DTranspose Dropout Embedding GRUUnit GroupNorm
         InstanceNorm L1Loss LayerNorm Linear MSELoss NLLLoss PRelu Pool2D SpectralNorm""",
     "dygraph.parallel": "DataParallel Env ParallelEnv prepare_context",
-    "executor": "Executor Scope global_scope scope_guard",
+    "executor": "Executor global_scope scope_guard",
     "framework": """Variable cpu_places cuda_places default_main_program default_startup_program in_dygraph_mode
         is_compiled_with_cuda name_scope require_version Block Parameter Program program_guard""",
     "initializer": """Bilinear BilinearInitializer Constant ConstantInitializer MSRA MSRAInitializer Normal

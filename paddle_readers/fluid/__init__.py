@@ -1,4 +1,4 @@
-"""The names of `paddle.fluid` that dygraph programs need, with the behaviour of Paddle 1.8.5, on today's Paddle.
+"""The names of `paddle.fluid`, with the behaviour of Paddle 1.8.5, on today's Paddle.
 
 >>> import numpy as np
 >>> from paddle_readers import fluid

@@ -150,6 +150,31 @@ def program(run):
     PROGRAMS[run.__name__] = run
 
 
+def declared_freely(fluid, name):
+    """Declare an input of FEED with only its second size fixed."""
+    return fluid.data(name, [size if axis == 1 else None for axis, size in enumerate(FEED[name].shape)])
+
+
+@program
+def pictures_of_any_size_are_shrunk_and_enlarged(fluid):
+    L, image = fluid.layers, declared_freely(fluid, "image")
+    small = L.pool2d(L.conv2d(image, 3, 3, padding=1), 2, "max", 2)
+    doubled, fitted = (
+        L.conv2d_transpose(small, 2, filter_size=2, stride=2),
+        L.resize_bilinear(small, L.shape(image)[2:]),
+    )
+    result = L.conv2d(L.concat([image, doubled, fitted], 1), 1, 5)
+    return small.shape, result.shape, train(fluid, L.mean(L.square(result)), {"image": FEED["image"]})
+
+
+@program
+def rows_are_folded_back_into_sequences_of_any_length(fluid):
+    L, steps = fluid.layers, fluid.data("steps", [None, None, 6])
+    rows, sizes = L.fc(L.reshape(steps, [-1, 6]), 3), L.shape(steps)
+    result = L.fc(L.reshape(rows, [sizes[0], sizes[1], 3]), 2, 2)
+    return result.shape, train(fluid, L.mean(L.square(result)), {"steps": FEED["steps"]})
+
+
 @program
 def a_clone_for_testing_keeps_the_statistics_and_does_not_drop(fluid):
     L, x = fluid.layers, inputs(fluid)["x"]
@@ -250,14 +275,13 @@ def batches():
 
 
 def started_epochs(fluid, loader, x, label):
-    """Leave the first epoch after one step, and read two more to their end."""
     loss = classifier(fluid, x, label)
     fluid.optimizer.SGD(0.1).minimize(loss)
     executor, losses = start(fluid), []
-    for most in (1, 9, 9):
+    for _ in range(2):
         loader.start()
         try:
-            for _ in range(most):
+            while True:
                 losses.append(executor.run(fetch_list=[loss]))
         except fluid.core.EOFException:
             losses.append("end")

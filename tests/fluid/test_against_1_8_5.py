@@ -57,6 +57,7 @@ def test_every_name_of_the_table_is_where_1_8_5_had_it(recorded):
 
 # These pass their arguments on, spell a default differently, or differ in an argument that programs hardly use.
 OTHER_SIGNATURE = re.compile(
+    r"\b(layers(\.io)?\.data|Block|Parameter)$|"
     r"\b(Layer|Variable|grad|Conv.DTranspose|Uniform\w*|DataLoader|BatchSampler|compose|pad2d|Precision|Recall)$"
 )
 

@@ -35,7 +35,8 @@ def test_the_table_lists_all_that_the_layer_defines(family):
         if not name.startswith("_") and getattr(value, "__module__", None) == module.__name__
     }
     paths = [path for path in fluid_names.MODULES if path.startswith("layers") == bool(family)]
-    assert defined - set().union(*map(fluid_names.exported, paths)) - {"activate", "drop", "is_switched_on", "on_place"} == set()
+    helpers = {"activate", "drop", "gru_step", "is_switched_on", "lstm_step", "normalize_groups", "on_place", "rectify"}
+    assert defined - set().union(*map(fluid_names.exported, paths)) - helpers == set()
 
 
 def test_every_function_of_layers_is_recorded_against_1_8_5():

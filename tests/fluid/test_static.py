@@ -188,6 +188,12 @@ def test_adadelta_steps_as_in_dygraph_mode(x):
             assert float(run(loss, x=X)[0]) == pytest.approx(expected.item(), rel=1e-5)
 
 
+def test_a_detection_loss_is_built_without_boxes_outside_the_picture(x):
+    head, boxes = fluid.data("head", [None, 7, 2, 2]), fluid.data("boxes", [None, 1, 4])
+    labels = fluid.data("labels", [None, 1], "int32")
+    assert {L.yolov3_loss(head, boxes, labels, [10, 13], [0], 2, 0.7, 32).shape for _ in range(20)} == {(-1,)}
+
+
 def test_a_batch_of_one_may_be_reshaped_as_such(x):
     assert L.reshape(x, [3]).shape == (3,)
 

@@ -17,7 +17,11 @@ _Names = Iterable[Variable | str] | None
 
 
 def append_backward(
-    loss: Variable, parameter_list: _Names = None, no_grad_set: _Names = None, callbacks: Any = None
+    loss: Variable,
+    parameter_list: _Names = None,
+    no_grad_set: _Names = None,
+    callbacks: Any = None,
+    checkpoints: Any = None,
 ) -> list[tuple[Any, Variable]]:
     """Give each trainable parameter that the loss depends on, with its gradient."""
     block = loss.block

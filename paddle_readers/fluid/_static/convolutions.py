@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -14,9 +15,10 @@ from paddle_readers.fluid._common import ints, per_axis
 from paddle_readers.fluid._layers.activations import activate
 from paddle_readers.fluid._parameters import Normal
 from paddle_readers.fluid._static.graph import Variable
+from paddle_readers.fluid._static.inference import Result
 from paddle_readers.fluid._static.inputs import channels_of
 from paddle_readers.fluid._static.operations import operation
-from paddle_readers.fluid._static.recording import layer_name, parameter, record
+from paddle_readers.fluid._static.recording import layer_name, parameter, record, tried
 
 
 def conv2d(
@@ -39,7 +41,7 @@ def conv2d(
     prefix = layer_name("depthwise_conv2d" if is_depthwise else "conv2d", name)
     settings = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups, "act": act}
     window = per_axis(filter_size, 2)
-    return _recorded(prefix, input, num_filters, window, param_attr, bias_attr, data_format=data_format, **settings)
+    return _convolved(prefix, input, num_filters, window, param_attr, bias_attr, data_format=data_format, **settings)
 
 
 def conv3d(
@@ -59,10 +61,10 @@ def conv3d(
 ) -> Any:
     prefix, window = layer_name("conv3d", name), per_axis(filter_size, 3)
     settings = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups, "act": act}
-    return _recorded(prefix, input, num_filters, window, param_attr, bias_attr, data_format=data_format, **settings)
+    return _convolved(prefix, input, num_filters, window, param_attr, bias_attr, data_format=data_format, **settings)
 
 
-def _recorded(
+def _convolved(
     prefix: str, input: Variable, filters: int, window: list[int], param_attr: Any, bias_attr: Any, **settings: Any
 ) -> Any:
     channels = channels_of(input, settings["data_format"])
@@ -70,7 +72,7 @@ def _recorded(
     initializer = Normal(0.0, math.sqrt(2 / (math.prod(window) * channels)))
     weight = parameter(prefix, param_attr, shape, input.dtype, default_initializer=initializer)
     bias = parameter(prefix, bias_attr, [filters], input.dtype, is_bias=True)
-    return record(f"conv{len(window)}d", {"input": input, "weight": weight, "bias": bias} | settings, prefix)
+    return _record(f"conv{len(window)}d", prefix, input, weight, bias, filters, settings)
 
 
 def conv2d_transpose(
@@ -102,7 +104,20 @@ def conv2d_transpose(
     bias = parameter(prefix, bias_attr, [num_filters], input.dtype, is_bias=True)
     settings = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups, "act": act}
     settings |= {"data_format": data_format, "output_size": output_size}
-    return record("conv2d_transpose", {"input": input, "weight": weight, "bias": bias} | settings, prefix)
+    return _record("conv2d_transpose", prefix, input, weight, bias, num_filters, settings)
+
+
+def _record(type: str, prefix: str, input: Variable, weight: Variable, bias: Any, filters: int, settings: Any) -> Any:
+    """Record a convolution. Its shape is found with one channel and one filter, which is quick."""
+    arguments = {"input": input, "weight": weight, "bias": bias, **settings}
+    axis, groups = 1 if settings["data_format"].startswith("NC") else -1, settings["groups"] or 1
+    if input.shape[axis] % groups or filters % groups:
+        raise ValueError(f"{input.shape[axis]} channels and {filters} filters do not make groups={groups}.")
+    thin = copy.copy(input)
+    thin.shape = Result(input.shape, input.dtype).resized(axis, 1).shape
+    window = np.ones([1, 1, *weight.shape[2:]], weight.numpy_dtype)
+    result = tried(type, arguments, input=thin, weight=window, bias=None, groups=1)
+    return record(type, arguments, prefix, result.resized(axis, filters))
 
 
 def _window(sizes: Sequence[int], output_size: Any, padding: Any, stride: Any, dilation: Any) -> list[int]:

@@ -64,7 +64,7 @@ def written(result: Variable, target: Any) -> Variable:
             "Make it after the first fluid.data, or inside fluid.program_guard."
         )
     append("assign", {"input": result}, [target])
-    target.examples = {}
+    target.examples = ()
     if not target.persistable:
         target.shape, target.numpy_dtype, target.lod_level = result.shape, result.numpy_dtype, result.lod_level
     return target

@@ -6,7 +6,7 @@ import copy
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import paddle
@@ -18,6 +18,13 @@ from paddle_readers.fluid._static.operators import Operators
 from paddle_readers.fluid._static.values import leaves, mapped
 
 Role = Literal["forward", "backward", "optimize"]
+
+
+class Example(NamedTuple):
+    """A variable in one trial of inference.py. A few numbers may be a later result's shape, so they are kept."""
+
+    shape: tuple[int, ...]
+    values: np.ndarray[Any, Any] | None
 
 
 class Variable(Operators):
@@ -39,7 +46,7 @@ class Variable(Operators):
         self.numpy_dtype = as_dtype(dtype)
         self.persistable, self.stop_gradient, self.is_data = persistable, stop_gradient, is_data
         self.checks_feed = False  # `fluid.data` refuses a feed of another shape, and `layers.data` does not.
-        self.examples: dict[int, Any] = {}  # See inference.py.
+        self.examples: Sequence[Example] = ()
 
     @property
     def dtype(self) -> Any:

@@ -1,26 +1,30 @@
-"""Finds the shapes and dtypes of an operation's results by trying it on stand-ins.
+"""Finds the shapes and dtypes of an operation's results by trying it twice on stand-ins.
 
-It is tried with two sizes in place of -1, and an axis of a result that differs between the two has any size.
+The two trials have other sizes in the place of -1, and an axis of a result that differs between them has any size.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import paddle
 
 from paddle_readers.decoders.casting import as_dtype
-from paddle_readers.fluid._static.graph import Variable
+from paddle_readers.fluid._static.graph import Example, Variable
 from paddle_readers.fluid._static.operations import Operation
 from paddle_readers.fluid._static.values import Sequences, eagerly, leaves, mapped, rows_of
 
-_SMALL_SIZES, _LARGE_SIZES = (2, 3), (64, 96)
+_BATCH_SIZES = 2, 3
+_INNER_SIZES = 64, 96  # They still differ after being halved five times, as pictures are.
 _LONGEST_SHAPE = 9
-_MOST_ELEMENTS = 2**24
+_MOST_ELEMENTS = 2**25
+
+_Sizing = Callable[[Variable], Sequence[int]]
 
 
 @dataclass
@@ -30,71 +34,102 @@ class Result:
     shape: tuple[int, ...]
     dtype: Any
     lod_level: int = 0
-    # A few numbers may be a shape, which decides that of a later result: their values, by the size tried.
-    examples: dict[int, Any] = field(default_factory=dict)
+    examples: Sequence[Example] = ()
+
+    def resized(self, axis: int, size: int) -> Result:
+        shape = list(self.shape)
+        shape[axis] = size
+        return replace(self, shape=tuple(shape))
 
 
 def infer(operation: Operation, arguments: Mapping[str, Any]) -> Any:
     """Give a `Result` in the place of each tensor that the operation returns, or raise its error."""
     variables = [value for value in leaves(arguments) if isinstance(value, Variable)]
-    varies = any(-1 in variable.shape or variable.examples for variable in variables)
-    has_batch = any(variable.shape[:1] == (-1,) for variable in variables)
-    trials: dict[int, Any] = {}
-    errors: list[Exception] = []
     with eagerly(), paddle.no_grad():
-        for size, integer in _settings(arguments, varies):
-            if size == 1 and trials:  # It fits anything by broadcasting, so it tells nothing.
-                continue
-            try:
-                trials[size] = operation(mapped(arguments, lambda v: _stand_in(v, size, integer)))  # noqa: B023
-            except Exception as error:  # Paddle raises many kinds; the first is raised if no size fits.
-                errors.append(error)
-            if len(trials) > varies:
-                break
-        if not trials:
-            raise errors[0]
-        alike = zip(*map(leaves, trials.values()), strict=False)
-        results = (_result(dict(zip(trials, values, strict=True)), has_batch) for values in alike)
-        return mapped(next(iter(trials.values())), lambda _: next(results))
+        trials, sizing = _trials(operation, arguments, variables)
+        # If only one size fits, a first axis of that size is taken for the batch.
+        batches = {sizing(v)[0] for v in variables if v.shape[:1] == (-1,) and len(trials) == 1}
+        alike = zip(*map(leaves, trials), strict=False)
+        results = (_result(values, batches) for values in alike)
+        return mapped(trials[0], lambda _: next(results))
 
 
-def _settings(arguments: Mapping[str, Any], varies: bool) -> Iterator[tuple[int, int]]:
-    """Yield sizes for -1, each with a value for integers: 0 is a valid index, and 1 a valid size or divisor."""
-    # Another operand may fix the batch size, and a window or a split may need a larger or a divisible axis.
+def _trials(
+    operation: Operation, arguments: Mapping[str, Any], variables: Sequence[Variable]
+) -> tuple[list[Any], _Sizing]:
+    """Give the results of two trials, or of one if no other size fits, and the sizes of the last."""
+    errors: list[Exception] = []
+    single = None
+    for integer in (0, 1):  # The first is a valid index, and the second a valid size or divisor.
+        for sizings in _sizings(arguments, variables):
+            trials: list[Any] = []
+            for sizing in sizings:
+                try:
+                    trials.append(operation(mapped(arguments, partial(_stand_in, sizing, len(trials), integer))))
+                except Exception as error:  # Paddle raises many kinds.
+                    errors.append(error)
+                    continue
+                if len(trials) == 2:
+                    return trials, sizing
+                single = single or (trials[:], sizing)
+        if single:
+            return single
+    raise errors[0]
+
+
+def _sizings(arguments: Mapping[str, Any], variables: Sequence[Variable]) -> Iterator[list[_Sizing]]:
+    """Yield groups of ways to replace -1, the likeliest first; trials of one group can be compared."""
+
+    def is_cheap(sizing: _Sizing) -> bool:
+        return all(-1 not in v.shape or math.prod(sizing(v)) <= _MOST_ELEMENTS for v in variables)
+
+    yield [sizing for sizing in (partial(_traced, 0), partial(_traced, 1)) if is_cheap(sizing)]
+    # Separate inputs may have to agree, another operand may fix the size, or an axis may have to be divisible.
     sizes = [n for value in leaves(arguments) for n in getattr(value, "shape", [value]) if type(n) is int]
-    fitting = [n * times for times in (1, 2) for n in sizes if 1 < n <= 4096]
-    shapes = [value.shape for value in leaves(arguments) if isinstance(value, Variable) and -1 in value.shape]
-    cheap = [n for n in (*fitting, *_LARGE_SIZES) if all(math.prod(_sized(s, n)) <= _MOST_ELEMENTS for s in shapes)]
-    for integer in (0, 1):
-        for size in dict.fromkeys([*_SMALL_SIZES, *cheap, 1] if varies else _SMALL_SIZES[:1]):
-            yield size, integer
+    first = (12, 18) if any(-1 in variable.shape[1:] for variable in variables) else _BATCH_SIZES
+    others = dict.fromkeys([*(n * times for times in (1, 2) for n in sizes if n > 1), *_INNER_SIZES])
+    yield [
+        *(partial(_uniform, size) for size in first),
+        *filter(is_cheap, (partial(_uniform, size) for size in others if size not in first)),
+    ]
+    yield [partial(_uniform, 1)]
 
 
-def _sized(shape: tuple[int, ...], size: int) -> list[int]:
-    return [size if n < 0 else n for n in shape]
+def _traced(trial: int, variable: Variable) -> list[int]:
+    """Give the shape that a variable had in the trial that made it, so that related sizes stay related."""
+    shapes = [example.shape for example in variable.examples if len(example.shape) == len(variable.shape)]
+    sizes = []
+    for axis, size in enumerate(variable.shape):
+        seen = [shape[axis] for shape in shapes]
+        choices = seen if len(set(seen) - {0}) == 2 else _INNER_SIZES if axis else _BATCH_SIZES
+        sizes.append(choices[trial] if size < 0 else size)
+    return sizes
 
 
-def _stand_in(value: Any, size: int, integer: int) -> Any:
+def _uniform(size: int, variable: Variable) -> list[int]:
+    return [size if n < 0 else n for n in variable.shape]
+
+
+def _stand_in(sizing: _Sizing, trial: int, integer: int, value: Any) -> Any:
     if not isinstance(value, Variable):
         return paddle.to_tensor(value) if isinstance(value, np.ndarray) else value
-    if value.examples:
-        rows = paddle.to_tensor(value.examples.get(size, next(iter(value.examples.values()))))
+    if value.examples and (known := value.examples[trial % len(value.examples)].values) is not None:
+        rows = paddle.to_tensor(known)
     else:
-        shape = _sized(value.shape, size)
-        rows = paddle.full(shape, 1 if value.numpy_dtype.kind == "f" else integer, value.numpy_dtype.name)
+        # Floats are valid as probabilities and as coordinates in a picture.
+        rows = paddle.full(sizing(value), 0.5 if value.numpy_dtype.kind == "f" else integer, value.numpy_dtype.name)
     return Sequences(rows, (1,) * rows.shape[0]) if value.lod_level else rows
 
 
-def _result(trials: Mapping[int, Any], has_batch: bool) -> Result | None:
-    tensors = {size: rows_of(value) for size, value in trials.items()}
-    first, last = next(iter(tensors.values())), [*tensors.values()][-1]
-    if first is None:
+def _result(trials: Sequence[Any], batches: set[int]) -> Result | None:
+    if trials[0] is None:
         return None
-    shape = tuple(n if n == other > 0 else -1 for n, other in zip(first.shape, last.shape, strict=True)) or (1,)
-    result = Result(shape, as_dtype(first.dtype), int(all(isinstance(v, Sequences) for v in trials.values())))
-    # If only one size fitted, a first axis of that size is taken for the batch.
-    if result.lod_level or (has_batch and [*trials] == [shape[0]]):
-        result.shape = (-1, *shape[1:])
-    elif len(shape) == 1 and 0 < shape[0] <= _LONGEST_SHAPE:
-        result.examples = {size: np.atleast_1d(tensor.numpy()) for size, tensor in tensors.items()}
-    return result
+    tensors = [rows_of(value) for value in trials]
+    shapes = [tuple(tensor.shape) or (1,) for tensor in tensors]
+    shape = tuple(n if n == other > 0 else -1 for n, other in zip(shapes[0], shapes[-1], strict=True))
+    lod_level = int(all(isinstance(value, Sequences) for value in trials))
+    if lod_level or shape[0] in batches:
+        shape = (-1, *shape[1:])
+    may_be_shape = len(shape) == 1 and 0 < shape[0] <= _LONGEST_SHAPE
+    values = [np.atleast_1d(tensor.numpy()) if may_be_shape else None for tensor in tensors]
+    return Result(shape, as_dtype(tensors[0].dtype), lod_level, list(map(Example, shapes, values)))

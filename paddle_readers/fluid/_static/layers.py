@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from paddle import Tensor
 from paddle.nn import functional as F
 
@@ -14,7 +15,7 @@ from paddle_readers.fluid._parameters import Constant
 from paddle_readers.fluid._static import inputs
 from paddle_readers.fluid._static.graph import Variable
 from paddle_readers.fluid._static.operations import operation
-from paddle_readers.fluid._static.recording import layer_name, parameter, record
+from paddle_readers.fluid._static.recording import layer_name, parameter, record, tried
 
 
 def data(
@@ -54,7 +55,8 @@ def fc(
     ]
     bias = parameter(prefix, bias_attr, [size], dtype, is_bias=True)
     arguments = {"inputs": sources, "weights": weights, "bias": bias, "num_flatten_dims": num_flatten_dims, "act": act}
-    return record("fc", arguments, prefix)
+    columns = [np.ones([weight.shape[0], 1], weight.numpy_dtype) for weight in weights]
+    return record("fc", arguments, prefix, tried("fc", arguments, weights=columns, bias=None).resized(-1, size))
 
 
 @operation("fc")

@@ -12,6 +12,7 @@ from paddle_readers.fluid._dygraph.norms import normalize_groups
 from paddle_readers.fluid._layers.activations import activate
 from paddle_readers.fluid._parameters import Constant, ParamAttr
 from paddle_readers.fluid._static.graph import Variable
+from paddle_readers.fluid._static.inference import Result
 from paddle_readers.fluid._static.inputs import channels_of, width_of
 from paddle_readers.fluid._static.operations import operation
 from paddle_readers.fluid._static.recording import layer_name, parameter, record
@@ -39,7 +40,8 @@ def batch_norm(
         arguments[key] = parameter(prefix, ParamAttr(given, Constant(value), trainable=False), [size], input.dtype)
         arguments[key].stop_gradient = True
     arguments |= {"is_test": is_test, "momentum": momentum, "epsilon": epsilon, "data_layout": data_layout}
-    return record("batch_norm", arguments | {"use_global_stats": use_global_stats, "act": act}, prefix)
+    result = Result(input.shape, input.dtype, input.lod_level, input.examples)
+    return record("batch_norm", arguments | {"use_global_stats": use_global_stats, "act": act}, prefix, result)
 
 
 @operation("batch_norm", has_effect=True)

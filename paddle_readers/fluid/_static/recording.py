@@ -31,15 +31,19 @@ def record(
     They are named `prefix.tmp_N`. Their shapes are found by trying the operation, unless `results` describes them.
     """
     arguments = mapped(dict(arguments), plain)
-    if results is None:
-        try:
-            results = infer(find(type), arguments)
-        except Exception as error:
-            raise explained(error, f"{type}({describe(arguments)}) cannot be built") from None
+    results = tried(type, arguments) if results is None else results
     prefix = prefix or unique_name.generate(type)
     outputs = mapped(results, lambda result: result and _temporary(prefix, result))
     append(type, arguments, [variable for variable in leaves(outputs) if variable is not None], role)
     return outputs
+
+
+def tried(type: str, arguments: Mapping[str, Any], **cheaper: Any) -> Any:
+    """Find what an operation gives, with `cheaper` arguments in the place of those that would take long."""
+    try:
+        return infer(find(type), mapped({**arguments, **cheaper}, plain))
+    except Exception as error:
+        raise explained(error, f"{type}({describe(arguments)}) cannot be built") from None
 
 
 def append(type: str, arguments: Mapping[str, Any], outputs: Sequence[Variable], role: Role = "forward") -> None:
