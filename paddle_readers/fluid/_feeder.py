@@ -106,6 +106,7 @@ class DataFeeder:
     A sequence becomes a `LoDTensor`. For `paddle.static`, which has none, it is padded with zeros, and
     its lengths come under its name followed by `_length`.
 
+    >>> import paddle
     >>> words = paddle.static.InputSpec([-1, -1], "int64", "words")
     >>> feed = DataFeeder([words], paddle.CPUPlace()).feed([([7, 8],), ([9],)])
     >>> feed["words"].tolist(), feed["words_length"].tolist()

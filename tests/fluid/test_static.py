@@ -229,11 +229,9 @@ def test_tensors_and_dygraph_mode_still_compute_at_once_beside_a_graph(x):
 
 # Everything that it makes before its first input is made before anything shows that it is a static graph.
 SCRIPT = """
-import sys, numpy as np, paddle
+import numpy as np
 from paddle_readers import fluid
 L = fluid.layers
-if sys.argv[1] == "static":
-    paddle.enable_static()
 main, startup = fluid.default_main_program(), fluid.default_startup_program()
 two, weight = L.fill_constant([1], "float32", 2), L.create_parameter([1], "float32", is_bias=True)
 steps, sgd = L.create_global_var([1], 0, "int64", True), fluid.optimizer.SGD(L.piecewise_decay([1], [1.0, 0.25]))
@@ -244,11 +242,21 @@ exe = fluid.Executor(fluid.CPUPlace())
 exe.run(startup)
 for _ in range(2):
     values = exe.run(main, {"x": np.ones((3, 1), "float32")}, [weight, steps, two])
-print(*map(float, values), paddle.in_dynamic_mode())
+print(*map(float, values))
 """
 
 
-@pytest.mark.parametrize("mode", ["dynamic", "static"])
-def test_a_script_trains_in_the_default_programs_in_either_mode_of_paddle(mode):
-    done = subprocess.run([sys.executable, "-c", SCRIPT, mode], capture_output=True, text=True, check=False)
-    assert done.stdout.split() == ["-2.5", "2.0", "2.0", str(mode == "dynamic")], done.stderr
+def test_a_script_trains_in_the_default_programs():
+    done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, check=False)
+    assert done.stdout.split() == ["-2.5", "2.0", "2.0"], done.stderr
+
+
+def test_a_graph_also_runs_in_the_static_mode_of_paddle_whose_programs_are_refused(static_mode):
+    with pytest.raises(TypeError, match=r"paddle.enable_static\(\).*remove that call"):
+        fluid.Executor().run(fluid.default_startup_program())
+    with fresh(fluid):
+        loss = L.mean(L.fc(fluid.data("x", [None, 3]), 1))
+        fluid.optimizer.SGD(1.0).minimize(loss)
+        executor = start(fluid)
+        first, second = (executor.run(feed={"x": X * 0}, fetch_list=[loss])[0] for _ in range(2))
+    assert (float(first - second), paddle.in_dynamic_mode()) == (pytest.approx(1), False)

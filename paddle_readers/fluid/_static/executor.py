@@ -13,7 +13,7 @@ from paddle_readers.errors import DataError
 from paddle_readers.fluid._common import refuse
 from paddle_readers.fluid._dygraph.base import on_place
 from paddle_readers.fluid._static.exchange import fed, fetched
-from paddle_readers.fluid._static.graph import Program, Variable, main_program
+from paddle_readers.fluid._static.graph import Program, Variable, main_program, require_program
 from paddle_readers.fluid._static.replay import Plan
 from paddle_readers.fluid._static.scope import Scope, global_scope
 from paddle_readers.fluid._static.values import eagerly, leaves
@@ -56,10 +56,7 @@ def as_program(program: Any) -> Program:
     """Read an argument that is a program, a compiled one, or None for the default one."""
     if isinstance(program, CompiledProgram):
         return program.program
-    if program is not None and not isinstance(program, Program):
-        kind = type(program)
-        raise TypeError(f"Expected a fluid.Program, not a {kind.__module__}.{kind.__name__}.")
-    return program or main_program()
+    return main_program() if program is None else require_program(program)
 
 
 class Executor:

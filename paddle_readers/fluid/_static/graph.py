@@ -247,17 +247,25 @@ def startup_program() -> Program:
 def is_building() -> bool:
     """Tell whether a static graph is being built. Paddle 1.8 assumed so outside dygraph mode; here it takes a sign."""
     has_begun = _BUILDING[-1].is_guarded or bool(main_program().global_block().vars)
-    if paddle.in_dynamic_mode():
-        return has_begun and not is_switched_on()
-    return has_begun or not paddle.static.default_main_program().global_block().ops
+    return has_begun and not is_switched_on()
+
+
+def require_program(program: Any) -> Program:
+    if isinstance(program, paddle.static.Program):
+        raise TypeError(
+            "This is a program of paddle.static, and not a fluid.Program. After paddle.enable_static(), fluid's "
+            "default programs are Paddle's until the first fluid.data: remove that call."
+        )
+    if not isinstance(program, Program):
+        raise TypeError(f"Expected a fluid.Program, not {type(program).__name__}.")
+    return program
 
 
 @contextmanager
 def program_guard(main_program: Program, startup_program: Program | None = None) -> Iterator[None]:
     """Record layers in `main_program`, and the initialisation of their parameters in `startup_program`."""
     for program in (main_program, startup_program or main_program):
-        if not isinstance(program, Program):
-            raise TypeError(f"program_guard takes a fluid.Program, not {type(program).__name__}.")
+        require_program(program)
     _BUILDING.append(_Building(main_program, startup_program or _BUILDING[-1].startup, is_guarded=True))
     try:
         yield

@@ -57,7 +57,8 @@ def _require_variable(input: Any) -> None:
     if not isinstance(input, Variable):
         raise TypeError(
             f"This layer takes a variable of a static graph, such as fluid.data gives, not {type(input).__name__}. "
-            "The layers for tensors are the classes of fluid.dygraph."
+            "Compute its input after the first fluid.data or inside fluid.program_guard; in dygraph mode, "
+            "use the classes of fluid.dygraph."
         )
 
 

@@ -15,22 +15,8 @@ from paddle_readers.fluid._static.graph import Block, Variable
 _FIELDS = dict(enumerate(["i", "f", "s", "ints", "floats", "strings", "b", "bools", "block_idx", "l"])) | {11: "longs"}
 
 # Early releases stored these as integers, which today's functions refuse.
-_FLAGS = [
-    "is_test",
-    "use_global_stats",
-    "global_pooling",
-    "ceil_mode",
-    "exclusive",
-    "keep_dim",
-    "transpose_X",
-    "transpose_Y",
-    "bias_after_scale",
-    "align_corners",
-    "soft_label",
-    "reverse",
-    "descending",
-    "is_reverse",
-]
+_FLAGS = """is_test use_global_stats global_pooling ceil_mode exclusive keep_dim transpose_X transpose_Y
+    bias_after_scale align_corners soft_label reverse descending is_reverse""".split()
 
 # Attributes that change no result of inference: notes, choices of kernel, and settings for gradients.
 _HARMLESS = """op_role op_role_var op_namescope op_callstack op_device with_quant_attr name is_test force_cpu inplace
