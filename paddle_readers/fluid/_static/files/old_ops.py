@@ -16,7 +16,7 @@ _FIELDS = dict(enumerate(["i", "f", "s", "ints", "floats", "strings", "b", "bool
 
 # Early releases stored these as integers, which today's functions refuse.
 _FLAGS = """is_test use_global_stats global_pooling ceil_mode exclusive keep_dim transpose_X transpose_Y
-    bias_after_scale align_corners soft_label reverse descending is_reverse""".split()
+    bias_after_scale align_corners soft_label reverse descending is_reverse"""
 
 # Attributes that change no result of inference: notes, choices of kernel, and settings for gradients.
 _HARMLESS = """op_role op_role_var op_namescope op_callstack op_device with_quant_attr name is_test force_cpu inplace
@@ -129,6 +129,6 @@ class OldOp:
         if attribute.type not in _FIELDS:
             raise self.refusal(f"an attribute {name} of a type that Paddle 1.8 does not have")
         value = getattr(attribute, _FIELDS[attribute.type])
-        if name in _FLAGS:
+        if name in _FLAGS.split():
             return bool(value)
         return value if isinstance(value, int | float | str) else list(value)
