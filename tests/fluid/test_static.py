@@ -51,6 +51,7 @@ def test_an_error_in_a_run_names_the_line_that_built_the_layer_and_changes_no_pa
         (lambda x: L.embedding(x.astype("int64"), [5, 2]), ValueError, "fluid.embedding takes any shape"),
         (lambda x: L.fc(X, 2), TypeError, "takes a variable.*not ndarray"),
         (lambda x: L.conv2d(paddle.ones([1, 1, 3, 3]), 2, 2), TypeError, "takes a variable.*fluid.dygraph"),
+        (lambda x: L.conv2d(L.data("small", [1, 3, 3]), 2, 5), ValueError, r"\[5, 5\] does not fit"),
         (lambda x: x.numpy(), TypeError, "fetch it with Executor.run"),
         (lambda x: list(x), TypeError, "no fixed number of rows"),
         (lambda x: fluid.data("nested", [None, 1], lod_level=2), ValueError, "sequences of sequences"),

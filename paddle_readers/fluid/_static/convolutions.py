@@ -117,6 +117,8 @@ def _record(type: str, prefix: str, input: Variable, weight: Variable, bias: Any
     thin.shape = Result(input.shape, input.dtype).resized(axis, 1).shape
     window = np.ones([1, 1, *weight.shape[2:]], weight.numpy_dtype)
     result = tried(type, arguments, input=thin, weight=window, bias=None, groups=1)
+    if result.shape.count(-1) > input.shape.count(-1):  # Paddle gives an axis of no elements, and no error.
+        raise ValueError(f"A filter of size {list(weight.shape[2:])} does not fit into {input!r}: add padding.")
     return record(type, arguments, prefix, result.resized(axis, filters))
 
 
