@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -91,3 +93,13 @@ def test_paddle_static_is_rewritten_in_a_file_that_imports_a_fluid_network_and_i
     assert command.run([tmp_path], write=True, output=None, as_json=False) == 0
     assert (tmp_path / "old/train.py").read_text().endswith("pr.fluid.Program()\n")
     assert (tmp_path / "new/train.py").read_text() == train
+
+
+def test_a_graph_may_begin_with_tensors_that_are_fed_by_name(rewrite):
+    source = """
+        import paddle.fluid as fluid
+        a, b = (fluid.layers.create_tensor("int64", name) for name in "ab")
+        total = fluid.layers.sum([a, b])
+        print(fluid.Executor().run(feed={"a": [3, 2], "b": [1, 1]}, fetch_list=[total])[0])
+    """
+    assert subprocess.check_output([sys.executable, "-c", rewrite(source)]) == b"[4 3]\n"

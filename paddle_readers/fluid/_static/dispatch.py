@@ -12,6 +12,7 @@ from paddle import Tensor
 
 from paddle_readers import fluid_names
 from paddle_readers.fluid import _framework
+from paddle_readers.fluid._dygraph.base import is_switched_on
 from paddle_readers.fluid._layers import activations, arithmetic, creation, decays, images, losses, shapes
 from paddle_readers.fluid._static.graph import Variable, is_building, main_program
 from paddle_readers.fluid._static.norms import instance_norm
@@ -103,7 +104,10 @@ def _increment(x: Variable, value: float, in_place: bool) -> Any:
     return written(result, x) if in_place else result
 
 
-def _create_tensor(dtype: Any, name: str | None, persistable: bool) -> Variable:
+def _create_tensor(dtype: Any, name: str | None = None, persistable: bool = False) -> Variable | Tensor:
+    """A tensor with a name is there to be fed, so it begins a graph as `data` does."""
+    if not is_building() and (name is None or is_switched_on() or not paddle.in_dynamic_mode()):
+        return creation.create_tensor(dtype, name, persistable)
     name = name or layer_name("create_tensor")
     return main_program().global_block().create_var(name, dtype=dtype, persistable=persistable)
 
@@ -130,7 +134,6 @@ _STATIC: dict[str, Callable[..., Any]] = {
     "accuracy": _accuracy,
     "create_global_var": _create_global_var,
     "create_parameter": _create_parameter,
-    "create_tensor": _create_tensor,
     "increment": _increment,
     "instance_norm": instance_norm,
 }
@@ -139,6 +142,7 @@ for _name in _EAGER.keys() - {"dropout", "instance_norm", "scale"}:
         operation(_name)(_EAGER[_name])
 
 LAYERS = {name: either(eager, _STATIC.get(name) or recorder(name)) for name, eager in _EAGER.items()}
+LAYERS["create_tensor"] = _create_tensor
 LAYERS |= {name: either(make, _schedule(make)) for name, make in _listed(decays).items()}
 TOP_LEVEL = {"one_hot": either(_framework.one_hot, recorder("one_hot_v2"))}
 operation("one_hot_v2")(_framework.one_hot)
