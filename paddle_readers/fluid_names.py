@@ -114,7 +114,8 @@ _LEFT_OUT = {
     "loops and branches inside a static graph are not supported; use layers.dynamic_lstm or dynamic_gru for a "
     "recurrent model, or write the model in dygraph mode with Python's own if and for": """layers.While
         layers.Switch layers.IfElse layers.*RNN layers.array_* layers.create_array layers.tensor_array_to_tensor
-        layers.case layers.cond layers.switch_case layers.while_loop layers.lod_rank_table""",
+        layers.case layers.cond layers.switch_case layers.while_loop layers.lod_rank_table layers.rnn
+        layers.RNNCell""",
     "beam search is not supported in a static graph; write the decoder in dygraph mode with "
     "paddle.nn.BeamSearchDecoder": "layers.beam_search*",
     "the layers of SSD and R-CNN detectors are not supported; train such a model with PaddleDetection": """

@@ -53,6 +53,17 @@ def foreign_uses(editor: Editor) -> Iterator[tuple[ast.AST, str]]:
             yield node, dotted
 
 
+def early_random_layers(editor: Editor) -> Iterator[tuple[ast.AST, str]]:
+    """Give each random layer that runs before the graph begins, and so would be drawn once and not on every run."""
+    program = editor.program
+    for call in program.find(ast.Call) if editor.has_graph else ():
+        callee = editor.values.callee(call)
+        if callee.startswith("fluid.") and callee.rpartition(".")[2] in rules.BEGIN_A_GRAPH:
+            return
+        if callee in rules.RANDOM_LAYERS and program.scope(call) is program.root:
+            yield call, callee
+
+
 def _is_variable(values: Values, node: ast.expr) -> bool:
     makers = (values.callee(origin) for origin in values.origins(node))
     return any(maker.startswith("fluid.") and maker.rpartition(".")[2] in rules.GRAPH_NAMES for maker in makers)

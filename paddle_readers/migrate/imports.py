@@ -56,7 +56,7 @@ def split_from_imports(editor: Editor) -> None:
 
 
 def drop_unused_imports(editor: Editor) -> None:
-    """Take out imports of fluid names that are gone and never used, since they alone would stop the program."""
+    """Take out imports of names that are gone and never used, since they alone would stop the program."""
     program = editor.program
     if program.bindings("__all__", program.root):
         return
@@ -64,8 +64,7 @@ def drop_unused_imports(editor: Editor) -> None:
     statements: list[ast.Import | ast.ImportFrom] = [*program.find(ast.Import), *program.find(ast.ImportFrom)]
     for statement in statements:
         for alias in statement.names:
-            name = fluid_name(program.imported(alias))
-            if name is None or alias.name == "*" or fluid_names.is_supported(name) or bound_name(alias) in mentioned:
+            if alias.name == "*" or bound_name(alias) in mentioned or not _is_lost(program.imported(alias)):
                 continue
             if len(statement.names) > 1:
                 _remove_alias(editor, statement, alias)
@@ -92,6 +91,12 @@ def load_zlib_first(editor: Editor) -> None:
             line = "import zlib  # Must come before Paddle 2.6, or reading a compressed file crashes."
             editor.insert_above(editor.line_opener(program.statement(alias)), line)
             return
+
+
+def _is_lost(dotted: str) -> bool:
+    if (name := fluid_name(dotted)) is not None:
+        return not fluid_names.is_supported(name)
+    return any(f"{dotted}.".startswith(f"{module}.") for module in rules.GONE)
 
 
 def _is_old(module: str | None) -> bool:

@@ -38,6 +38,9 @@ def leftovers(editor: Editor, passed_on: Mapping[str, str]) -> Iterator[Remark]:
         yield Remark(
             node, dotted, f"{dotted} does not work on the static graph of fluid; use fluid's own layer or optimizer"
         )
+    for node, callee in graphs.early_random_layers(editor):
+        advice = "move it below the first fluid.data, or into fluid.program_guard"
+        yield Remark(node, callee, f"{callee} comes before the graph begins and would be drawn only once; {advice}")
     yield from _optimizers_without_parameters(editor)
     for call in program.find(ast.Call):
         yield from _outdated_call(editor, call)

@@ -17,6 +17,7 @@ RENAMES = {
     "paddle.batch": "paddle_readers.batch",
     "paddle.batch.batch": "paddle_readers.batch",
     "fluid.io.batch": "paddle_readers.batch",
+    "fluid.transpiler.memory_optimize": "paddle_readers.fluid.memory_optimize",
     **{
         f"{module}.{name}": f"paddle_readers.reader.{name}"
         for module in ("paddle.reader", "paddle.reader.decorator", "fluid.io")
@@ -98,6 +99,10 @@ GRAPH_NAMES = {
     *("fc", "conv2d", "conv2d_transpose", "conv3d", "batch_norm", "embedding", "dynamic_gru", "dynamic_lstm"),
     *("img_conv_group", "sequence_conv_pool", "simple_img_conv_pool"),
 }
+
+# The last parts of the names after which the layer knows the mode, and the layers that must not come before them.
+BEGIN_A_GRAPH = {"data", "py_reader", "program_guard", "guard"}
+RANDOM_LAYERS = {"fluid.layers.gaussian_random", "fluid.layers.uniform_random"}
 
 # Names of Paddle 2.0 that were other spellings of fluid's.
 STATIC_COUNTERPARTS = {

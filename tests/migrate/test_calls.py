@@ -11,6 +11,7 @@ HEADER = "import numpy as np\nimport paddle\nimport paddle_readers as pr\nimport
         ("paddle.reader.decorator.xmap_readers(f, r, 2, 8)", "pr.reader.xmap_readers(f, r, 2, 8)"),
         ("fluid.io.batch(\n    r,  # 数据\n    2)", "pr.batch(\n    r,  # 数据\n    2)"),
         ("标签 = '猫', np.int(np.float('1')), np.bool, np.NaN", "标签 = '猫', int(float('1')), bool, np.nan"),
+        ("fluid.transpiler.memory_optimize(main)", "pr.fluid.memory_optimize(main)"),
         ("x.astype(np.int32), np.integer, x.int", "x.astype(np.int32), np.integer, x.int"),
         ("f'{np.int(x)} and {np.int(x):>4}'", "f'{int(x)} and {int(x):>4}'"),
         ("import PIL.Image as I\nI.ANTIALIAS", "import PIL.Image as I\nI.LANCZOS"),

@@ -71,6 +71,10 @@ def test_an_unused_import_of_a_lost_name_is_dropped(rewrite):
     assert rewrite(source) == "# for clusters\nfrom paddle_readers.fluid import layers\n"
 
 
+def test_an_unused_import_from_another_lost_module_is_dropped(rewrite):
+    assert rewrite("import os\nfrom paddle.utils.plot import Ploter\n") == "import os\n"
+
+
 def test_dropping_every_statement_of_a_block_leaves_a_pass(rewrite):
     source = "if a:\n    from paddle.fluid import DistributeTranspiler\n    from paddle.fluid import DatasetFactory\n"
     assert rewrite(source) == "if a:\n    pass\n"

@@ -37,7 +37,7 @@ def left(migration):
         ("import paddle\ngetattr(paddle, 'fluid')", "fluid"),
         ("from utils import *\nfluid.DistributeTranspiler", "fluid.DistributeTranspiler"),
         ("from utils import fluid\nfluid.DistributeTranspiler", "fluid.DistributeTranspiler"),
-        ("\nimport paddle.v2 as paddle", "paddle.v2"),
+        ("\nimport paddle.v2 as paddle; paddle.init()", "paddle.v2"),
     ],
 )
 def test_a_name_that_may_fail_is_reported_however_it_is_reached(migrated, source, name):
