@@ -16,7 +16,7 @@ from benchmarks.workloads.enlarge import TIMES
 from benchmarks.workloads.making import enlarged, workload
 
 GROWING = ("mnist", "photos", "weight", "table", "ntu", "lines", "parquet", "shards", "remote")  # Also measured large.
-PARTS = (*GROWING, "coco", "text", "foreign", "abandon")
+PARTS = (*GROWING, "coco", "text", "foreign", "static", "abandon")
 SUMMARY = ("Race", "Ours", "Seconds", "Against the first", "Against the fastest other", "MB", f"MB at {TIMES}×")
 
 

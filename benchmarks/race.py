@@ -11,10 +11,9 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable, Iterable, Sequence  # noqa: UP035 (Paddle 1.8.5 runs this on Python 3.7)
 
 import numpy as np
 import psutil

@@ -1,4 +1,4 @@
-"""`DataFeeder`: samples to the `feed` of a `paddle.static` program."""
+"""`DataFeeder`: samples to the `feed` of a `fluid.Program` or of a `paddle.static` one."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import paddle
 from numpy.typing import NDArray
 
 from paddle_readers.convert.arrays import split_fields
@@ -17,6 +16,9 @@ from paddle_readers.convert.stacking import for_each, stack
 from paddle_readers.decoders.casting import as_dtype, describe, to_array
 from paddle_readers.errors import DataError
 from paddle_readers.fluid._common import refuse
+from paddle_readers.fluid._framework import default_main_program
+from paddle_readers.fluid._static.graph import Variable
+from paddle_readers.fluid._static.lod_tensor import LoDTensor
 from paddle_readers.reader.protocol import Reader, read
 
 _LENGTH = "_length"
@@ -30,6 +32,7 @@ class _Input:
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     lod_level: int | None  # Paddle 3 accepts lod_level= and forgets it.
+    is_fluid: bool  # Of a `fluid.Program`, which takes sequences as a `LoDTensor`, and not padded.
 
     def is_sequence(self, values: Sequence[Any]) -> bool:
         if self.lod_level or (self.shape[1:2] == (-1,) and -1 not in self.shape[2:]):
@@ -58,26 +61,35 @@ class _Input:
         batch, lengths = Padding().apply(sequences, range(len(values)), self.name)
         return {self.name: batch, self.name + _LENGTH: lengths}
 
+    def joined(self, values: Sequence[Any]) -> LoDTensor:
+        """Put the steps of all sequences one after the other."""
+        arrays, step = self._arrays(values), self.shape[1:]
+        if -1 in step:
+            step = next((array.shape[1:] for array in arrays if array.size), tuple(map(abs, step)))
+        sequences = for_each(lambda a: _steps(a, step), arrays, range(len(values)), self.name)
+        return LoDTensor(np.concatenate(sequences), [[len(sequence) for sequence in sequences]])
+
     def _arrays(self, values: Sequence[Any]) -> list[NDArray[Any]]:
         return for_each(lambda value: to_array(value, dtype=self.dtype), values, range(len(values)), self.name)
 
 
 def _steps(array: NDArray[Any], step: tuple[int, ...]) -> NDArray[Any]:
-    if array.ndim == 0 or array.size != len(array) * np.prod(step):
+    is_transposed = array.ndim == len(step) + 1 and 1 not in step and array.shape[1:] != step
+    if array.ndim == 0 or array.size != len(array) * np.prod(step) or is_transposed:
         raise DataError(f"expected a sequence of steps of shape {step}, found {describe(array)}.")
     return array.reshape(len(array), *step)
 
 
 def _declared(variable: Any, program: Any) -> _Input:
     if isinstance(variable, str):
-        variable = _find(variable, program or paddle.static.default_main_program())
+        variable = _find(variable, program or default_main_program())
     if not all(hasattr(variable, attribute) for attribute in ("name", "shape", "dtype")):
-        raise TypeError(f"feed_list takes the results of paddle.static.data or their names, not {describe(variable)}.")
+        raise TypeError(f"feed_list takes the variables of a static graph or their names, not {describe(variable)}.")
     lod_level = getattr(variable, "lod_level", None)
     if lod_level and lod_level > 1:
         raise DataError(f"{variable.name!r} has lod_level={lod_level}; pad nested sequences in the reader.")
     shape = tuple(-1 if size is None else int(size) for size in variable.shape)
-    return _Input(variable.name, shape, as_dtype(variable.dtype), lod_level)
+    return _Input(variable.name, shape, as_dtype(variable.dtype), lod_level, isinstance(variable, Variable))
 
 
 def _find(name: str, program: Any) -> Any:
@@ -85,14 +97,16 @@ def _find(name: str, program: Any) -> Any:
         with suppress(ValueError):  # Paddle 3 raises it for the name of an intermediate result.
             if variable.name == name:
                 return variable
-    raise DataError(f"The program has no input named {name!r}. Declare it with paddle.static.data.")
+    raise DataError(f"The program has no input named {name!r}. Declare it before making the feeder.")
 
 
 class DataFeeder:
     """Turns lists of samples into dicts of arrays, by the names, dtypes and shapes of `feed_list`.
 
-    A sequence is padded with zeros, and its lengths come under its name followed by `_length`.
+    A sequence becomes a `LoDTensor`. For `paddle.static`, which has none, it is padded with zeros, and
+    its lengths come under its name followed by `_length`.
 
+    >>> import paddle
     >>> words = paddle.static.InputSpec([-1, -1], "int64", "words")
     >>> feed = DataFeeder([words], paddle.CPUPlace()).feed([([7, 8],), ([9],)])
     >>> feed["words"].tolist(), feed["words_length"].tolist()
@@ -110,24 +124,28 @@ class DataFeeder:
             raise DataError("There are no samples to feed: the batch is empty.")
         _, columns = split_fields(samples, range(len(samples)))
         inputs = self._inputs(len(columns))
-        feed: dict[str, NDArray[Any]] = {}
+        feed: dict[str, Any] = {}
         for item, values in zip(inputs, columns.values(), strict=True):
             wants_lengths = len(inputs) < len(self._declared) and item.name + _LENGTH in self.feed_names
-            if wants_lengths or item.is_sequence(values):
+            if item.is_fluid:
+                feed[item.name] = item.joined(values) if item.lod_level else item.dense(values)
+            elif wants_lengths or item.is_sequence(values):
                 feed = item.padded(values) | feed  # Lengths that the samples bring themselves win.
             else:
                 feed[item.name] = item.dense(values)
         return feed | {item.name: item.dense(feed[item.name]) for item in self._declared if item not in inputs}
 
+    def __getattr__(self, name: str) -> Any:
+        refuse(f"DataFeeder.{name}")
+
     def decorate_reader(
         self, reader: Reader, multi_devices: bool = False, num_places: int | None = None, drop_last: bool = True
     ) -> Reader:
-        if multi_devices:
-            refuse("DataFeeder.feed_parallel")
+        """Make a reader of feeds; with `multi_devices`, of lists that hold the feed of the one device."""
 
-        def feeds() -> Iterator[dict[str, NDArray[Any]]]:
+        def feeds() -> Iterator[Any]:
             for samples in read(reader):
-                yield self.feed(samples)
+                yield [self.feed(samples)] if multi_devices else self.feed(samples)
 
         return feeds
 

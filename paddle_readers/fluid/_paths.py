@@ -13,18 +13,27 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from paddle_readers.migrate import names
+from paddle_readers import fluid_names
 
 PACKAGE = "paddle_readers.fluid"
 
 # Where to look for a name, by the first part of its module's path; the first module that has it wins.
 SOURCES = {
-    "layers": """._layers.activations ._layers.arithmetic ._layers.creation ._layers.decays ._layers.images
-        ._layers.losses ._layers.shapes""",
+    "layers": """._static.dispatch:LAYERS
+        ._static.convolutions ._static.layers ._static.norms ._static.py_readers ._static.schedules
+        ._static.sequences.layers ._static.sequences.recurrent_layers ._static.sequences.tagging_layers
+        ._static.watching
+        """,
+    "nets": "._static.nets ._static.sequences.layers",
+    "io": "._static.files.variables ._static.files.states ._static.files.deployment ..reader ._readers",
     "unique_name": "paddle.utils.unique_name",
-    "": """..reader ._framework ._parameters ._optimizers ._metrics ._feeder ._readers ._dygraph.base
+    "": """._static.lod_tensor ._static.dispatch:TOP_LEVEL
+        ..reader ._framework ._parameters ._optimizers ._metrics ._feeder ._readers ._dygraph.base
         ._dygraph.checkpoint ._dygraph.decays ._dygraph.layer ._dygraph.losses ._dygraph.nn ._dygraph.norms
-        ._dygraph.parallel""",
+        ._dygraph.parallel
+        ._static.backward ._static.executor ._static.graph ._static.inputs ._static.scope ._static.training
+        ._static.averaging ._static.files.states ._static.watching
+        """,
 }
 
 
@@ -34,8 +43,8 @@ class OldPaths(Loader):
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if not name.startswith(f"{PACKAGE}.") or name.rpartition(".")[2].startswith("__"):
             return None
-        if _relative(name) not in names.MODULES:
-            raise ImportError(names.explain(_relative(name)), name=name)
+        if _relative(name) not in fluid_names.MODULES:
+            raise ImportError(fluid_names.explain(_relative(name)), name=name)
         return ModuleSpec(name, self, is_package=True)
 
     def exec_module(self, module: ModuleType) -> None:
@@ -46,24 +55,31 @@ def populate(module: ModuleType) -> None:
     """Give a module the names that the table lists for it; each is looked up on first use."""
     path = _relative(module.__name__)
     vars(module).update(
-        __all__=sorted(names.exported(path)),
+        __all__=sorted(fluid_names.exported(path)),
         __getattr__=partial(_attribute, module),
-        __dir__=lambda: sorted(names.exported(path)),
+        __dir__=lambda: sorted(fluid_names.exported(path)),
     )
 
 
 def _attribute(module: ModuleType, name: str) -> Any:
     path = _relative(module.__name__)
     dotted = _relative(f"{module.__name__}.{name}")
-    if dotted in names.MODULES:
+    if dotted in fluid_names.MODULES:
         return import_module(f"{module.__name__}.{name}")
-    if name not in names.MODULES[path]:
-        raise AttributeError(names.explain(dotted))
+    if name not in fluid_names.MODULES[path]:
+        raise AttributeError(fluid_names.explain(dotted))
     import_module("paddle_readers._paddle")  # Says what to install if Paddle is missing.
     sources = SOURCES.get(path.partition(".")[0], SOURCES[""]).split()
-    namespaces = (vars(import_module(source, PACKAGE)) for source in sources)
+    namespaces = (_namespace(source) for source in sources)
     vars(module)[name] = next(namespace[name] for namespace in namespaces if name in namespace)
     return vars(module)[name]
+
+
+def _namespace(source: str) -> dict[str, Any]:
+    """Give the names of a module or, for `module:NAME`, those of a dict in it."""
+    path, _, table = source.partition(":")
+    names = vars(import_module(path, PACKAGE))
+    return dict(names[table]) if table else names
 
 
 def _relative(name: str) -> str:

@@ -3,7 +3,8 @@
 import ast
 import re
 
-from paddle_readers.migrate import names, rules
+from paddle_readers import fluid_names
+from paddle_readers.migrate import rules
 from paddle_readers.migrate.editor import Editor
 from paddle_readers.migrate.program import bound_name, fluid_name, rule_name
 
@@ -55,7 +56,7 @@ def split_from_imports(editor: Editor) -> None:
 
 
 def drop_unused_imports(editor: Editor) -> None:
-    """Take out imports of fluid names that are gone and never used, since they alone would stop the program."""
+    """Take out imports of names that are gone and never used, since they alone would stop the program."""
     program = editor.program
     if program.bindings("__all__", program.root):
         return
@@ -63,14 +64,39 @@ def drop_unused_imports(editor: Editor) -> None:
     statements: list[ast.Import | ast.ImportFrom] = [*program.find(ast.Import), *program.find(ast.ImportFrom)]
     for statement in statements:
         for alias in statement.names:
-            name = fluid_name(program.imported(alias))
-            if name is None or alias.name == "*" or names.is_supported(name) or bound_name(alias) in mentioned:
+            if alias.name == "*" or bound_name(alias) in mentioned or not _is_lost(program.imported(alias)):
                 continue
             if len(statement.names) > 1:
                 _remove_alias(editor, statement, alias)
             elif not editor.has_comment(statement):
                 editor.remove(statement)
             break
+
+
+def load_zlib_first(editor: Editor) -> None:
+    """Import zlib above a script's `import paddle`, if nothing has loaded it by then and the script may need it.
+
+    Paddle 2.6 has a zlib of its own. If that loads first, reading any gzip or PNG file ends in a segmentation fault.
+    """
+    program = editor.program
+    names = [rule_name(dotted) for _, dotted in program.references()]
+    is_old = any(name.startswith(("fluid.", "paddle.dataset.")) for name in names)
+    if not is_old or not any(name.startswith(rules.NEED_ZLIB) for name in names):
+        return
+    for alias in program.find_in(program.root, ast.alias):
+        package = program.imported(alias).partition(".")[0]
+        if package in rules.LOAD_ZLIB or program.cell(alias).number is not None:  # Jupyter has loaded it.
+            return
+        if package == "paddle":
+            line = "import zlib  # Must come before Paddle 2.6, or reading a compressed file crashes."
+            editor.insert_above(editor.line_opener(program.statement(alias)), line)
+            return
+
+
+def _is_lost(dotted: str) -> bool:
+    if (name := fluid_name(dotted)) is not None:
+        return not fluid_names.is_supported(name)
+    return any(f"{dotted}.".startswith(f"{module}.") for module in rules.GONE)
 
 
 def _is_old(module: str | None) -> bool:

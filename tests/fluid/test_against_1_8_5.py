@@ -6,11 +6,10 @@ from operator import attrgetter
 import paddle
 import pytest
 
-from paddle_readers import fluid
-from paddle_readers.migrate import names
+from paddle_readers import fluid, fluid_names
 from tests.fluid import cases
 
-ALL_NAMES = sorted(f"{path}.{name}".lstrip(".") for path, exported in names.MODULES.items() for name in exported)
+ALL_NAMES = sorted(f"{path}.{name}".lstrip(".") for path, exported in fluid_names.MODULES.items() for name in exported)
 
 
 def close(recording):
@@ -58,6 +57,7 @@ def test_every_name_of_the_table_is_where_1_8_5_had_it(recorded):
 
 # These pass their arguments on, spell a default differently, or differ in an argument that programs hardly use.
 OTHER_SIGNATURE = re.compile(
+    r"\b(layers(\.io)?\.data|Block|Parameter)$|"
     r"\b(Layer|Variable|grad|Conv.DTranspose|Uniform\w*|DataLoader|BatchSampler|compose|pad2d|Precision|Recall)$"
 )
 

@@ -1,3 +1,8 @@
+import gzip
+import random
+import subprocess
+import sys
+
 import pytest
 
 
@@ -61,19 +66,23 @@ def test_what_only_looks_like_fluid_is_left_alone(rewrite, source):
 def test_an_unused_import_of_a_lost_name_is_dropped(rewrite):
     source = """
         import paddle.fluid.transpiler as transpiler  # for clusters
-        from paddle.fluid import Executor, layers, Program
+        from paddle.fluid import DistributeTranspiler, layers, DatasetFactory
     """
     assert rewrite(source) == "# for clusters\nfrom paddle_readers.fluid import layers\n"
 
 
+def test_an_unused_import_from_another_lost_module_is_dropped(rewrite):
+    assert rewrite("import os\nfrom paddle.utils.plot import Ploter\n") == "import os\n"
+
+
 def test_dropping_every_statement_of_a_block_leaves_a_pass(rewrite):
-    source = "if a:\n    from paddle.fluid import Executor\n    from paddle.fluid import Program\n"
+    source = "if a:\n    from paddle.fluid import DistributeTranspiler\n    from paddle.fluid import DatasetFactory\n"
     assert rewrite(source) == "if a:\n    pass\n"
 
 
 def test_a_package_keeps_the_imports_that_it_passes_on(migrated):
-    migration = migrated("from paddle.fluid import Executor", name="__init__.py")
-    assert [finding.name for finding in migration.findings] == ["fluid.Executor"]
+    migration = migrated("from paddle.fluid import DistributeTranspiler", name="__init__.py")
+    assert [finding.name for finding in migration.findings] == ["fluid.DistributeTranspiler"]
 
 
 def test_a_new_import_follows_the_first_of_paddle_and_so_the_settings_before_it(rewrite):
@@ -115,3 +124,22 @@ def test_a_new_import_does_not_take_a_name_that_is_in_use(rewrite, execute, take
 def test_a_parameter_does_not_hide_a_new_import(rewrite, execute):
     source = "import paddle\ndef f(pr):\n    return paddle.batch(pr, 2)\nbatches = list(f(lambda: 'abc')())"
     assert execute(rewrite(source))["batches"] == [["a", "b"], ["c"]]
+
+
+@pytest.mark.parametrize("imports", ["paddle, paddle.fluid as fluid", "paddle.fluid as fluid, paddle"])
+def test_a_script_that_starts_with_paddle_can_read_compressed_files(rewrite, imports):
+    """Paddle 2.6.2 crashes here unless zlib was loaded before it."""
+    source = f"import {imports}\nimport gzip\nfluid.CPUPlace()\nprint(gzip.decompress({gzip.compress(b'read')}))"
+    assert subprocess.check_output([sys.executable, "-c", rewrite(source)]) == b"b'read'\n"
+
+
+def test_a_seed_holds_although_paddle_loads_later_than_it_did(rewrite):
+    source = "import random\nimport paddle.fluid as fluid\nrandom.seed(0)\nfluid.CPUPlace()\nprint(random.random())"
+    assert float(subprocess.check_output([sys.executable, "-c", rewrite(source)])) == random.Random(0).random()
+
+
+@pytest.mark.parametrize(
+    "source", ["import numpy, paddle\npaddle.dataset.mnist.test()", "import paddle, gzip\ngzip.open(path)"]
+)
+def test_zlib_is_not_imported_where_it_is_loaded_or_the_code_is_not_old(rewrite, source):
+    assert rewrite(source) == source

@@ -10,14 +10,23 @@ from fnmatch import fnmatchcase
 
 # The names of each module, where Paddle 1.8.5 had them. `*other` stands for all the names of another module.
 _TABLE = {
-    "": """*data_feeder *dygraph.checkpoint *dygraph.layers *dygraph.nn *framework *input *param_attr CPUPlace
-        CUDAPinnedPlace CUDAPlace disable_dygraph disable_imperative enable_dygraph enable_imperative""",
-    "clip": "GradientClipByGlobalNorm GradientClipByNorm GradientClipByValue",
-    "contrib": "*contrib.reader",
+    "": """*data_feeder *dygraph.checkpoint *dygraph.layers *dygraph.nn *input *param_attr CPUPlace
+        *lod_tensor LoDTensor Tensor memory_optimize release_memory
+        CUDAPinnedPlace CUDAPlace disable_dygraph disable_imperative enable_dygraph enable_imperative
+        load load_program_state save set_program_state
+        *compiler *executor *parallel_executor Program Scope Variable cpu_places cuda_places data default_main_program
+        default_startup_program gradients in_dygraph_mode is_compiled_with_cuda name_scope program_guard
+        require_version""",
+    "average": "WeightedAverage",
+    "backward": "append_backward gradients",
+    "clip": "GradientClipByGlobalNorm GradientClipByNorm GradientClipByValue set_gradient_clip",
+    "compiler": "BuildStrategy CompiledProgram ExecutionStrategy",
+    "contrib": "*contrib.reader memory_usage",
     "contrib.reader": "*contrib.reader.distributed_reader",
     "contrib.reader.distributed_reader": "distributed_batch_reader",
     "core": """CPUPlace CUDAPinnedPlace CUDAPlace EOFException VarBase VarDesc get_cuda_device_count
-        is_compiled_with_cuda""",
+        LoDTensor
+        is_compiled_with_cuda Scope""",
     "data_feeder": "DataFeeder",
     "dataloader": "BatchSampler Dataset",
     "dygraph": """*dygraph.base *dygraph.checkpoint *dygraph.container *dygraph.layers *dygraph.learning_rate_scheduler
@@ -33,26 +42,35 @@ _TABLE = {
     "dygraph.nn": """BCELoss BatchNorm Conv2D Conv2DTranspose Conv3D Conv3DTranspose Dropout Embedding GRUUnit GroupNorm
         InstanceNorm L1Loss LayerNorm Linear MSELoss NLLLoss PRelu Pool2D SpectralNorm""",
     "dygraph.parallel": "DataParallel Env ParallelEnv prepare_context",
+    "executor": "Executor global_scope scope_guard",
     "framework": """Variable cpu_places cuda_places default_main_program default_startup_program in_dygraph_mode
-        is_compiled_with_cuda name_scope require_version""",
+        is_compiled_with_cuda name_scope require_version Block Parameter Program program_guard""",
     "initializer": """Bilinear BilinearInitializer Constant ConstantInitializer MSRA MSRAInitializer Normal
         NormalInitializer NumpyArrayInitializer TruncatedNormal TruncatedNormalInitializer Uniform UniformInitializer
         Xavier XavierInitializer""",
-    "input": "one_hot",
+    "input": "embedding one_hot",
     "install_check": "run_check",
     "io": """*dataloader *reader ComposeNotAligned batch buffered cache chain compose firstn map_readers
-        multiprocess_reader shuffle xmap_readers""",
+        multiprocess_reader shuffle xmap_readers
+        get_program_parameter get_program_persistable_vars is_parameter is_persistable load load_inference_model
+        load_params load_persistables load_program_state load_vars save save_inference_model save_params
+        save_persistables save_vars set_program_state""",
     "layer_helper": "LayerHelper",
     "layers": """*layers.control_flow *layers.detection *layers.learning_rate_scheduler *layers.loss *layers.metric_op
-        *layers.nn *layers.ops *layers.sequence_lod *layers.tensor""",
-    "layers.control_flow": "equal greater_equal greater_than increment less_equal less_than not_equal",
+        dynamic_gru dynamic_lstm gru_unit lstm_unit
+        *layers.io *layers.nn *layers.ops *layers.sequence_lod *layers.tensor""",
+    "layers.control_flow": "Print equal greater_equal greater_than increment less_equal less_than not_equal",
     "layers.detection": "yolo_box yolov3_loss",
+    "layers.io": "create_py_reader_by_data data double_buffer py_reader read_file",
     "layers.learning_rate_scheduler": """cosine_decay exponential_decay inverse_time_decay linear_lr_warmup
         natural_exp_decay noam_decay piecewise_decay polynomial_decay""",
     "layers.loss": """cross_entropy huber_loss kldiv_loss margin_rank_loss mse_loss sigmoid_cross_entropy_with_logits
-        softmax_with_cross_entropy square_error_cost""",
-    "layers.metric_op": "accuracy",
+        softmax_with_cross_entropy square_error_cost edit_distance rank_loss warpctc""",
+    "layers.metric_op": "accuracy auc",
     "layers.nn": """adaptive_pool2d adaptive_pool3d affine_grid bmm brelu clamp clip clip_by_norm cos_sim dice_loss
+        chunk_eval crf_decoding ctc_greedy_decoder im2sequence linear_chain_crf lod_reset row_conv
+        affine_channel bilinear_tensor_product conv3d crop gaussian_random_batch_size_like group_norm pool3d prelu
+        uniform_random_batch_size_like
         dropout elementwise_add elementwise_div elementwise_floordiv elementwise_max elementwise_min elementwise_mod
         elementwise_mul elementwise_pow elementwise_sub elu expand expand_as flatten gather gather_nd gather_tree
         gaussian_random grid_sampler hard_sigmoid hard_swish image_resize instance_norm interpolate l2_normalize
@@ -60,16 +78,22 @@ _TABLE = {
         mean_iou mish mul one_hot pad pad2d pad_constant_like pixel_shuffle pool2d pow reduce_all reduce_any reduce_max
         reduce_mean reduce_min reduce_prod reduce_sum relu relu6 reshape resize_bilinear resize_nearest scale scatter
         selu shape shuffle_channel sign size slice smooth_l1 soft_relu softmax split squeeze stack strided_slice sum
-        swish temporal_shift topk transpose unfold uniform_random unsqueeze unstack where""",
+        swish temporal_shift topk transpose unfold uniform_random unsqueeze unstack where
+        autoincreased_step_counter batch_norm conv2d conv2d_transpose embedding fc layer_norm""",
     "layers.ops": """abs acos asin atan ceil cos cumsum erf exp floor gelu logsigmoid reciprocal round rsqrt sigmoid sin
         softplus softsign sqrt square tanh tanh_shrink""",
-    "layers.sequence_lod": "sequence_mask",
+    "layers.sequence_lod": """sequence_concat sequence_conv sequence_enumerate sequence_expand sequence_expand_as
+        sequence_first_step sequence_last_step sequence_mask sequence_pad sequence_pool sequence_reshape
+        sequence_reverse sequence_scatter sequence_slice sequence_softmax sequence_unpad""",
     "layers.tensor": """arange argmax argmin argsort assign cast concat create_global_var create_parameter create_tensor
         diag eye fill_constant fill_constant_batch_size_like has_inf has_nan isfinite linspace ones ones_like range
         reverse sums tril triu zeros zeros_like""",
-    "metrics": "Accuracy Auc Precision Recall",
+    "lod_tensor": "create_lod_tensor create_random_int_lodtensor",
+    "nets": "glu img_conv_group scaled_dot_product_attention simple_img_conv_pool sequence_conv_pool",
+    "metrics": "Accuracy Auc ChunkEvaluator EditDistance Precision Recall",
     "optimizer": """Adadelta AdadeltaOptimizer Adagrad AdagradOptimizer Adam AdamOptimizer Adamax AdamaxOptimizer
-        Momentum MomentumOptimizer RMSProp RMSPropOptimizer SGD SGDOptimizer""",
+        ExponentialMovingAverage Momentum MomentumOptimizer RMSProp RMSPropOptimizer SGD SGDOptimizer""",
+    "parallel_executor": "BuildStrategy ExecutionStrategy ParallelExecutor",
     "param_attr": "ParamAttr",
     "reader": "DataLoader PyReader",
     "regularizer": "L1Decay L1DecayRegularizer L2Decay L2DecayRegularizer",
@@ -81,35 +105,41 @@ _EXPORTED_MODULES = "clip contrib dygraph initializer io layers optimizer regula
 
 # Members that a name of the table lacks. These, and the old names below, are shell patterns.
 _MISSING_MEMBERS = """*DataLoader.from_dataset *DataFeeder.feed_parallel *LayerHelper.append_*op *LayerHelper.create_*
-    *LayerHelper.*input* optimizer.*.apply_* optimizer.*.backward
+    *LayerHelper.*input* *Executor.*_from_dataset
+    framework.Block.*_op
     core.VarDesc.VarType.*_* core.VarDesc.VarType.RAW core.VarDesc.VarType.READER"""
 
-# Names that exist only to build or run a static graph.
-_STATIC = """*Executor *Program *[dn]Strategy *Scope *LoDTensor* Tensor core.Tensor *program_guard *scope_guard
-    *global_scope *device_guard data embedding input.embedding gradients memory_optimize release_memory save load
-    *_program_state create_*lod*tensor lod_tensor DistributeTranspiler* *Dataset *DatasetFactory *.from_dataset
-    *.feed_parallel backward compiler executor parallel_executor transpiler nets evaluator dataset incubate
-    framework.Block framework.Operator io.save* io.load* io.get_program_* clip.set_gradient_clip layer_helper.*
-    contrib.mixed_precision contrib.slim contrib.layers optimizer.ModelAverage optimizer.ExponentialMovingAverage
-    layers.io layers.data layers.fc layers.conv[23]d* layers.*_norm layers.embedding layers.prelu layers.nce
-    layers.dynamic_* layers.sequence_* layers.lod_* layers.lstm* layers.gru_unit layers.*crf* layers.beam_search*
-    layers.*py_reader* layers.read_file layers.double_buffer layers.While layers.Switch layers.IfElse layers.*RNN
-    layers.array_* layers.create_array layers.*_step_counter layers.auc initializer.init_on_cpu io.is_p*"""
-
-_STATIC_ADVICE = "static-graph model code is out of scope; rewrite the model as a paddle.nn.Layer, or use paddle.static"
+# The parts of static graphs that are left out, by what to do instead.
+_LEFT_OUT = {
+    "loops and branches inside a static graph are not supported; use layers.dynamic_lstm or dynamic_gru for a "
+    "recurrent model, or write the model in dygraph mode with Python's own if and for": """layers.While
+        layers.Switch layers.IfElse layers.*RNN layers.array_* layers.create_array layers.tensor_array_to_tensor
+        layers.case layers.cond layers.switch_case layers.while_loop layers.lod_rank_table layers.rnn
+        layers.RNNCell""",
+    "beam search is not supported in a static graph; write the decoder in dygraph mode with "
+    "paddle.nn.BeamSearchDecoder": "layers.beam_search*",
+    "the layers of SSD and R-CNN detectors are not supported; train such a model with PaddleDetection": """
+        layers.multi_box_head layers.ssd_loss layers.detection_output layers.rpn_target_assign layers.anchor_generator
+        layers.generate_*_labels layers.retinanet_* metrics.DetectionMAP""",
+    "the Dataset API is not supported; read the files in a reader, and feed it with "
+    "fluid.io.DataLoader.from_generator": """*Dataset *DatasetFactory *from_dataset dataset
+        incubate.data_generator""",
+    "a static graph trains in one process, without parameter servers or fleet; run the program's local branch": """
+        DistributeTranspiler* transpiler.Distribute* transpiler.distribute_transpiler incubate
+        layers.collective optimizer.DGC*""",
+    "a static graph takes no operators of your own; compose the functions of fluid.layers": """framework.Operator
+        framework.Block.*_op layer_helper.* layers.py_func""",
+    "a static graph trains in float32; remove this call": "contrib.mixed_precision contrib.slim",
+}
 
 # Today's modules, and the last parts of the old names that each has under the same spelling.
 _MOVED = {
-    "paddle": """addmm allclose crop cross diag_embed dist dot flip full full_like get_flags index_sample index_select
+    "paddle": """addmm allclose cross diag_embed dist dot flip full full_like get_flags index_sample index_select
         is_empty kron log1p logsumexp meshgrid multiplex nonzero randint randn randperm rank roll scatter_nd
         scatter_nd_add set_flags shard_index stanh t trace unique""",
     "paddle.nn": "BeamSearchDecoder GRUCell LSTMCell dynamic_decode",
     "paddle.nn.functional": "maxout npair_loss sigmoid_focal_loss softshrink thresholded_relu",
     "paddle.distribution": "Categorical",
-    "paddle.static": """CompiledProgram Executor ExponentialMovingAverage Print Program WeightNormParamAttr
-        append_backward data global_scope gradients load load_inference_model program_guard py_func
-        save save_inference_model scope_guard""",
-    "paddle.static.nn": "case cond switch_case while_loop",
     "paddle.vision.ops": """box_coder distribute_fpn_proposals generate_proposals matrix_nms prior_box psroi_pool
         roi_align roi_pool""",
 }
@@ -121,41 +151,22 @@ _RENAMED = {
     "FC": "fluid.dygraph.Linear(input_dim, output_dim) on a flattened input",
     "Lamb*": "paddle.optimizer.Lamb",
     "ParamBase": "paddle.Tensor",
-    "Parameter": "paddle.Tensor",
     "ProgramTranslator": "paddle.jit.enable_to_static",
     "TracedLayer": "paddle.jit.save",
-    "auc": "paddle.metric.Auc",
-    "batch_norm": "paddle.nn.BatchNorm2D",
-    "conv2d": "paddle.nn.Conv2D",
-    "conv2d_transpose": "paddle.nn.Conv2DTranspose",
-    "conv3d": "paddle.nn.Conv3D",
-    "create_*lod*tensor": "paddle_readers.pad_collate",
     "crop_tensor": "paddle.crop",
     "declarative": "paddle.jit.to_static",
     "deformable_conv": "paddle.vision.ops.deform_conv2d",
     "dygraph_grad_clip": "the optimizer's grad_clip= with a class of fluid.clip",
     "dygraph_to_static*": "paddle.jit.to_static",
-    "dynamic_gru": "paddle.nn.GRU",
-    "dynamic_lstm": "paddle.nn.LSTM",
-    "embedding": "paddle.nn.Embedding",
-    "fc": "paddle.nn.Linear",
-    "group_norm": "paddle.nn.GroupNorm",
     "hard_shrink": "paddle.nn.functional.hardshrink",
     "hsigmoid": "paddle.nn.HSigmoidLoss",
     "jit": "paddle.jit",
-    "layer_norm": "paddle.nn.LayerNorm",
     "load_persistables": "paddle.load",
     "lstm": "paddle.nn.LSTM",
-    "mixed_precision": "paddle.amp",
     "multiclass_nms": "paddle.vision.ops.nms",
-    "pool3d": "paddle.nn.functional.max_pool3d",
-    "prelu": "paddle.nn.PReLU",
     "profiler": "paddle.profiler",
-    "*py_reader*": "paddle_readers.DataLoader",
     "resize_trilinear": "paddle.nn.functional.interpolate",
     "save_persistables": "paddle.save",
-    "set_gradient_clip": "the optimizer's grad_clip=",
-    "warpctc": "paddle.nn.functional.ctc_loss",
 }
 
 COUNTERPARTS = {name: f"{module}.{name}" for module, moved in _MOVED.items() for name in moved.split()}
@@ -173,7 +184,7 @@ MODULES = {module: _expand(module) for module in _TABLE}
 def is_supported(name: str) -> bool:
     """Tell whether `paddle_readers.fluid` has this module or name.
 
-    >>> is_supported("dygraph.nn.Linear"), is_supported("layers"), is_supported("layers.fc")
+    >>> is_supported("dygraph.nn.Linear"), is_supported("layers"), is_supported("layers.While")
     (True, True, False)
     """
     if name in MODULES:
@@ -193,13 +204,17 @@ def exported(module: str) -> frozenset[str]:
 
 
 def is_static(name: str) -> bool:
-    """Tell whether this name belongs to static-graph model code.
+    """Tell whether this name belongs to a part of static graphs that is left out.
 
-    >>> is_static("layers.fc"), is_static("layers.relu")
+    >>> is_static("layers.While"), is_static("layers.fc")
     (True, False)
     """
-    in_layers = re.sub(r"^layers\.(nn|tensor|control_flow|rnn|sequence_lod)\.", "layers.", name)
-    return not is_supported(name) and not name.startswith("dygraph.") and _matches(in_layers, _STATIC)
+    return not is_supported(name) and _left_out(name) is not None
+
+
+def _left_out(name: str) -> str | None:
+    in_layers = re.sub(r"^layers\.(nn|tensor|control_flow|detection|rnn|sequence_lod)\.", "layers.", name)
+    return next((cure for cure, patterns in _LEFT_OUT.items() if _matches(in_layers, patterns)), None)
 
 
 def advice(name: str) -> str:
@@ -214,9 +229,9 @@ def advice(name: str) -> str:
         for old, new in COUNTERPARTS.items()
         if fnmatchcase(f".{prefix}", f"*.{old}")
     )
-    counterpart = next(found, None)
-    if is_static(name):
-        return _STATIC_ADVICE + (f" (its counterpart is {counterpart})" if counterpart else "")
+    cure, counterpart = _left_out(name), next(found, None)
+    if cure:
+        return cure
     if counterpart:
         return f"use {counterpart}"
     return "it has no counterpart here; look for one in the API mapping table of the Paddle documentation"
