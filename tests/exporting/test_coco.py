@@ -52,12 +52,12 @@ def test_every_format_gives_the_same_file_and_the_same_pictures(tmp_path, write,
 
 
 def test_the_command_prints_a_config_whose_files_score_themselves_perfectly(tmp_path, capsys):
-    out = tmp_path / "my: 数据"
+    out = tmp_path / "my #1 数据"
     assert (
         main(["export", str(pr.sample_data("shapes")), "--to", "coco", "--out", str(out), "--split", ".8", ".2"]) == 0
     )
     config = yaml.safe_load(capsys.readouterr().out.split("\n\n")[1])
-    assert (config["num_classes"], config["TrainDataset"]["dataset_dir"]) == (3, str(out))
+    assert (config["num_classes"], config["TrainDataset"]["dataset_dir"]) == (3, out.as_posix())
     train, val = (COCO(str(out / config[key]["anno_path"])) for key in ("TrainDataset", "EvalDataset"))
     assert not train.imgs.keys() & val.imgs.keys() and not train.anns.keys() & val.anns.keys()
     assert len(train.imgs) == 4 * len(val.imgs)

@@ -20,7 +20,9 @@ def lines(folder, part="train", gap=" "):
 
 
 def shades(folder, part="train"):
-    return [(int(cv2.imread(str(folder / name)).max()), int(label)) for name, label in lines(folder, part)]
+    """On Windows, OpenCV cannot open a Chinese name itself."""
+    pairs = [(np.fromfile(folder / name, np.uint8), label) for name, label in lines(folder, part)]
+    return [(int(cv2.imdecode(data, cv2.IMREAD_COLOR).max()), int(label)) for data, label in pairs]
 
 
 def masks(folder):
@@ -34,7 +36,7 @@ def test_class_folders_are_split_class_by_class_and_by_the_seed(tmp_path, capsys
     out = pr.export(pets, "list", tmp_path / "out", split=[0.6, 0.2, 0.2], seed=1)
     config = yaml.safe_load(capsys.readouterr().out.split("\n\n")[1])
     assert config["Arch"]["class_num"] == 2
-    assert config["DataLoader"]["Eval"]["dataset"]["cls_label_path"] == str(out / "val.txt")
+    assert config["DataLoader"]["Eval"]["dataset"]["cls_label_path"] == (out / "val.txt").as_posix()
     parts = [shades(out, part) for part in ("train", "val", "test")]
     assert [Counter(label for _, label in part) for part in parts] == [{0: 12, 1: 6}, {0: 4, 1: 2}, {0: 4, 1: 2}]
     assert sorted(pair for part in parts for pair in part) == [(n, int(n >= 20)) for n in range(30)]
@@ -98,7 +100,8 @@ def test_labelme_shapes_become_the_masks_that_the_dataset_gives(tmp_path, capsys
     put(root / "a.json", drawing("a.png", *shapes))
     out = pr.export(root, "list", tmp_path / "out")
     config = yaml.safe_load(capsys.readouterr().out.split("\n\n")[1])
-    assert (config["train_dataset"]["num_classes"], config["val_dataset"]["val_path"]) == (3, str(out / "train.txt"))
+    assert config["train_dataset"]["num_classes"] == 3
+    assert config["val_dataset"]["val_path"] == (out / "train.txt").as_posix()
     assert (out / "labels.txt").read_text() == "_background_\nblue\ngreen\n"
     assert [np.unique(mask).tolist() for mask in masks(out)] == [[0, 1, 255], [0, 2]]
     np.testing.assert_array_equal(masks(out), pr.LabelMe(root, mask=True)["mask"])

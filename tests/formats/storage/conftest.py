@@ -26,7 +26,8 @@ def _serve(kind, folder):
 
         def upload():
             for path in filter(lambda path: path.is_file(), folder.rglob("*")):
-                with open(path, "rb") as file, memory.open(f"{url}/{path.relative_to(folder)}", "wb") as copy:
+                name = path.relative_to(folder).as_posix()
+                with open(path, "rb") as file, memory.open(f"{url}/{name}", "wb") as copy:
                     shutil.copyfileobj(file, copy)
 
         yield SimpleNamespace(url=url, options=dict, upload=upload)

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 import paddle_readers as pr
@@ -28,7 +30,11 @@ def test_a_list_keeps_its_order_and_may_hold_globs(folder):
 
 
 def test_a_recursive_glob_leaves_out_clutter(folder):
-    assert names(find_files(folder / "**" / "*.csv")) == ["b.csv"]
+    assert names(find_files(folder / "**" / "[ab].csv")) == ["b.csv"]
+
+
+def test_a_glob_on_disk_ignores_case_only_on_windows(folder):
+    assert names(find_files(folder / "**" / "*.csv")) == ["b.csv", "c.CSV"][: 2 if sys.platform == "win32" else 1]
 
 
 def test_a_name_with_brackets_is_not_a_glob(tmp_path):

@@ -50,7 +50,7 @@ def test_folders_and_globs_give_what_they_give_on_disk(store, folder, top):
     fill(folder / "data", files)
     pack(folder, {f"{name}": data for name, data in files.items()})
     store.upload()
-    for pattern in ["*.csv*", "**/*.csv", "s*", "sub", "sub/", "b.csv", "[ab].csv", "*/*.CSV", "**"]:
+    for pattern in ["*.csv*", "**/[!c]*.csv", "s*", "sub", "sub/", "b.csv", "[ab].csv", "*/c*.CSV", "**"]:
         expected = [path.read_bytes() for path in find_files(f"{folder}/data/{pattern}", [".csv"])]
         for base in (store.url, folder):
             found = find_files(f"{base}/{top}/{pattern}", [".csv"], store.options())
