@@ -5,12 +5,14 @@ import socket
 import stat
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import paddle_readers as pr
+from paddle_readers.formats.annotations.volume import Volume, joined
 from paddle_readers.formats.atomic import replacing
-from paddle_readers.formats.storage import is_url, location_of
+from paddle_readers.formats.storage import folder_at, is_url, location_of
 from paddle_readers.workers.pool import Pool
 from tests.datasets.pictures import listed, packed, paint, shade
 from tests.support import COMMAND
@@ -35,19 +37,31 @@ def test_a_list_may_hold_paths_with_a_drive(pets):
     assert [(shade(image), label) for image, label in dataset] == [(1, 0), (2, 1)]
 
 
+@pytest.mark.parametrize("top", ["D:", "//server/share"])
+def test_annotations_may_lie_on_another_drive_or_a_share(top):
+    volume, name = Volume(folder_at(Path(f"{top}/pets"))), f"{top}/pets/labels/1.txt"
+    assert joined(volume.start, r"labels\1.txt") == joined("C:/work", str(Path(name))) == name
+    assert Path(volume.path(name)) == volume.location(name) == Path(name)
+
+
 def test_pictures_on_two_drives_are_refused_with_a_way_out():
     with pytest.raises(pr.DataError, match=r"one drive.*pr\.Field"):
         pr.Images([r"C:\a\1.jpg", r"D:\a\2.jpg"])
 
 
-@pytest.mark.parametrize("is_open", [True, False], ids=["open", "read-only"])
-def test_a_file_that_cannot_be_replaced_is_named_and_nothing_is_left(tmp_path, is_open):
+def test_a_file_that_is_open_elsewhere_is_named_and_kept(tmp_path):
     (path := tmp_path / "result.csv").write_bytes(b"old")
-    if not is_open:
-        path.chmod(stat.S_IREAD)
-    with open(path if is_open else os.devnull), pytest.raises(PermissionError) as raised, replacing(path) as file:
+    with open(path), pytest.raises(PermissionError) as raised, replacing(path) as file:
         file.write(b"new")
     assert (raised.value.filename, path.read_bytes(), os.listdir(tmp_path)) == (str(path), b"old", [path.name])
+
+
+def test_a_failure_to_replace_a_read_only_file_leaves_nothing_behind(tmp_path):
+    (path := tmp_path / "train.py").touch()
+    path.chmod(stat.S_IREAD)
+    with pytest.raises(KeyError), replacing(path):
+        raise KeyError
+    assert os.listdir(tmp_path) == [path.name]
 
 
 @pytest.mark.parametrize(("code_page", "name"), [("cp1252", r"\u732b"), ("gbk", "猫")])

@@ -37,6 +37,8 @@ def replacing(path: Path, mode_of: Path | None = None) -> Iterator[BinaryIO]:
             raise OSError(error.errno, error.strerror, os.fspath(path)) from error
         raise
     finally:
+        with suppress(OSError):
+            partial.chmod(0o600)  # Windows does not delete a read-only file.
         partial.unlink(missing_ok=True)
 
 

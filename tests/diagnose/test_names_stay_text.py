@@ -1,5 +1,7 @@
 """A name with a terminal's escape or with dollars is shown as it is written."""
 
+import sys
+
 import PIL.Image
 import pytest
 
@@ -8,6 +10,8 @@ from paddle_readers.cli import main
 from paddle_readers.errors import warn
 
 NAME, SHOWN = "\x1b[2J\x9b$5-$10", r"\x1b[2J\x9b$5-$10"
+if sys.platform == "win32":  # No file's name may hold the first kind of escape there.
+    NAME, SHOWN = "$5-$10\x9b2J", r"$5-$10\x9b2J"
 
 
 def is_text(output):
@@ -16,7 +20,7 @@ def is_text(output):
 
 @pytest.fixture
 def root(tmp_path):
-    for label in NAME, r"$\oops$":
+    for label in NAME, "$x^1^2$":
         (folder := tmp_path / NAME / label).mkdir(parents=True)
         PIL.Image.new("RGB", (8, 8), len(label)).save(folder / f"{NAME}.png")
     return tmp_path / NAME

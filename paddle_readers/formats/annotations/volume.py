@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 from collections.abc import Sequence
 from pathlib import Path
@@ -28,7 +29,18 @@ MAX_FILE_BYTES = 16 << 20
 
 def joined(folder: str, *names: str) -> str:
     """Return the name in a volume to which some written paths lead from a folder."""
-    return posixpath.normpath(posixpath.join(folder, *map(portable, names)))
+    for name in map(portable, names):
+        folder = name if _has_drive(name) else posixpath.join(folder, name)
+    return posixpath.normpath(folder)
+
+
+def _has_drive(name: str) -> bool:
+    """Tell whether this is Windows, and a name starts as ``D:/data`` or ``//server/share`` does."""
+    return bool(os.path.splitdrive(name)[0])
+
+
+def _from_top(name: str) -> str:
+    return name if _has_drive(name) else name.lstrip("/")
 
 
 class Volume:
@@ -66,11 +78,11 @@ class Volume:
 
     def path(self, name: str) -> str:
         """Return the path by which the user knows a file or folder."""
-        return self.top.path_of(name.lstrip("/"))
+        return self.top.path_of(_from_top(name))
 
     def location(self, name: str) -> Location:
         """Return that by which a file can be opened."""
-        return self.top.path / name.lstrip("/")
+        return self.top.path / _from_top(name)
 
     def has(self, name: str) -> bool:
         return self.top.has(name)

@@ -84,8 +84,8 @@ def _declared(data: bytes) -> str | None:
         return None
     with suppress(LookupError, UnicodeError):
         # Scripts declare UTF-8 and then write in the system's encoding, and GB2312 is said for all of GBK.
-        if not (name := codecs.lookup(declared[1].decode()).name).startswith("utf") and b"<\xa4".decode(
-            name, "replace"
-        ):
+        # On Windows, ANSI and OEM name this computer's code page, which need not be the writer's.
+        name = codecs.lookup(declared[1].decode()).name
+        if not name.startswith(("utf", "mbcs", "oem")) and b"<\xa4".decode(name, "replace"):
             return "gb18030" if name in ("gb2312", "gbk") else name
     return None
