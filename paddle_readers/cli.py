@@ -71,7 +71,7 @@ def _predict(arguments: argparse.Namespace) -> int:
     from paddle_readers.recipes import images, mnist, weight
     from paddle_readers.recipes.loop import use_device
     from paddle_readers.recipes.predicting import open_run, predict
-    from paddle_readers.recipes.results import as_csv, as_text
+    from paddle_readers.recipes.results import as_csv, without_formulas
 
     saved, out = open_run(arguments.folder), arguments.out
     predictors = {"images": images.predictor, "mnist": mnist.predictor, "weight": weight.predictor}
@@ -85,7 +85,7 @@ def _predict(arguments: argparse.Namespace) -> int:
         out.parent.mkdir(parents=True, exist_ok=True)
     use_device(arguments.device)
     found = predict(predictors[recipe](saved), arguments.pictures)
-    rows = found if arguments.verbatim else as_text(found)
+    rows = found if arguments.verbatim else without_formulas(found)
     text = as_csv(rows)
     if out is None:
         print(without_controls(text) if sys.stdout.isatty() else text, end="")  # A program needs the names as they are.

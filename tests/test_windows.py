@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import paddle_readers as pr
-from paddle_readers.formats.annotations.volume import Volume, joined
+from paddle_readers.formats.annotations.volume import Volume, resolved_name
 from paddle_readers.formats.atomic import replacing
 from paddle_readers.formats.storage import folder_at, is_url, location_of
 from paddle_readers.workers.pool import Pool
@@ -40,7 +40,7 @@ def test_a_list_may_hold_paths_with_a_drive(pets):
 @pytest.mark.parametrize("top", ["D:", "//server/share"])
 def test_annotations_may_lie_on_another_drive_or_a_share(top):
     volume, name = Volume(folder_at(Path(f"{top}/pets"))), f"{top}/pets/labels/1.txt"
-    assert joined(volume.start, r"labels\1.txt") == joined("C:/work", str(Path(name))) == name
+    assert resolved_name(volume.start, r"labels\1.txt") == resolved_name("C:/work", str(Path(name))) == name
     assert Path(volume.path(name)) == volume.location(name) == Path(name)
 
 

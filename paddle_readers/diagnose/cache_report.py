@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from paddle_readers.diagnose.report import counted
 from paddle_readers.errors import printable
-from paddle_readers.formats.cache.folder import Stored, stored_in
+from paddle_readers.formats.cache.folder import StoredEntry, stored_in
 
 
 def list_entries(root: Path) -> str:
@@ -21,8 +21,8 @@ def list_entries(root: Path) -> str:
 
 def clear_entries(root: Path) -> str:
     """Remove the entries that are not being built or, on Windows, in use, and say so."""
-    removed: list[Stored] = []
-    left: list[Stored] = []
+    removed: list[StoredEntry] = []
+    left: list[StoredEntry] = []
     for entry in list(stored_in(root)):
         (removed if entry.remove() else left).append(entry)
     sentences = [printable(f"Removed {_total(removed)} from {root}.")]
@@ -33,7 +33,7 @@ def clear_entries(root: Path) -> str:
     return " ".join(sentences)
 
 
-def _total(entries: list[Stored]) -> str:
+def _total(entries: list[StoredEntry]) -> str:
     size = _size(sum(entry.size for entry in entries))
     return f"{len(entries):,} {'entry' if len(entries) == 1 else 'entries'} ({size})" if entries else "no entries"
 
@@ -42,7 +42,7 @@ def _size(size: int) -> str:
     return f"{size}B" if size < 1000 else str(tqdm.format_sizeof(size, "B"))
 
 
-def _sources(entry: Stored) -> str:
+def _sources(entry: StoredEntry) -> str:
     state = " (being built)" if entry.is_being_built() else " (unfinished)" * entry.is_partial
     if (summary := entry.summary()) is None:
         return f"unknown sources{state}"

@@ -19,7 +19,7 @@ from paddle_readers.diagnose.objects import ObjectChecks
 from paddle_readers.diagnose.picture_files import PictureFiles
 from paddle_readers.diagnose.reading import in_own_order, read_rows, read_stream
 from paddle_readers.diagnose.report import Problem, Report
-from paddle_readers.diagnose.survey import Finding, in_source
+from paddle_readers.diagnose.survey import SourceFault, in_source
 from paddle_readers.diagnose.tally import Inspector
 from paddle_readers.diagnose.verdicts import judge_fields
 from paddle_readers.errors import DataError, whole_number
@@ -52,7 +52,7 @@ def check(source: Any, limit: int | None = None) -> Report:
     if is_reader(source):
         source = from_reader(partial(_unbatched, source))
     limit = None if limit is None else whole_number("limit", limit, 1)
-    findings: list[Finding] = []
+    findings: list[SourceFault] = []
     if is_stream(source):
         flow = in_own_order(flow_of(source), limit)
         specs, files, is_batched = _specs_of(flow), None, flow.batch_size is not None

@@ -16,7 +16,7 @@ from paddle_readers.core.node import Node
 from paddle_readers.core.rows.base import Rows
 from paddle_readers.core.stream import from_flow
 from paddle_readers.cost import Cost, Work
-from paddle_readers.diagnose.survey import Finding, Surveyed, as_last_problem, as_problem
+from paddle_readers.diagnose.survey import SourceFault, Surveyed, as_last_problem, as_problem
 from paddle_readers.diagnose.tally import Inspector, Tally
 from paddle_readers.diagnose.verdicts import is_unsized_picture
 from paddle_readers.errors import DataError
@@ -40,7 +40,7 @@ def in_own_order(flow: Flow, limit: int | None) -> Flow:
     return in_own_order(flow.feed.feed, limit) if isinstance(flow.feed, Batched) and not flow.pipeline.ops else flow
 
 
-def read_stream(flow: Flow, limit: int | None, inspector: Inspector) -> tuple[Tally, list[Finding]]:
+def read_stream(flow: Flow, limit: int | None, inspector: Inspector) -> tuple[Tally, list[SourceFault]]:
     """Tally the first ``limit`` samples of a stream, or all; the findings are about a user's source itself."""
     feed, is_users = flow.feed if limit is None else Taken(flow.feed, limit), flow.feed.cost.draws_globally
     is_heavy = flow.pipeline.cost.work is Work.RELEASES_GIL or flow.batch_size
@@ -83,9 +83,9 @@ def _loader(dataset: Any, cost: Cost, inspector: Inspector, **batching: Any) -> 
     )
 
 
-def _read(loader: DataLoader, total: int | None) -> tuple[Tally, list[Finding]]:
+def _read(loader: DataLoader, total: int | None) -> tuple[Tally, list[SourceFault]]:
     tally = Tally()
-    findings: list[Finding] = []
+    findings: list[SourceFault] = []
     with warnings.catch_warnings(), progress_bar("check", total, "sample", leave=False, delay=0.5) as bar:
         warnings.filterwarnings("ignore", "Skipped ")
         try:
@@ -99,10 +99,10 @@ def _read(loader: DataLoader, total: int | None) -> tuple[Tally, list[Finding]]:
     return tally, findings
 
 
-def _move_errors(errors: list[DataError], tally: Tally, findings: list[Finding]) -> None:
+def _move_errors(errors: list[DataError], tally: Tally, findings: list[SourceFault]) -> None:
     """The errors are not kept, since their tracebacks hold whole files and batches."""
     for error in errors:
-        if isinstance(error, Finding):
+        if isinstance(error, SourceFault):
             findings.append(error)
             tally.samples += error.gap is not None
         else:

@@ -15,7 +15,7 @@ from paddle_readers.core.rows.view import View
 from paddle_readers.formats.storage import path_of_value
 
 
-class Stored(NamedTuple):
+class StoredValue(NamedTuple):
     """One row of a field as it was declared."""
 
     name: str
@@ -42,12 +42,12 @@ def beneath(rows: Rows, row: int) -> Iterator[tuple[Rows, int]]:
         yield from beneath(parent, row)
 
 
-def stored(rows: Rows | None, row: int, role: str) -> Stored | None:
+def stored(rows: Rows | None, row: int, role: str) -> StoredValue | None:
     """Return a sample's first declared field that has a role. A stream has no rows, and so no such field."""
     for table, own_row in () if rows is None else beneath(rows, row):
         for name, field in table.fields.items() if isinstance(table, Table) else ():
             if field.role == role:
-                return Stored(name, field, own_row)
+                return StoredValue(name, field, own_row)
     return None
 
 

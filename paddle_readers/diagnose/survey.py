@@ -12,7 +12,7 @@ from paddle_readers.diagnose.report import Problem
 from paddle_readers.errors import DataError, SampleError
 
 
-class Finding(DataError):
+class SourceFault(DataError):
     """A problem of the source itself. ``gap`` counts the good samples before it, if it cost a sample."""
 
     def __init__(self, problem: Problem, gap: int | None) -> None:
@@ -22,24 +22,24 @@ class Finding(DataError):
 
 @dataclass(frozen=True, eq=False)
 class Surveyed(Stage):
-    """Hands every error on as a ``Finding``, the one that ends the reading too, and tries a second pass."""
+    """Hands every error on as a ``SourceFault``, the one that ends the reading too, and tries a second pass."""
 
     def chunks(self, run: Pass) -> Iterator[Batch]:
         given = 0
 
         def on_error(error: DataError) -> None:
-            run.on_error(Finding(as_problem(error), given))
+            run.on_error(SourceFault(as_problem(error), given))
 
         try:
             for chunk in self.feed.chunks(replace(run, on_error=on_error)):
                 given += len(chunk)
                 yield chunk
         except DataError as error:
-            run.on_error(Finding(as_last_problem(error), None))
+            run.on_error(SourceFault(as_last_problem(error), None))
             return
         if given and not self._starts_afresh():
             message = "It is empty on its second pass. Rewind it in __iter__, or make a new generator each time."
-            run.on_error(Finding(Problem(None, None, message, "one pass only"), None))
+            run.on_error(SourceFault(Problem(None, None, message, "one pass only"), None))
 
     def _starts_afresh(self) -> bool:
         try:
@@ -61,7 +61,7 @@ def as_last_problem(error: DataError) -> Problem:
     return replace(problem, message=f"{problem.message}\nReading ended here.")
 
 
-def in_source(problems: Sequence[Problem], findings: Sequence[Finding]) -> list[Problem]:
+def in_source(problems: Sequence[Problem], findings: Sequence[SourceFault]) -> list[Problem]:
     """Give the problems, which count only the samples that came, their places in the source."""
     gaps = [finding.gap for finding in findings if finding.gap is not None]
     return [

@@ -20,7 +20,7 @@ _STRIPES = np.array([[0, 0, 0, 150], [255, 255, 255, 150]], np.uint8)
 _MOST_NAMES = 20
 
 
-def draw_mask(axes: Axes, planes: NDArray[Any], spec: Spec, extent: Extent) -> None:
+def tint_classes(axes: Axes, planes: NDArray[Any], spec: Spec, extent: Extent) -> None:
     """Tint each class but the background, and write its name if it has one. Ignored pixels are striped."""
     classes = np.rint(np.nan_to_num(planes[0] * 1.0)).astype(np.int64) if len(planes) == 1 else planes.argmax(axis=0)
     are_ignored = np.zeros(classes.shape, bool)

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from paddle_readers.display.exhibits import Exhibit
-from paddle_readers.display.masks import Extent, draw_mask
+from paddle_readers.display.masks import Extent, tint_classes
 from paddle_readers.display.objects import draw_objects
 from paddle_readers.display.tags import COLOURS
 from paddle_readers.schema import OBJECT_ROLES
@@ -48,7 +48,7 @@ def draw_picture(layers: Sequence[Exhibit], objects: Sequence[Exhibit], axes: Ax
         if layer.role == "joints":
             _draw_joints(axes, planes, extent)
         elif layer.role == "mask":
-            draw_mask(axes, thinned, layer.spec, extent)
+            tint_classes(axes, thinned, layer.spec, extent)
         else:
             axes.imshow(_natural(thinned, layer), extent=extent, origin="upper", aspect="equal")
     if objects:

@@ -10,7 +10,7 @@ import numpy as np
 
 from paddle_readers.errors import DataError
 from paddle_readers.exporting.originals import Originals
-from paddle_readers.exporting.pictures import Copy
+from paddle_readers.exporting.pictures import ExportedPicture
 from paddle_readers.exporting.suite import Suite, Written, quoted, write_lines
 
 Line = tuple[str, list[int]]
@@ -35,7 +35,7 @@ class ClassLists(Suite[Line]):
         self._classes: Sequence[Any] = named or range(count)
         self.strata = None if self._has_several else labels
 
-    def entry(self, row: int, picture: Copy, folder: Path) -> Line:
+    def entry(self, row: int, picture: ExportedPicture, folder: Path) -> Line:
         values = self._labels[row].astype(np.int64)
         if self._has_several:
             return f"images/{picture.name}\t{','.join(map(str, values))}", np.flatnonzero(values).tolist()

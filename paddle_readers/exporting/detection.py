@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from paddle_readers.exporting.originals import Originals
-from paddle_readers.exporting.pictures import Copy
+from paddle_readers.exporting.pictures import ExportedPicture
 from paddle_readers.exporting.placed import Placed, Remarks
 from paddle_readers.exporting.suite import Suite, Written, quoted
 from paddle_readers.formats.annotations.masks import draw_mask
@@ -22,7 +22,7 @@ _DECIMALS = 3
 
 
 @dataclass(frozen=True)
-class Picture:
+class ImageEntry:
     """One entry of ``images``, and its ``annotations`` without their ids. Those are JSON already, which is compact."""
 
     image: dict[str, Any]
@@ -31,7 +31,7 @@ class Picture:
     has_plain_boxes: bool
 
 
-class CocoFiles(Suite[Picture]):
+class CocoFiles(Suite[ImageEntry]):
     """``annotations/train.json`` and its like. All ids count from 1, and none is used in two parts."""
 
     def __init__(self, originals: Originals) -> None:
@@ -40,7 +40,7 @@ class CocoFiles(Suite[Picture]):
         self.fields = originals.named("boxes", "labels", "points")
         self._remarks, self._has_masks = Remarks(), False
 
-    def entry(self, row: int, picture: Copy, folder: Path) -> Picture:
+    def entry(self, row: int, picture: ExportedPicture, folder: Path) -> ImageEntry:
         sample = self._samples[row]
         placed = Placed.read(sample.home.annotations, sample.row, self._remarks)
         (height, width), places = picture.size, placed.kept(self._remarks)
@@ -48,9 +48,9 @@ class CocoFiles(Suite[Picture]):
         annotations = [_compact({"image_id": row + 1, **self._annotation(placed, place)}) for place in places]
         targets = [place for place in places if not placed.left_out[place]]
         has_plain_boxes = not all(placed.outlines[place] for place in targets)
-        return Picture(image, annotations, set(placed.labels[targets].tolist()), has_plain_boxes)
+        return ImageEntry(image, annotations, set(placed.labels[targets].tolist()), has_plain_boxes)
 
-    def finish(self, parts: Mapping[str, Sequence[Picture]], folder: Path) -> Written:
+    def finish(self, parts: Mapping[str, Sequence[ImageEntry]], folder: Path) -> Written:
         (folder / "annotations").mkdir()
         points = {"keypoints": list(map(str, self._point_names)), "skeleton": []} if self._point_names else {}
         categories = [

@@ -21,7 +21,7 @@ from paddle_readers.formats.pictures.tiff import tiff_tags
 _SUFFIXES = {"JPEG": ".jpg", "PNG": ".png", "BMP": ".bmp", "WEBP": ".webp", "TIFF": ".tif", "PPM": ".ppm"}
 
 
-class Copy(NamedTuple):
+class ExportedPicture(NamedTuple):
     """A picture in ``images/``, and the ``extent`` of its source. ``is_encoded`` says that its bytes are new."""
 
     stem: str
@@ -38,10 +38,10 @@ class Copy(NamedTuple):
         return self.stem + self.suffix
 
 
-def copy_picture(raw: Any, stem: str, folder: Path) -> Copy:
+def copy_picture(raw: Any, stem: str, folder: Path) -> ExportedPicture:
     """Write a file's picture, which is decoded first to be sure that it is whole."""
     data, suffix, extent, is_encoded = naming_the_file(_readable, raw)
-    copy = Copy(stem, suffix, extent, is_encoded)
+    copy = ExportedPicture(stem, suffix, extent, is_encoded)
     write_new(folder / "images" / copy.name, data)
     return copy
 

@@ -10,7 +10,7 @@ from typing import Any
 from paddle_readers.errors import DataError, SampleError, blame
 from paddle_readers.exporting.names import stems_for
 from paddle_readers.exporting.originals import Originals
-from paddle_readers.exporting.pictures import Copy, copy_picture
+from paddle_readers.exporting.pictures import ExportedPicture, copy_picture
 from paddle_readers.exporting.suite import Entry, Suite
 from paddle_readers.progress import progress_bar
 from paddle_readers.workers.cores import thread_count
@@ -24,7 +24,7 @@ def write_samples(originals: Originals, suite: Suite[Entry], folder: Path) -> tu
     paths = [sample.path for sample in originals.samples]
     stems, threads = stems_for(paths), thread_count()
 
-    def write(row: int) -> tuple[Copy, Entry] | SampleError:
+    def write(row: int) -> tuple[ExportedPicture, Entry] | SampleError:
         sample = originals.samples[row]
         try:
             copy = copy_picture(sample.raw(sample.home.pictures), stems[row], folder)
@@ -36,7 +36,7 @@ def write_samples(originals: Originals, suite: Suite[Entry], folder: Path) -> tu
             error.origin = sample.home.pictures.column.origin(sample.row)
             return error
 
-    results: list[tuple[Copy, Entry]] = []
+    results: list[tuple[ExportedPicture, Entry]] = []
     errors: list[SampleError] = []
     with (
         ThreadPoolExecutor(threads, "paddle-readers-export") as pool,
@@ -55,7 +55,7 @@ def write_samples(originals: Originals, suite: Suite[Entry], folder: Path) -> tu
     return [entry for _, entry in results], _notes(paths, [copy for copy, _ in results])
 
 
-def _notes(paths: Sequence[str], copies: Sequence[Copy]) -> list[str]:
+def _notes(paths: Sequence[str], copies: Sequence[ExportedPicture]) -> list[str]:
     pairs = list(zip(paths, copies, strict=True))
     changes = {
         "saved anew, upright and in a format that OpenCV reads": [pair for pair in pairs if pair[1].is_encoded],

@@ -16,7 +16,7 @@ from paddle_readers.decoders import Mask
 from paddle_readers.decoders.fitting import Misfit, describe_misfit, misfit
 from paddle_readers.errors import DataError, FormatError
 from paddle_readers.exporting.originals import Original, Originals
-from paddle_readers.exporting.pictures import Copy, encoded, write_new
+from paddle_readers.exporting.pictures import ExportedPicture, encoded, write_new
 from paddle_readers.exporting.placed import Placed, Remarks
 from paddle_readers.exporting.suite import Suite, Written, quoted, write_lines
 from paddle_readers.formats.annotations.masks import draw_mask
@@ -51,7 +51,7 @@ class MaskLists(Suite[Line]):
             raise DataError(f"PaddleSeg's masks hold up to {IGNORED} classes, but there are {len(self._classes)}.")
         self._ignores = spec.ignore_index is not None or any(home.annotations for home in originals.homes)
 
-    def entry(self, row: int, picture: Copy, folder: Path) -> Line:
+    def entry(self, row: int, picture: ExportedPicture, folder: Path) -> Line:
         sample = self._samples[row]
         field = sample.home.with_role("mask") if self._has_own else None
         mask = self._drawn(sample) if field is None else self._read(sample, field, picture)
@@ -113,7 +113,7 @@ class MaskLists(Suite[Line]):
         values = np.where(placed.left_out, IGNORED, numbers[placed.labels])[places].tolist()
         return draw_mask([placed.outlines[place] for place in places], values, placed.size)
 
-    def _read(self, sample: Original, field: Field, picture: Copy) -> NDArray[Any]:
+    def _read(self, sample: Original, field: Field, picture: ExportedPicture) -> NDArray[Any]:
         if not isinstance(field.decoder, Mask):
             raise DataError(f"its mask is read by {field.decoder!r:.60}, but an export needs pr.decoders.Mask.")
         raw, ignored = sample.raw(field), field.spec.ignore_index

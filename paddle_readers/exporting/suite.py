@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from paddle_readers.exporting.pictures import Copy
+from paddle_readers.exporting.pictures import ExportedPicture
 
 Entry = TypeVar("Entry")
 
@@ -34,7 +34,7 @@ class Suite(ABC, Generic[Entry]):
     strata: Any = None
 
     @abstractmethod
-    def entry(self, row: int, picture: Copy, folder: Path) -> Entry:
+    def entry(self, row: int, picture: ExportedPicture, folder: Path) -> Entry:
         """Return what the lists say of a sample, or raise the error of a bad one. Several threads call it."""
 
     @abstractmethod

@@ -15,7 +15,7 @@ from paddle_readers.core.worker_info import answers_by_thread
 from paddle_readers.errors import DataError, require_choice, warn, whole_number
 from paddle_readers.loader.delivery import converter
 from paddle_readers.loader.device import converted_ahead
-from paddle_readers.loader.epochs import Epochs, Settings
+from paddle_readers.loader.epochs import Epochs, LoadSettings
 from paddle_readers.loader.indexed import IndexedEpochs
 from paddle_readers.loader.job import Loading
 from paddle_readers.loader.lookalikes import EpochIterator, NoLength, PlannedBatches
@@ -163,7 +163,7 @@ class DataLoader(paddle.io.DataLoader):
 
     def _assemble(self) -> None:
         sampler = None if self.batch_sampler is self._planned else self.batch_sampler
-        settings = Settings(
+        settings = LoadSettings(
             collate_fn=self.collate_fn,
             is_batched=self.auto_collate_batch,
             num_workers=self._asked_workers,

@@ -18,7 +18,7 @@ from paddle_readers.workers.pool import Pool
 
 
 @dataclass(frozen=True)
-class Settings:
+class LoadSettings:
     """A loader's arguments about how tasks are loaded, checked.
 
     ``max_errors`` is ``None`` unless bad samples are skipped. ``ahead`` is how many steps a thread may load ahead when

@@ -8,7 +8,7 @@ from typing import Any
 from paddle_readers.core.dataset import rows_of
 from paddle_readers.cost import LIGHT, Work
 from paddle_readers.errors import DataError
-from paddle_readers.loader.epochs import Epochs, Settings, with_set_epoch
+from paddle_readers.loader.epochs import Epochs, LoadSettings, with_set_epoch
 from paddle_readers.loader.job import Loading, Seeding
 from paddle_readers.loader.orders.base import Order, RowOrder
 from paddle_readers.loader.orders.choosing import Sampling
@@ -27,7 +27,7 @@ class IndexedEpochs(Epochs):
     needs_seed = True
 
     def __init__(
-        self, dataset: Any, plan: Plan, settings: Settings, shuffle: bool, sampling: Sampling, sampler: Any
+        self, dataset: Any, plan: Plan, settings: LoadSettings, shuffle: bool, sampling: Sampling, sampler: Any
     ) -> None:
         self._dataset, self._plan, self._shuffle = dataset, plan, shuffle
         self._rows = rows = rows_of(dataset, in_batches=settings.is_batched)

@@ -14,7 +14,7 @@ from paddle_readers.core.stream import flow_of, is_our_stream
 from paddle_readers.cost import Work
 from paddle_readers.errors import DataError, warn
 from paddle_readers.loader.collators import Collator
-from paddle_readers.loader.epochs import Epochs, Settings, with_set_epoch
+from paddle_readers.loader.epochs import Epochs, LoadSettings, with_set_epoch
 from paddle_readers.loader.generators import held_generators
 from paddle_readers.loader.job import Job, Loaded, Loading, Seeding
 from paddle_readers.loader.plan import Plan
@@ -30,7 +30,7 @@ class StreamedEpochs(Epochs):
 
     identity = Identity(shuffle=False, length=None)
 
-    def __init__(self, dataset: Any, plan: Plan, settings: Settings, self_sharding: bool) -> None:
+    def __init__(self, dataset: Any, plan: Plan, settings: LoadSettings, self_sharding: bool) -> None:
         self._dataset, self._flow = dataset, flow_of(dataset)
         feed, ops = self._flow.feed, self._flow.pipeline
         if feed.batch_size and settings.is_batched and not isinstance(settings.collate_fn, Collator):

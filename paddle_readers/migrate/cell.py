@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from paddle_readers.migrate.parsing import parse_cell, parse_script, split_lines
+from paddle_readers.migrate.parsing import lines_with_ends, parse_cell, parse_script
 
 
 class Edit(NamedTuple):
@@ -32,7 +32,7 @@ class Cell:
 
     def _load(self, text: str) -> None:
         self.text = text
-        self.lines = split_lines(text)
+        self.lines = lines_with_ends(text)
         self._starts = [0, *accumulate(map(len, self.lines))]
         self.error: SyntaxError | None = None
         try:

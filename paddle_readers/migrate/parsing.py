@@ -17,7 +17,7 @@ _IPYTHON_LINE = re.compile(
 _IPYTHON_ASSIGNMENT = re.compile(r"(\s*[\w.,() ]+=\s*)[%!]")
 
 
-def split_lines(text: str) -> list[str]:
+def lines_with_ends(text: str) -> list[str]:
     """Split where Python does, keeping the line ends; `str.splitlines` also splits at form feeds and U+2028."""
     return _LINE.findall(text)
 
@@ -30,7 +30,7 @@ def writes_module(text: str) -> bool:
 
 def parse_script(text: str) -> ast.Module:
     """Parse a file's text; whatever stops that is a `SyntaxError`."""
-    return _parse([line.rstrip("\r\n") for line in split_lines(text)])
+    return _parse([line.rstrip("\r\n") for line in lines_with_ends(text)])
 
 
 def parse_cell(text: str) -> tuple[ast.Module, list[int]]:
@@ -38,7 +38,7 @@ def parse_cell(text: str) -> tuple[ast.Module, list[int]]:
 
     Those lines are masked by Python of the same layout, so every position in the tree is one in `text`.
     """
-    lines = [line.rstrip("\r\n") for line in split_lines(text)]
+    lines = [line.rstrip("\r\n") for line in lines_with_ends(text)]
     masked = []
     if magic := _CELL_MAGIC.match(text):
         if magic[1] not in _MAGICS_OVER_PYTHON and not writes_module(text):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from paddle_readers.errors import without_controls
-from paddle_readers.migrate.parsing import split_lines
+from paddle_readers.migrate.parsing import lines_with_ends
 from paddle_readers.migrate.rewriter import Migration
 
 _SUMMARY = {"migrated": "migrated", "incomplete": "with something left", "unchanged": "with nothing to change"}
@@ -19,7 +19,7 @@ def diff(migration: Migration) -> str:
     for cell in migration.cells if migration.changed else ():
         label = f"{migration.path}" if cell.number is None else f"{migration.path}:cell {cell.number}"
         label = without_controls(label)
-        for line in difflib.unified_diff(split_lines(cell.original), cell.lines, label, label):
+        for line in difflib.unified_diff(lines_with_ends(cell.original), cell.lines, label, label):
             marker = "\\ No newline at end of file\n" if cell.number is None else ""
             lines.append(line if line.endswith("\n") else f"{line}\n" + ("" if line.endswith("\r") else marker))
     return "".join(lines)

@@ -14,7 +14,7 @@ from paddle_readers.errors import warn
 _FORMULA = re.compile(r"(?![-+=@]\Z|[-+][0-9.]+\Z)(\s*[-+=@]|[\t\r])")
 
 
-def as_text(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+def without_formulas(rows: Sequence[Sequence[str]]) -> list[list[str]]:
     """Put an apostrophe before each cell that a spreadsheet would run as a formula, and warn of it."""
     if formulas := [cell for row in rows for cell in row if _FORMULA.match(cell)]:
         warn(

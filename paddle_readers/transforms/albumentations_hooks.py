@@ -54,9 +54,9 @@ class Sample:
         """Move the objects as a step has moved the picture."""
         if self.shapes is None:
             return
-        from paddle_readers.transforms.albumentations_steps import Step  # Brings OpenCV.
+        from paddle_readers.transforms.albumentations_steps import DrawnStep  # Brings OpenCV.
 
-        step = Step(transform, params, size)
+        step = DrawnStep(transform, params, size)
         matrix = step.matrix()
         if matrix is not None:
             self.enforce_limits(partial(transform.apply_to_bboxes, **params), size)

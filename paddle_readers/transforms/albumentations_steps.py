@@ -25,7 +25,7 @@ _AROUND = np.indices((7, 7)).reshape(2, -1).T - 3
 _FARTHEST = 2  # A step that shrinks passes over pixels. One that is farther than this from any that is kept has left.
 
 
-class Step:
+class DrawnStep:
     """One transform with the ``params`` that it drew, from a picture of one size to ``new_size``."""
 
     def __init__(self, transform: Any, params: dict[str, Any], new_size: tuple[int, ...]) -> None:

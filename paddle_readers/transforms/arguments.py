@@ -39,7 +39,7 @@ def interval(name: str, value: Any, low: float, high: float, centre: float | Non
     return ends[0], ends[1]
 
 
-def size_of(value: Any) -> tuple[int, int]:
+def height_and_width(value: Any) -> tuple[int, int]:
     """Return ``(height, width)``; one number is a square."""
     sides = numbers_of("size", value)
     if len(sides) > 2:

@@ -13,7 +13,7 @@ from paddle_readers.cost import KEYED, LIGHT, THREADED
 from paddle_readers.errors import DataError
 from paddle_readers.randomness import Draws
 from paddle_readers.schema import Spec
-from paddle_readers.transforms.arguments import interval, numbers_of, size_of
+from paddle_readers.transforms.arguments import height_and_width, interval, numbers_of
 from paddle_readers.transforms.base import settle
 from paddle_readers.transforms.chain import Recolouring
 from paddle_readers.transforms.pictures import Pictures, to_dtype
@@ -107,7 +107,7 @@ class GaussianBlur(Recolouring, cost=THREADED | KEYED):
     sigma: Any = (0.1, 2.0)
 
     def __post_init__(self) -> None:
-        sides = None if self.kernel_size is None else size_of(self.kernel_size)
+        sides = None if self.kernel_size is None else height_and_width(self.kernel_size)
         if sides is not None and not all(side % 2 for side in sides):
             raise DataError(f"kernel_size must be odd, not {self.kernel_size!r}.")
         ends = numbers_of("sigma", self.sigma)

@@ -10,7 +10,7 @@ import numpy as np
 from paddle_readers.cost import KEYED, LIGHT
 from paddle_readers.errors import DataError, SampleError, require_choice, whole_number
 from paddle_readers.randomness import Draws
-from paddle_readers.transforms.arguments import numbers_of, size_of
+from paddle_readers.transforms.arguments import height_and_width, numbers_of
 from paddle_readers.transforms.base import settle
 from paddle_readers.transforms.chain import Geometric, Sides
 from paddle_readers.transforms.moves import Cut, Extend, Move, Pairs
@@ -27,7 +27,7 @@ class CenterCrop(Geometric, cost=LIGHT):
     size: Any
 
     def __post_init__(self) -> None:
-        settle(self, size=size_of(self.size))
+        settle(self, size=height_and_width(self.size))
 
     def size_after(self, size: Sides) -> Sides:
         return tuple(self.size)
@@ -85,7 +85,7 @@ class RandomCrop(Geometric, cost=KEYED):
 
     def __post_init__(self) -> None:
         padding = _checked_padding(0 if self.padding is None else self.padding, self.padding_mode)
-        settle(self, size=size_of(self.size), padding=padding, fill=numbers_of("fill", self.fill))
+        settle(self, size=height_and_width(self.size), padding=padding, fill=numbers_of("fill", self.fill))
 
     def size_after(self, size: Sides) -> Sides:
         return tuple(self.size)

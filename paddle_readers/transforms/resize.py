@@ -11,7 +11,7 @@ import numpy as np
 from paddle_readers.cost import KEYED, THREADED
 from paddle_readers.errors import require_choice, whole_number
 from paddle_readers.randomness import Draws
-from paddle_readers.transforms.arguments import interval, size_of
+from paddle_readers.transforms.arguments import height_and_width, interval
 from paddle_readers.transforms.base import settle
 from paddle_readers.transforms.chain import Geometric, Sides
 from paddle_readers.transforms.moves import Cut, Move, Pairs, Scale
@@ -37,7 +37,7 @@ class Resize(Geometric, cost=THREADED):
 
     def __post_init__(self) -> None:
         require_choice("interpolation", self.interpolation, _INTERPOLATIONS)
-        settle(self, size=size_of(self.size) if np.iterable(self.size) else whole_number("size", self.size, 1))
+        settle(self, size=height_and_width(self.size) if np.iterable(self.size) else whole_number("size", self.size, 1))
 
     def size_after(self, size: Sides) -> Sides:
         return (None, None) if isinstance(self.size, int) else tuple(self.size)
@@ -91,7 +91,7 @@ class RandomResizedCrop(Geometric, cost=THREADED | KEYED):
     def __post_init__(self) -> None:
         require_choice("interpolation", self.interpolation, _INTERPOLATIONS)
         scale, ratio = interval("scale", self.scale, 0, math.inf), interval("ratio", self.ratio, 1e-6, 1e6)
-        settle(self, size=size_of(self.size), scale=scale, ratio=ratio)
+        settle(self, size=height_and_width(self.size), scale=scale, ratio=ratio)
 
     def size_after(self, size: Sides) -> Sides:
         return tuple(self.size)

@@ -21,7 +21,7 @@ from typing import Any
 from paddle_readers.errors import WorkerError
 from paddle_readers.workers import wire
 from paddle_readers.workers.lifeline import Lifeline, die_with_parent
-from paddle_readers.workers.relay import Collector, Relayed
+from paddle_readers.workers.relay import Relayed, WarningCollector
 from paddle_readers.workers.status import Stopped, adopt
 from paddle_readers.workers.threads import Job, ThreadWorker
 
@@ -164,7 +164,7 @@ def _serve(job: Job | None, connection: socket.socket, status: Any, lifeline: Co
     die_with_parent(lifeline)
     _settle_in()
     adopt(memoryview(status).cast("B").cast("q"))
-    collector = Collector()
+    collector = WarningCollector()
     with contextlib.suppress(EOFError, OSError, Stopped):
         while True:
             request = wire.receive(connection)

@@ -24,7 +24,7 @@ class Relayed(NamedTuple):
     module: str
 
 
-class Collector:
+class WarningCollector:
     """Keeps this process's warnings from now on, instead of showing them."""
 
     def __init__(self) -> None:

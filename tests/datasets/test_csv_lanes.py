@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import paddle_readers as pr
 from paddle_readers.formats.csv.layout import Options
 from paddle_readers.formats.csv.reader import Chunk, TypedReader
-from paddle_readers.formats.csv.schema import Schema
+from paddle_readers.formats.csv.schema import TypedColumns
 from paddle_readers.formats.marks import Mark, Piece
 from paddle_readers.formats.text.lines import TextFile
 from tests.servers import WebServer
@@ -39,7 +39,7 @@ def test_the_pieces_between_marks_give_what_the_whole_file_gives(tmp_path, rows,
     text = top + "a,b\n" + "1,2\n" * 100 + "".join(",".join(cells) + end for cells, end in rows)
     (tmp_path / "a.csv").write_bytes(text.encode(encoding))
     file = TextFile(tmp_path / "a.csv", encoding)
-    [located] = Schema([file], Options(header=True), None, None).locate([file])
+    [located] = TypedColumns([file], Options(header=True), None, None).locate([file])
     reader = TypedReader(*located, with_lines=True)
     scanned = list(outcomes(reader, Piece(file, spacing=spacing)))
     marks = [found for found in scanned if isinstance(found, Mark)]

@@ -9,7 +9,7 @@ import pandas
 import pytest
 
 import paddle_readers as pr
-from paddle_readers.formats.csv.cells import read_table
+from tests.formats.test_table import read_table
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

@@ -8,7 +8,7 @@ import pytest
 
 import paddle_readers as pr
 from paddle_readers.formats.json_lines import columns as json_columns
-from paddle_readers.formats.json_lines.columns import Chunk, Columns
+from paddle_readers.formats.json_lines.columns import GoodRecords, JSONColumns
 from paddle_readers.formats.json_lines.files import records_of
 from paddle_readers.formats.marks import Piece
 from paddle_readers.formats.text.lines import TextFile
@@ -196,13 +196,14 @@ def test_a_record_is_the_same_in_any_company(tmp_path, asked, dtypes):
         return "{" + ", ".join(f'"{key}": {value}' for key, value in values.items()) + "}"
 
     file = TextFile(write(tmp_path / "a.jsonl", [line(USUAL)]))
-    columns = Columns([file], asked, {name: dtype for name, dtype in dtypes.items() if name in (asked or USUAL)})
+    columns = JSONColumns([file], asked, {name: dtype for name, dtype in dtypes.items() if name in (asked or USUAL)})
     [block] = records_of(Piece(file))
 
     def parsed(text):
         found = columns.parse(type(block)(block.file, text.encode("utf-8", "surrogateescape"), 1))
         chunks = (
-            [list(zip(one.numbers, *one.columns, strict=True))] if isinstance(one, Chunk) else one for one in found
+            [list(zip(one.numbers, *one.columns, strict=True))] if isinstance(one, GoodRecords) else one
+            for one in found
         )
         return [
             [(int(n), [(type(v), repr(v)) for v in row]) for n, *row in c[0]] if type(c) is list else str(c)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.csv import reader
-from paddle_readers.formats.csv.arrow import ArrowParser, Declined
+from paddle_readers.formats.csv.arrow import CSVParser, Declined
 from paddle_readers.formats.csv.columns import INT64, ColumnType, declared_types
 from paddle_readers.formats.csv.layout import Layout
 from paddle_readers.formats.csv.numbers import NumberStyle
@@ -66,7 +66,7 @@ def test_the_fast_path_changes_nothing(tmp_path, rows, types, dialect, style, le
     layout = Layout(TextFile(tmp_path / "a.csv"), dialect, style, None, width=2, length=length, first_line=1)
     typed = reader.TypedReader(layout, list(enumerate(types)), "NA", with_lines=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ArrowParser, "whole_rows", decline)
+        patch.setattr(CSVParser, "whole_rows", decline)
         expected = outcomes(typed)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(reader, "BLOCK_BYTES", sizes[0])

@@ -6,9 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import paddle_readers as pr
-from paddle_readers.formats.csv.cells import read_table
+from paddle_readers.formats.csv.cells import filled_rows, table_of
+from paddle_readers.formats.csv.layout import Options, sniff
+from paddle_readers.formats.text.lines import TextFile
 
 CELL = st.text("ab 07,;\t|\"'\n\r猫é", max_size=6)
+
+
+def read_table(path, header="auto", field_delim=None, decimal=None, encoding=None):
+    layout, _ = sniff(TextFile(path, encoding), Options(header, field_delim, decimal=decimal))
+    return table_of(layout, filled_rows(layout, layout.first_line))
 
 
 @pytest.fixture

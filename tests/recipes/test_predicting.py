@@ -14,7 +14,7 @@ import pytest
 import paddle_readers as pr
 from paddle_readers.recipes import mnist
 from paddle_readers.recipes.checkpoint import Checkpoint
-from paddle_readers.recipes.results import as_csv, as_text
+from paddle_readers.recipes.results import as_csv, without_formulas
 from tests.recipes.photos import draw_photos, predictions, refusal, succeed
 
 MNIST_V1, WEIGHT_V1, IMAGES_V2, WEIGHT_V2 = (
@@ -135,7 +135,7 @@ def test_a_name_like_a_formula_is_kept_as_text(tmp_path, capsys, options, name):
 def test_only_formulas_get_an_apostrophe():
     formulas, plain = ["=A1", "+x", "-1+1", "@a", " =A1", "\tx"], ["-1", "+", "-", "=", "-0.5", "a=b", "猫", ""]
     with pytest.warns(UserWarning, match="6 cell"):
-        assert as_text([formulas, plain]) == [[f"'{cell}" for cell in formulas], plain]
+        assert without_formulas([formulas, plain]) == [[f"'{cell}" for cell in formulas], plain]
 
 
 def test_any_text_is_read_back_from_the_csv():

@@ -14,7 +14,7 @@ from paddle_readers.datasets.images.labels import number_labels
 from paddle_readers.decoders import Image, Label, Number
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath
-from paddle_readers.formats.csv.cells import Table
+from paddle_readers.formats.csv.cells import CellTable
 from paddle_readers.formats.csv.layout import Header, Options
 from paddle_readers.formats.csv.numbers import LEADING_ZERO
 from paddle_readers.formats.csv.schema import Selection, as_columns
@@ -75,7 +75,7 @@ class ImageTable(ImageDataset):
 
 
 def _vectors(
-    table: Table, columns: Sequence[int | str], classes: Sequence[Any] | None
+    table: CellTable, columns: Sequence[int | str], classes: Sequence[Any] | None
 ) -> tuple[Field, list[Any] | None]:
     names = [table.layout.name(table.layout.index(column)) for column in columns]
     given = list(Label(classes).classes or names)
@@ -86,7 +86,7 @@ def _vectors(
     return Field(np.stack([table.numbers(column) for column in columns], axis=1).astype(np.float32)), given
 
 
-def _scalars(table: Table, column: int | str, classes: Sequence[Any] | None) -> tuple[Field, list[Any] | None]:
+def _scalars(table: CellTable, column: int | str, classes: Sequence[Any] | None) -> tuple[Field, list[Any] | None]:
     cells = [cell.strip() for cell in table.texts(column)]
     if "" in cells:
         raise table.error(cells.index(""), column, "the label is empty. Fill it in, or remove the row.")

@@ -12,7 +12,7 @@ from paddle_readers.decoders import Image, Text
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.csv.schema import SUFFIXES
-from paddle_readers.formats.picture_lists.ids import Pictures, is_image_name, portable
+from paddle_readers.formats.picture_lists.ids import PictureFinder, is_image_name, portable
 from paddle_readers.formats.picture_lists.lines import read_list
 from paddle_readers.formats.picture_lists.tables import read_id_table
 from paddle_readers.formats.storage import (
@@ -102,7 +102,7 @@ def _among_paths(
     if root is not None:
         names = [portable(os.fspath(path)) for path in given]
         top = find_root([open_root(root, encoding)], names)
-        return top, Pictures(top).names(names), None
+        return top, PictureFinder(top).names(names), None
     fulls = [os.path.abspath(os.path.expanduser(path)) for path in given]
     try:
         shared = os.path.commonpath(list(set(map(os.path.dirname, fulls))))

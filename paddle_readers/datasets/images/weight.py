@@ -18,13 +18,13 @@ from numpy.typing import NDArray
 from paddle_readers.core.dataset import declared_rows
 from paddle_readers.core.field import Field
 from paddle_readers.core.rows.pairing import Pairing
-from paddle_readers.core.rows.table import Table as FieldTable
+from paddle_readers.core.rows.table import Table
 from paddle_readers.core.rows.view import View
 from paddle_readers.datasets.images.base import ImageDataset, explains_transform
 from paddle_readers.decoders import Image, Joints, Label, Mask, Number, Text
 from paddle_readers.decoders.pixels import Size
 from paddle_readers.errors import DataError, FormatError, StrPath, warn
-from paddle_readers.formats.csv.cells import Table, filled_rows, table_of
+from paddle_readers.formats.csv.cells import CellTable, filled_rows, table_of
 from paddle_readers.formats.csv.layout import Header, Options, sniff
 from paddle_readers.formats.marks import Piece
 from paddle_readers.formats.picture_lists.ids import is_image_name, portable
@@ -101,7 +101,7 @@ class WeightDataset(ImageDataset):
             fields["joints"] = Field(joints, Joints(size))
         fields["weight"] = Field(_classes(self._kg), Label()) if classify else Field(self._kg / normalize, Number())
         # The data's own masks and joint maps were stretched to 128×128.
-        super().__init__(View(FieldTable(fields, pairing=Pairing(may_stretch=True))), pictures)
+        super().__init__(View(Table(fields, pairing=Pairing(may_stretch=True))), pictures)
 
     @property
     def mean(self) -> float:
@@ -157,11 +157,11 @@ def _suffixes(root: Root) -> set[str]:
     return {posixpath.splitext(name)[1] for name in root.files() if is_image_name(name)}
 
 
-def _read_people(path: Location, encoding: str | None, name: int | str, weight: int | str) -> Table:
+def _read_people(path: Location, encoding: str | None, name: int | str, weight: int | str) -> CellTable:
     named = {column for column in (name, weight) if isinstance(column, str)}
     file = _ScrapedText(path, encoding)
 
-    def read(header: Header) -> Table:
+    def read(header: Header) -> CellTable:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "(?!.* is not UTF-8)")  # A doubt about the header is settled below.
             layout, _ = sniff(file, Options(header))
@@ -176,7 +176,7 @@ def _read_people(path: Location, encoding: str | None, name: int | str, weight: 
     return read(False) if table.header is not None and any(map(is_image_name, table.header)) else table
 
 
-def _names(table: Table, column: int | str) -> list[str]:
+def _names(table: CellTable, column: int | str) -> list[str]:
     if not len(table):
         raise FormatError("it has no rows. Expected one for each photo.", table.layout.file.path)
     names = list(map(portable, table.texts(column)))
@@ -185,7 +185,7 @@ def _names(table: Table, column: int | str) -> list[str]:
     return names
 
 
-def _weights(table: Table, column: int | str) -> NDArray[np.float64]:
+def _weights(table: CellTable, column: int | str) -> NDArray[np.float64]:
     kg = table.numbers(column)
     names = [name.strip().lower() for name in table.header or ()]
     if "weight" in names and not isinstance(column, str) and "weight" not in "".join(names[column:][:1]):

@@ -17,7 +17,7 @@ from paddle_readers.formats.columns import Values
 from paddle_readers.formats.csv.layout import Header, Options, sniff
 from paddle_readers.formats.csv.numbers import is_number
 from paddle_readers.formats.csv.reader import Chunk, Results, TypedReader
-from paddle_readers.formats.csv.schema import LAYOUT_BYTES, SUFFIXES, Schema, Selection, unique_names
+from paddle_readers.formats.csv.schema import LAYOUT_BYTES, SUFFIXES, Selection, TypedColumns, unique_names
 from paddle_readers.formats.marks import Piece
 from paddle_readers.formats.storage import END, Files, Span, StorageOptions, find_files, plain_suffix, reading_ahead
 from paddle_readers.formats.text.lines import TextFile
@@ -63,7 +63,7 @@ class CSVDataset(IterableDataset):
     ) -> None:
         options = Options(header, field_delim, use_quote_delim, na_value, decimal)
         self._files = [TextFile(path, encoding) for path in find_files(files, SUFFIXES, storage_options)]
-        schema = Schema(self._files, options, record_defaults, select_cols)
+        schema = TypedColumns(self._files, options, record_defaults, select_cols)
         rows = _Rows(shuffle_files, self._files, with_key, schema, na_value)
         super().__init__(rows.for_epochs(num_epochs))
 
@@ -86,7 +86,7 @@ def open_text_target(target: Files) -> CSVDataset | TextLineDataset:
 
 @dataclass(frozen=True, eq=False)
 class _Rows(FileFeed[TextFile]):
-    table: Schema
+    table: TypedColumns
     na_value: str
     said: set[object] = field(default_factory=set, repr=False)
 

@@ -12,7 +12,7 @@ from paddle_readers.core.stream import IterableDataset
 from paddle_readers.datasets.streams.record_files import RecordFeed, asked_names
 from paddle_readers.errors import FormatError, warn
 from paddle_readers.formats.json_lines.arrays import span_of
-from paddle_readers.formats.json_lines.columns import Chunk, Columns, LateKey
+from paddle_readers.formats.json_lines.columns import GoodRecords, JSONColumns, LateKey
 from paddle_readers.formats.json_lines.files import SUFFIXES, records_of
 from paddle_readers.formats.marks import Piece
 from paddle_readers.formats.storage import Files, StorageOptions, find_files, reading_ahead
@@ -52,13 +52,13 @@ class JSONLines(IterableDataset):
         storage_options: StorageOptions = None,
     ) -> None:
         texts = [TextFile(path, encoding) for path in find_files(files, SUFFIXES, storage_options)]
-        found = Columns(texts, asked_names(columns), dtypes or {})
+        found = JSONColumns(texts, asked_names(columns), dtypes or {})
         super().__init__(_Records(shuffle_files, texts, with_key, found).for_epochs(num_epochs))
 
 
 @dataclass(frozen=True, eq=False)
 class _Records(RecordFeed[TextFile]):
-    columns: Columns
+    columns: JSONColumns
 
     @property
     def column_names(self) -> tuple[str, ...]:
@@ -78,7 +78,7 @@ class _Records(RecordFeed[TextFile]):
                 if records.mark:
                     yield records.mark
                 for found in parsing.result():
-                    if isinstance(found, Chunk):
+                    if isinstance(found, GoodRecords):
                         yield self.batch(records.file, found.numbers, found.columns)
                     elif isinstance(found, FormatError):
                         yield found

@@ -17,7 +17,7 @@ from paddle_readers.core.ops.decode import Decode
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.datasets.streams.record_files import RecordFeed, asked_names
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.parquet.columns import Columns
+from paddle_readers.formats.parquet.columns import ParquetColumns
 from paddle_readers.formats.parquet.footers import SUFFIXES, Footer
 from paddle_readers.formats.parquet.groups import RowGroup
 from paddle_readers.formats.storage import Files, Location, StorageOptions, find_files
@@ -54,7 +54,7 @@ class Parquet(IterableDataset):
         storage_options: StorageOptions = None,
     ) -> None:
         found = find_files(files, SUFFIXES, storage_options)
-        self._columns = Columns(found, asked_names(columns))
+        self._columns = ParquetColumns(found, asked_names(columns))
         for name in decoders or ():
             require_field(name, self._columns.names)
         steps = [Decode(name, as_decoder(decoder)) for name, decoder in (decoders or {}).items()]
@@ -71,7 +71,7 @@ class Parquet(IterableDataset):
 class _Rows(RecordFeed[Location]):
     """A mark's offset is the number of a row group. Shuffled, each row group is a part: a piece of its file."""
 
-    columns: Columns
+    columns: ParquetColumns
 
     @property
     def column_names(self) -> tuple[str, ...]:

@@ -18,7 +18,14 @@ from paddle_readers.decoders.base import Decoder
 from paddle_readers.errors import DataError, FormatError, StrPath, warn
 from paddle_readers.formats.columns import ArrayColumn, Values, object_array
 from paddle_readers.formats.storage import Listing, Location, StorageOptions, existing, is_folder
-from paddle_readers.formats.text.labelled import LABEL_NAME, Entries, Place, columns_of, read_entries, require_labels
+from paddle_readers.formats.text.labelled import (
+    LABEL_NAME,
+    LabelledLines,
+    Place,
+    columns_of,
+    read_labelled,
+    require_labels,
+)
 from paddle_readers.formats.text.lines import TextFile
 from paddle_readers.randomness import Indices
 
@@ -57,7 +64,7 @@ class TextList(Dataset):
         source = TextFile(existing(file, storage_options), encoding)
         if is_folder(source.path):
             raise FormatError("this is a folder. Pass one list in it, or join several with pr.concat.", source.path)
-        columns, entries = read_entries(source, label, text, header)
+        columns, entries = read_labelled(source, label, text, header)
         self.encoding = source.encoding
         self.classes: list[Any] | None = None
         listing = Listing(source.path.name, np.array(entries.lines, np.int64))
@@ -128,7 +135,9 @@ def _field(
     return field
 
 
-def _label_field(entries: Entries, numbers: Mapping[str, int | DataError], path: Location, listing: Listing) -> Field:
+def _label_field(
+    entries: LabelledLines, numbers: Mapping[str, int | DataError], path: Location, listing: Listing
+) -> Field:
     found = [numbers.get(cell, 0) for cell in entries.labels]
     faults = {row: str(number) for row, number in enumerate(found) if isinstance(number, DataError)}
     values = np.array([0 if isinstance(number, DataError) else number for number in found], np.int64)

@@ -15,7 +15,7 @@ import numpy as np
 
 from paddle_readers.errors import DataError, FormatError
 from paddle_readers.formats.annotations.coco_entries import Entry, parsed, read_entries, read_points
-from paddle_readers.formats.annotations.coco_json import Category, Document, Id, Picture, read_document
+from paddle_readers.formats.annotations.coco_json import Category, COCOFile, Id, Picture, read_document
 from paddle_readers.formats.cache.entries import Arrays
 from paddle_readers.formats.picture_lists.ids import portable
 from paddle_readers.formats.storage import Location, stamps_of
@@ -51,7 +51,7 @@ class CocoFile:
         for entries, _ in _chunks(self._document()):
             yield texts.piece([getattr(entry, key) for entry in entries])
 
-    def _document(self) -> Document:
+    def _document(self) -> COCOFile:
         return read_document(self.path, self.encoding)
 
 
@@ -93,7 +93,7 @@ class _Places(dict[Id, int]):
 class _Indexer:
     """Finds each annotation's picture and category. ``faults`` holds the first of each row, with its annotation."""
 
-    def __init__(self, document: Document, path: Location) -> None:
+    def __init__(self, document: COCOFile, path: Location) -> None:
         self._document, self._path = document, path
         self._faults: dict[int, tuple[int, str]] = {}
         self._warnings: list[str] = []
@@ -205,14 +205,14 @@ class _Indexer:
             self._faults.update(dict.fromkeys(rows if counts[first] else (), (_UNKNOWN, fault)))
 
 
-def _chunks(document: Document) -> Iterator[tuple[list[Entry], dict[int, str]]]:
+def _chunks(document: COCOFile) -> Iterator[tuple[list[Entry], dict[int, str]]]:
     """Yield at least one, so that a file without annotations has all its arrays."""
     texts = document.annotations or []
     for start in range(0, len(texts) or 1, _CHUNK):
         yield read_entries(texts[start : start + _CHUNK])
 
 
-def _require_objects(document: Document, path: Location) -> None:
+def _require_objects(document: COCOFile, path: Location) -> None:
     for text in (document.annotations or [])[:1]:
         try:
             first = parsed(text)
@@ -223,7 +223,7 @@ def _require_objects(document: Document, path: Location) -> None:
                 raise FormatError(f"{what}. Pass the file of instances, such as instances_train2017.json.", path)
 
 
-def _implied_categories(document: Document) -> list[Category]:
+def _implied_categories(document: COCOFile) -> list[Category]:
     keys = {_loose(entry.category_id) for entries, _ in _chunks(document) for entry in entries} - {None}
     return [Category(key) for key in sorted(keys, key=lambda key: (isinstance(key, str), key))]
 

@@ -36,13 +36,13 @@ class Category(msgspec.Struct):
     keypoints: Any = None
 
 
-class Document(msgspec.Struct):
+class COCOFile(msgspec.Struct):
     images: list[Picture] | None = None
     annotations: list[msgspec.Raw] | None = None
     categories: list[Category] | None = None
 
 
-def read_document(path: Location, encoding: str | None) -> Document:
+def read_document(path: Location, encoding: str | None) -> COCOFile:
     """Return a file's lists, or say what the file is instead."""
     text = _as_utf8(path, encoding)
     try:
@@ -57,11 +57,11 @@ def read_document(path: Location, encoding: str | None) -> Document:
     return document
 
 
-def _decoded(text: bytearray, path: Location) -> Document:
+def _decoded(text: bytearray, path: Location) -> COCOFile:
     if not re.match(rb"\s*\{", text):
         raise FormatError(_what_else(bytes(text[:_PIECE_BYTES]).lstrip()), path)
     try:
-        return msgspec.json.decode(text, type=Document)
+        return msgspec.json.decode(text, type=COCOFile)
     except msgspec.ValidationError as error:
         raise FormatError(f"it is not laid out as COCO ({error}). {_LAYOUT}", path) from None
     except msgspec.DecodeError as error:

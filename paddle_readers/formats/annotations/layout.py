@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from paddle_readers.errors import StrPath
-from paddle_readers.formats.annotations.volume import Volume, joined
+from paddle_readers.formats.annotations.volume import Volume, resolved_name
 from paddle_readers.formats.picture_lists.ids import portable, spread
 from paddle_readers.formats.picture_lists.lines import ListFile, read_list
 from paddle_readers.formats.storage import existing_file
@@ -49,7 +49,7 @@ def other_splits(volume: Volume, name: str) -> list[str]:
             parent, rest = "/".join(parts[:place]) or "/", SPLITS.sub("/", part)
             beside = (*volume.folders(parent), *volume.files(parent))
             others = [other for other in beside if other != part and SPLITS.sub("/", other) == rest]
-            return [joined(parent, other, *parts[place + 1 :]) for other in others]
+            return [resolved_name(parent, other, *parts[place + 1 :]) for other in others]
     return []
 
 
@@ -112,11 +112,11 @@ def read_pictures_list(
 def found_from(volume: Volume, written: Sequence[str]) -> list[str]:
     """Return the names of listed files, without the leading folders that they had only on another machine."""
     sample = spread(written)
-    if not any(volume.has(joined(volume.start, name)) for name in sample):
+    if not any(volume.has(resolved_name(volume.start, name)) for name in sample):
         for home, lead in _leads(sample, list(homes(volume.start))):
-            if any(name.startswith(lead) and volume.has(joined(home, name[len(lead) :])) for name in sample):
-                return [joined(home, name.removeprefix(lead)) for name in written]
-    return [joined(volume.start, name) for name in written]
+            if any(name.startswith(lead) and volume.has(resolved_name(home, name[len(lead) :])) for name in sample):
+                return [resolved_name(home, name.removeprefix(lead)) for name in written]
+    return [resolved_name(volume.start, name) for name in written]
 
 
 def _leads(names: Iterable[str], folders: Sequence[str]) -> list[tuple[str, str]]:

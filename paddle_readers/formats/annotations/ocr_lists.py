@@ -11,7 +11,14 @@ import numpy as np
 
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.annotations.json_values import parse_json
-from paddle_readers.formats.picture_lists.ids import Pictures, Search, first_sample, is_image_name, portable, spread
+from paddle_readers.formats.picture_lists.ids import (
+    PictureFinder,
+    Search,
+    first_sample,
+    is_image_name,
+    portable,
+    spread,
+)
 from paddle_readers.formats.storage import (
     IMAGE_SUFFIXES,
     FileColumn,
@@ -98,10 +105,10 @@ def _paths(cell: str) -> list[str]:
     return [cell]
 
 
-def _without_folder(root: Root, names: Sequence[str]) -> tuple[Pictures, list[str]] | None:
+def _without_folder(root: Root, names: Sequence[str]) -> tuple[PictureFinder, list[str]] | None:
     """PPOCRLabel starts each path with the name that the pictures' folder had, and saves its file in that folder."""
     if not all(name.count("/") == 1 for name in spread(names) if is_image_name(name)):
         return None
     bare = [name.rpartition("/")[2] for name in names]
-    pictures = Pictures(find_root([root], bare))
+    pictures = PictureFinder(find_root([root], bare))
     return (pictures, bare) if any(map(pictures.has, spread(bare))) else None

@@ -27,7 +27,7 @@ from paddle_readers.formats.storage import (
 MAX_FILE_BYTES = 16 << 20
 
 
-def joined(folder: str, *names: str) -> str:
+def resolved_name(folder: str, *names: str) -> str:
     """Return the name in a volume to which some written paths lead from a folder."""
     for name in map(portable, names):
         folder = name if _has_drive(name) else posixpath.join(folder, name)
@@ -55,7 +55,7 @@ class Volume:
         self._archive = None
         if isinstance(root, ArchiveFolder):
             self._archive = ArchiveFolder(locate(root.path)[1] or root.path, root.index)
-            self.start = joined("/", root.prefix)
+            self.start = resolved_name("/", root.prefix)
             self._index(self._archive.files())
             self.top: Root = self._archive
         elif isinstance(root.path, Url):

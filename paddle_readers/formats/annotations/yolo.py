@@ -24,7 +24,7 @@ from paddle_readers.formats.annotations.packed import Box, PackedBoxes
 from paddle_readers.formats.annotations.sidecars import Sidecars, warn_of_files
 from paddle_readers.formats.annotations.volume import Volume
 from paddle_readers.formats.annotations.yolo_files import YoloFiles, find_yolo
-from paddle_readers.formats.annotations.yolo_rows import Dialect, corners, split_rows
+from paddle_readers.formats.annotations.yolo_rows import RowForm, corners, label_rows
 from paddle_readers.formats.annotations.yolo_yaml import configs_in, read_config
 from paddle_readers.formats.picture_lists.ids import is_image_name
 from paddle_readers.formats.storage import read_contents
@@ -51,7 +51,7 @@ class YoloAnnotations(Annotations):
         present = list(filter(None, notes))
         names, source, keypoints = _description(home, files, present[0], encoding)
         sample = _contents(volume, present[:: len(present) // 200 + 1])
-        self._dialect = Dialect.of(sample, keypoints, volume.path(posixpath.dirname(present[0])))
+        self._dialect = RowForm.of(sample, keypoints, volume.path(posixpath.dirname(present[0])))
 
         if classes is not None and not _is_reordering(classes, names or ()):
             names, source = list(classes), "classes="
@@ -77,7 +77,7 @@ class YoloAnnotations(Annotations):
         path = self._notes.paths[row]
         if not len(lines := self._boxes.of(row, path)[2]):
             return None
-        rows = list(split_rows(read_contents(self._notes.take(np.array([row]))[0])[0]))
+        rows = list(label_rows(read_contents(self._notes.take(np.array([row]))[0])[0]))
         if [found.line for found in rows] != lines.tolist():
             raise FormatError("it was changed after the dataset was made. Make the dataset again.", path)
         outlines = [[np.reshape(shape, (-1, 2))] if len(shape) > 4 else [] for shape in map(self._dialect.shape, rows)]
@@ -85,7 +85,7 @@ class YoloAnnotations(Annotations):
 
     def _read(self, volume: Volume, name: str | None) -> list[Box] | FormatError:
         try:
-            rows = () if name is None else split_rows(volume.read(name))
+            rows = () if name is None else label_rows(volume.read(name))
             return [Box(*corners(self._dialect.shape(row)), row.label, row.line) for row in rows]
         except FormatError as error:
             return error

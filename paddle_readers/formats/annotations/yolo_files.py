@@ -11,7 +11,7 @@ from pathlib import Path
 from paddle_readers.errors import DataError, FormatError, StrPath
 from paddle_readers.formats.annotations.layout import homes, read_pictures_list, split_of, tails, unwrapped
 from paddle_readers.formats.annotations.sidecars import Sidecars, warn_of_files
-from paddle_readers.formats.annotations.volume import Volume, joined
+from paddle_readers.formats.annotations.volume import Volume, resolved_name
 from paddle_readers.formats.annotations.yolo_yaml import SUFFIXES, Config, configs_in, read_config
 from paddle_readers.formats.picture_lists.ids import is_image_name, portable
 from paddle_readers.formats.storage import Listing, Location, is_url, open_root
@@ -64,7 +64,7 @@ def _in_config(
     bases = list(_bases(home, config)) if root is None else [volume.start, unwrapped(volume, volume.start)]
     parts: dict[str, YoloFiles] = {}
     for written in dict.fromkeys(config.splits[key]):
-        places = (joined(base, tail) for tail in tails(written) for base in bases)
+        places = (resolved_name(base, tail) for tail in tails(written) for base in bases)
         place = next((name for name in places if volume.has(name) or volume.files(name) or volume.folders(name)), None)
         if place is None or place in parts:
             advice = "Mend it, pass root=, or pass the folder of pictures itself."
@@ -84,8 +84,8 @@ def _bases(volume: Volume, config: Config) -> Iterator[str]:
     if config.path is not None:
         path = portable(os.path.expanduser(config.path))
         for folder in (own, posixpath.dirname(own), *working):
-            yield from (joined(folder, path), joined(folder, "datasets", path))
-        yield from (joined(own, tail) for tail in tails(path))
+            yield from (resolved_name(folder, path), resolved_name(folder, "datasets", path))
+        yield from (resolved_name(own, tail) for tail in tails(path))
     yield from homes(own)
     if config.path is None and posixpath.basename(own) == "data":  # As in a checkout of YOLOv5.
         yield posixpath.dirname(own)

@@ -18,13 +18,13 @@ _FORM = "class x_centre y_centre width height"
 
 
 @dataclass(frozen=True)
-class Row:
+class LabelRow:
     line: int
     label: int
     values: list[float]
 
 
-def split_rows(data: bytes) -> Iterator[Row]:
+def label_rows(data: bytes) -> Iterator[LabelRow]:
     """Yield the numbers on each line that is not blank."""
     text = data.decode(encoding_of(data), "replace")
     for number, line in enumerate(split_lines(text.replace("\ufeff", "").rstrip("\x1a")), 1):
@@ -38,18 +38,18 @@ def split_rows(data: bytes) -> Iterator[Row]:
         if not (label.is_integer() and 0 <= label < _MOST_CLASSES):
             reason = f"the class {cells[0]:.40} is not a whole number from 0 to {_MOST_CLASSES - 1:,}. Write {_FORM!r}."
             raise FormatError(reason, line=number)
-        yield Row(number, int(label), values)
+        yield LabelRow(number, int(label), values)
 
 
 @dataclass(frozen=True)
-class Dialect:
+class RowForm:
     """How many numbers a box's keypoints take, and whether a polygon ends in a confidence, as predictions do."""
 
     keypoints: int = 0
     has_confidence: bool = False
 
     @classmethod
-    def of(cls, files: Iterable[bytes], keypoints: int, path: str) -> Dialect:
+    def of(cls, files: Iterable[bytes], keypoints: int, path: str) -> RowForm:
         """Return the dialect of a sample of files, where nothing states the ``keypoints``; one row cannot tell."""
         rows = list(islice(_values(files), _SAMPLE_ROWS))
         long = [values for values in rows if len(values) > 5]
@@ -67,7 +67,7 @@ class Dialect:
             warn(f"{path}: rows have one number too many. The last is taken for a confidence, and is not used.")
         return cls(0, has_confidence)
 
-    def shape(self, row: Row) -> list[float]:
+    def shape(self, row: LabelRow) -> list[float]:
         """Return the four numbers of a row's box, or those of its polygon."""
         values, count = row.values, len(row.values)
         if count in (4, 5, 4 + self.keypoints, 5 + self.keypoints):
@@ -97,14 +97,14 @@ def corners(shape: Sequence[float]) -> tuple[float, float, float, float]:
     return x - width / 2, y - height / 2, x + width / 2, y + height / 2
 
 
-def _error(row: Row, reason: str) -> FormatError:
+def _error(row: LabelRow, reason: str) -> FormatError:
     return FormatError(reason, line=row.line)
 
 
 def _values(files: Iterable[bytes]) -> Iterator[list[float]]:
     for data in files:
         with suppress(FormatError):
-            yield from (row.values for row in islice(split_rows(data), 20))
+            yield from (row.values for row in islice(label_rows(data), 20))
 
 
 def _have_visibilities(rows: Sequence[Sequence[float]]) -> bool:

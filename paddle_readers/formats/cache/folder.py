@@ -55,7 +55,7 @@ def note_sources(folder: Path, versions: Versions) -> None:
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredEntry:
     """An entry, or the build of one if it ``is_partial``; ``size`` is in bytes."""
 
     folder: Path
@@ -121,7 +121,7 @@ class Stored:
             yield True
 
 
-def stored_in(root: Path) -> Iterator[Stored]:
+def stored_in(root: Path) -> Iterator[StoredEntry]:
     """Yield the folders that are named as ours are, and hold nothing but our files."""
     for folder in sorted(root.iterdir()) if root.exists() else ():
         if not (name := _ENTRY.fullmatch(folder.name)) or folder.is_symlink():
@@ -131,4 +131,4 @@ def stored_in(root: Path) -> Iterator[Stored]:
         except OSError:  # It is no folder, another user's, or gone.
             continue
         if all(map(_OWN_FILE.fullmatch, sizes)):
-            yield Stored(folder, name[1], name[2], bool(name[3]), sum(sizes.values()))
+            yield StoredEntry(folder, name[1], name[2], bool(name[3]), sum(sizes.values()))

@@ -32,7 +32,7 @@ class Declined(Exception):
 
 
 @dataclass(frozen=True)
-class ArrowParser:
+class CSVParser:
     """Parses rows of ``length`` cells, of which those from ``width`` on must be empty."""
 
     dialect: Dialect

@@ -9,15 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_readers.errors import FormatError, StrPath
-from paddle_readers.formats.csv.doubts import Doubts
-from paddle_readers.formats.csv.layout import Header, Layout, Options, sniff
+from paddle_readers.errors import FormatError
+from paddle_readers.formats.csv.doubts import RowWarnings
+from paddle_readers.formats.csv.layout import Layout
 from paddle_readers.formats.csv.rows import Row
-from paddle_readers.formats.text.lines import TextFile
 
 
 @dataclass(frozen=True)
-class Table:
+class CellTable:
     """The rows of a table as they were typed, less titles, the header and blank rows, and the line of each.
 
     A column is given by its number, from 0, or by its name in any letter case and spacing.
@@ -60,29 +59,16 @@ class Table:
         return self.layout.error(self.lines[row], self.layout.index(column), reason, may_be_header=False)
 
 
-def read_table(
-    path: StrPath,
-    *,
-    header: Header = "auto",
-    field_delim: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-) -> Table:
-    """Read a small CSV or whitespace table whole; a row with too few or too many cells is a ``FormatError``."""
-    layout, _ = sniff(TextFile(path, encoding), Options(header, field_delim, decimal=decimal))
-    return table_of(layout, filled_rows(layout, layout.first_line))
-
-
 def filled_rows(layout: Layout, first_line: int) -> list[Row]:
     """Return the rows that are not blank, from a line on."""
     return [row for row in layout.dialect.rows(layout.file.blocks(first_line=first_line)) if row.extent]
 
 
-def table_of(layout: Layout, rows: Sequence[Row]) -> Table:
+def table_of(layout: Layout, rows: Sequence[Row]) -> CellTable:
     """Return the table of some rows; one that does not fit the layout is a ``FormatError``."""
-    doubts = Doubts(layout)
+    doubts = RowWarnings(layout)
     for row in rows:
         if error := layout.fault(row):
             raise error
         doubts.check_quotes(row)
-    return Table(layout, [row.cells[: layout.width] for row in rows], [row.line for row in rows])
+    return CellTable(layout, [row.cells[: layout.width] for row in rows], [row.line for row in rows])

@@ -32,7 +32,7 @@ class Matrix:
     error: Callable[[int, str], DataError]
 
 
-class Collector:
+class TableCollector:
     """Takes features as float64, and then any label as float64 or as text."""
 
     def __init__(self, feature_names: tuple[str, ...]) -> None:

@@ -24,7 +24,7 @@ _TOTAL = re.compile(r"((grand )?totals?|sum|[合总總][计計])[:：]?", re.IGN
 
 
 @dataclass
-class Doubts:
+class RowWarnings:
     """Warns about one file. ``said`` has the topics that need no other warning, and may be shared among files."""
 
     layout: Layout

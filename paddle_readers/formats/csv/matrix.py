@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import DataError, FormatError
-from paddle_readers.formats.csv.collector import Blame, Collector, Matrix
+from paddle_readers.formats.csv.collector import Blame, Matrix, TableCollector
 from paddle_readers.formats.csv.layout import Layout, Options, find_column, sniff
 from paddle_readers.formats.csv.numbers import FLOAT, INTEGER, NumberStyle, is_number
 from paddle_readers.formats.csv.reader import Chunk, TypedReader
 from paddle_readers.formats.csv.rows import Row
-from paddle_readers.formats.csv.schema import Schema
+from paddle_readers.formats.csv.schema import TypedColumns
 from paddle_readers.formats.storage import WHOLE, reading_ahead
 from paddle_readers.formats.text.lines import TextFile
 
@@ -37,8 +37,8 @@ def read_matrix(
     for place in places:
         _refuse_text(first, rows, place)
     label_types = ["string" if as_text or not _are_floats(first, rows, p) else "float64" for p in label_places]
-    schema = Schema(files, options, ["float64"] * len(places) + label_types, places + label_places)
-    collector = Collector(schema.names[: len(places)])
+    schema = TypedColumns(files, options, ["float64"] * len(places) + label_types, places + label_places)
+    collector = TableCollector(schema.names[: len(places)])
     for chunk, blame in reading_ahead(_chunks(schema, files), [(file.path, WHOLE) for file in files]):
         collector.add(chunk.columns, chunk.lines, blame)
     if not len(collector):
@@ -72,14 +72,14 @@ def frame_matrix(frame: Any, features: Columns | None, label: int | str | None, 
     places, label_places = _choose(features, label, index, names, len(names))
     chosen = places + label_places
     columns, step = [frame.iloc[:, place] for place in chosen], max(_FRAME_CELLS // len(chosen), 4096)
-    collector = Collector(tuple(names[place] for place in places))
+    collector = TableCollector(tuple(names[place] for place in places))
     for start in range(0, max(len(frame), 1), step):
         some = [values(number, start) for number in range(len(chosen))]
         collector.add(some, np.arange(start, start + len(some[0]), dtype=np.int64), blame)
     return collector.matrix(NumberStyle())
 
 
-def _chunks(schema: Schema, files: Sequence[TextFile]) -> Iterator[tuple[Chunk, Blame]]:
+def _chunks(schema: TypedColumns, files: Sequence[TextFile]) -> Iterator[tuple[Chunk, Blame]]:
     said: set[object] = set()
     for layout, columns in schema.locate(files):
         blame = partial(_blame_line, layout, [place for place, _ in columns])

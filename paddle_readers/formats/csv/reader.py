@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_readers.errors import DataError, FormatError, warn
-from paddle_readers.formats.csv.arrow import ArrowParser, Declined
+from paddle_readers.formats.csv.arrow import CSVParser, Declined
 from paddle_readers.formats.csv.columns import FLOAT32, FLOAT64, ColumnType
-from paddle_readers.formats.csv.doubts import ENOUGH_LONG_ROWS, Doubts
+from paddle_readers.formats.csv.doubts import ENOUGH_LONG_ROWS, RowWarnings
 from paddle_readers.formats.csv.layout import Layout
 from paddle_readers.formats.csv.numbers import has_large
 from paddle_readers.formats.csv.rows import Row
@@ -42,7 +42,7 @@ Results = Iterable[Chunk | FormatError | Mark]
 class TypedReader:
     """Reads some columns of a file, each given by its position and type. A bad row's error comes in its place.
 
-    ``said`` is that of ``Doubts``.
+    ``said`` is that of ``RowWarnings``.
     """
 
     layout: Layout
@@ -79,8 +79,8 @@ class TypedReader:
             self._doubts.check_end(block)
 
     @cached_property
-    def _doubts(self) -> Doubts:
-        return Doubts(self.layout, self.said)
+    def _doubts(self) -> RowWarnings:
+        return RowWarnings(self.layout, self.said)
 
     @cached_property
     def _narrow_floats(self) -> list[int]:
@@ -88,11 +88,9 @@ class TypedReader:
         return [place for place, (_, kind) in enumerate(self.columns) if kind.is_inferred and kind.dtype == FLOAT32]
 
     @cached_property
-    def _arrow(self) -> ArrowParser:
+    def _arrow(self) -> CSVParser:
         layout = self.layout
-        return ArrowParser(
-            layout.dialect, self.columns, layout.width, layout.length, self.na_value, layout.style.decimal
-        )
+        return CSVParser(layout.dialect, self.columns, layout.width, layout.length, self.na_value, layout.style.decimal)
 
     def _read_whole(self, block: Block) -> Results:
         if chunk := self._parse(block):

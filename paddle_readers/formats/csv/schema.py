@@ -36,7 +36,7 @@ class _Seen(NamedTuple):
     rows: list[Row]
 
 
-class Schema:
+class TypedColumns:
     """The ``names`` and ``types`` of the chosen columns, from the first file that has any.
 
     A later file's columns are matched by name if both have a header, and by position otherwise.

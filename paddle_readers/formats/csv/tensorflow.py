@@ -13,7 +13,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from paddle_readers.errors import DataError, FormatError
-from paddle_readers.formats.csv.arrow import ArrowParser, Declined
+from paddle_readers.formats.csv.arrow import CSVParser, Declined
 from paddle_readers.formats.csv.columns import ColumnType, declared_types
 from paddle_readers.formats.csv.numbers import FLOAT
 from paddle_readers.formats.csv.rows import QUOTED, Dialect
@@ -98,7 +98,7 @@ class _LineParser:
     def _parse_together(self, lines: list[str]) -> list[NDArray[Any]]:
         data = "\n".join(lines).encode("utf-8", "surrogatepass")
         length = max(lines[0].count(self.dialect.delimiter) if self.is_selection else 0, self.columns[-1][0]) + 1
-        arrow = ArrowParser(self.dialect, self.columns, length, length, self.na_value)
+        arrow = CSVParser(self.dialect, self.columns, length, length, self.na_value)
         if b"\r" in data or data.count(b"\n") >= len(lines) or arrow.whole_rows(Block(data, 1))[1].data:
             raise Declined
         if self.dialect.quoted and b'"' in data and not arrow.has_quoted_cell(data):

@@ -29,14 +29,14 @@ class _Irregular(Exception):
 
 
 @dataclass(frozen=True)
-class ArrowParser:
+class JSONParser:
     """``schema`` has every key that is known, and ``wanted`` are those to deliver."""
 
     schema: pa.Schema
     wanted: Mapping[str, Numbers | None]
 
     @classmethod
-    def for_columns(cls, seen: Mapping[str, list[Any]], wanted: Mapping[str, Numbers | None]) -> ArrowParser | None:
+    def for_columns(cls, seen: Mapping[str, list[Any]], wanted: Mapping[str, Numbers | None]) -> JSONParser | None:
         """Return the parser for records like those whose values were ``seen``, if Arrow can read such."""
         try:
             types = {name: _type_of(seen.get(name, []), wanted.get(name)) for name in {**seen, **wanted}}

@@ -10,7 +10,7 @@ import numpy as np
 
 from paddle_readers.errors import DataError, FormatError, require_choice
 from paddle_readers.formats.columns import Values
-from paddle_readers.formats.json_lines.arrow import ArrowParser
+from paddle_readers.formats.json_lines.arrow import JSONParser
 from paddle_readers.formats.json_lines.files import records_of
 from paddle_readers.formats.json_lines.numbers import DTYPES, Numbers
 from paddle_readers.formats.json_lines.records import Record, Records
@@ -24,7 +24,7 @@ _MOST_ERRORS = 1000  # Of a file that has no good record at its top.
 _MOST_GAPS = 100  # For each value. More come of keys that are data, such as ids.
 
 
-class Chunk(NamedTuple):
+class GoodRecords(NamedTuple):
     """Some good records: their numbers, and their values in each column."""
 
     numbers: Iterable[Any]
@@ -38,7 +38,7 @@ class LateKey(NamedTuple):
     where: FormatError
 
 
-class Columns:
+class JSONColumns:
     """The keys that are ``asked`` for, or else those of the first records and those in ``dtypes``."""
 
     def __init__(self, files: Sequence[TextFile], asked: Sequence[str] | None, dtypes: Mapping[str, str]) -> None:
@@ -63,16 +63,16 @@ class Columns:
             reason = f"its first {len(head):,} records have {len(values):,} different keys. Choose some with columns=."
             raise FormatError(reason, files[0].path)
         self.numbers = {name: _numbers(name, dtypes.get(name), values.get(name, ())) for name in self.names}
-        self._arrow = None if is_sparse else ArrowParser.for_columns(values, self.numbers)
+        self._arrow = None if is_sparse else JSONParser.for_columns(values, self.numbers)
 
-    def parse(self, records: Records) -> list[Chunk | FormatError | LateKey]:
+    def parse(self, records: Records) -> list[GoodRecords | FormatError | LateKey]:
         """Return some records as columns, with a bad one's error in its place. Several threads may call this."""
         numbers = records.numbers_if_plain() if self._arrow else None
         if self._arrow and numbers is not None and (columns := self._arrow.parse(records.data, len(numbers))):
-            return [Chunk(numbers, columns)]
+            return [GoodRecords(numbers, columns)]
         return list(self._one_by_one(records))
 
-    def _one_by_one(self, records: Records) -> Iterator[Chunk | FormatError | LateKey]:
+    def _one_by_one(self, records: Records) -> Iterator[GoodRecords | FormatError | LateKey]:
         rows: dict[int, Record] = {}
         known, fitting = set(self.names), [numbers for numbers in self.numbers.values() if numbers]
         for number, record in records.parsed():
@@ -93,9 +93,9 @@ class Columns:
                 known.update(record)
         yield from self._chunk(rows)
 
-    def _chunk(self, rows: Mapping[int, Record]) -> Iterator[Chunk]:
+    def _chunk(self, rows: Mapping[int, Record]) -> Iterator[GoodRecords]:
         if rows:
-            yield Chunk(list(rows), [_compact([row.get(name) for row in rows.values()]) for name in self.names])
+            yield GoodRecords(list(rows), [_compact([row.get(name) for row in rows.values()]) for name in self.names])
 
 
 def _numbers(name: str, dtype: str | None, values: Sequence[Any]) -> Numbers | None:

@@ -15,7 +15,7 @@ from paddle_readers.formats.parquet.values import dtype_of, kind_of, values_of
 from paddle_readers.formats.storage import Location
 
 
-class Columns:
+class ParquetColumns:
     """The columns that are ``asked`` for, or else all: those stored, a named index, and the folders' partitions."""
 
     def __init__(self, files: Sequence[Location], asked: Sequence[str] | None) -> None:

@@ -41,7 +41,7 @@ def portable(path: str) -> str:
     return path.strip().replace("\\", "/")
 
 
-class Pictures:
+class PictureFinder:
     """The pictures below one root, by id. A folder is listed once, and only if an id in it lacks its suffix."""
 
     def __init__(self, root: Root) -> None:
@@ -80,7 +80,7 @@ class Pictures:
         return self._folders[folder].get(unicodedata.normalize("NFC", stem), [])
 
 
-class ScatteredPictures(Pictures):
+class ScatteredPictures(PictureFinder):
     """Pictures that are named without their folders, as when they are also sorted into one for each class."""
 
     def _is_whole(self, name: str) -> bool:
@@ -98,7 +98,9 @@ class Search:
     """Where the pictures of ``listing`` are: in the first root that has any, else in a folder or zip in the first."""
 
     def __init__(self, roots: Sequence[Root], listing: Location, is_given: bool) -> None:
-        self._near = [Pictures(place) for root in roots for place in _unwrapped(root, isinstance(root, ArchiveFolder))]
+        self._near = [
+            PictureFinder(place) for root in roots for place in _unwrapped(root, isinstance(root, ArchiveFolder))
+        ]
         self._listing, self._is_given = listing, is_given
         self._scattered = ScatteredPictures(roots[0])
 
@@ -113,7 +115,7 @@ class Search:
         """Return how many of a few ids are found."""
         return len(set().union(*self._found(ids).values()))
 
-    def pictures(self, ids: Sequence[str]) -> Pictures:
+    def pictures(self, ids: Sequence[str]) -> PictureFinder:
         """Return the place of a few ids, or the first root if they are nowhere."""
         found = self._found([name for name in ids if not Path(name).is_absolute()] or ids)
         if not found or next(iter(found)) in (*self._near, self._scattered):
@@ -131,18 +133,18 @@ class Search:
             warn(f"The pictures of {self._listing} are taken from {places[0].root.path}. Pass root= to settle it.")
         return places[0] if places else self._scattered
 
-    def widened(self, place: Pictures, ids: Sequence[str]) -> Pictures:
+    def widened(self, place: PictureFinder, ids: Sequence[str]) -> PictureFinder:
         """Return the place that a few ids led to, or the whole root if others are in the folders beside it."""
         if place in (*self._near, self._scattered):
             return place
         missing = spread([name for name in ids if not place.has(name)])
         return self._scattered if any(other.has(name) for other in self._below for name in missing) else place
 
-    def _parts_of(self, place: Pictures) -> set[str]:
+    def _parts_of(self, place: PictureFinder) -> set[str]:
         return _parts(name_below(self._near[0].root.path, place.root.path))
 
-    def _found(self, ids: Sequence[str]) -> dict[Pictures, set[str]]:
-        def among(places: Iterable[Pictures]) -> Iterator[tuple[Pictures, set[str]]]:
+    def _found(self, ids: Sequence[str]) -> dict[PictureFinder, set[str]]:
+        def among(places: Iterable[PictureFinder]) -> Iterator[tuple[PictureFinder, set[str]]]:
             return ((place, found) for place in places if (found := set(filter(place.has, ids))))
 
         # Only a root that the user named is searched to any depth: the file's own folder may be a whole disk.
@@ -150,7 +152,7 @@ class Search:
         return dict(islice(among(self._near), 1)) or dict(among(self._below)) or dict(among(deep))
 
     @cached_property
-    def _below(self) -> list[Pictures]:
+    def _below(self) -> list[PictureFinder]:
         top = self._near[0].root
         top = list(_unwrapped(top, isinstance(top, ArchiveFolder)))[-1]
         zips = [] if isinstance(top, ArchiveFolder) else [name for name in top.files_in("") if name.endswith(".zip")]
@@ -159,7 +161,7 @@ class Search:
         for name in names if len(names) <= _MOST_PLACES else ():
             with passing_over(OSError, FormatError):  # It may have nothing to do with the data.
                 places += _unwrapped(open_root(top.path / name) if name in zips else top.child(name), True)
-        return list(map(Pictures, places))
+        return list(map(PictureFinder, places))
 
 
 def possible_ids(lines: Sequence[str]) -> list[str]:
@@ -173,7 +175,7 @@ def spread(values: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(values[:: len(values) // 32 + 1]))
 
 
-def first_sample(entries: Sequence[tuple[str, str]], pictures: Pictures) -> int:
+def first_sample(entries: Sequence[tuple[str, str]], pictures: PictureFinder) -> int:
     """Count the titles and the header above some ids and their labels, but no line that may be a sample gone wrong."""
     labels = Counter(label for _, label in entries if label)
     head = entries[:_MOST_TITLES]

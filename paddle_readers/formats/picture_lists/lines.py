@@ -10,7 +10,14 @@ from itertools import islice
 import numpy as np
 
 from paddle_readers.errors import FormatError, StrPath
-from paddle_readers.formats.picture_lists.ids import Pictures, Search, first_sample, is_image_name, portable, spread
+from paddle_readers.formats.picture_lists.ids import (
+    PictureFinder,
+    Search,
+    first_sample,
+    is_image_name,
+    portable,
+    spread,
+)
 from paddle_readers.formats.storage import IMAGE_SUFFIXES, Listing, Location, Root, existing_file
 from paddle_readers.formats.text.lines import read_lines
 
@@ -96,7 +103,7 @@ def _unquoted(text: str) -> str:
     return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' and text.count('"') == 2 else text
 
 
-def _entry(line: str, pictures: Pictures, has_targets: bool) -> tuple[str, str]:
+def _entry(line: str, pictures: PictureFinder, has_targets: bool) -> tuple[str, str]:
     """Return a line's path and target. No suffix shows where an id ends, so there the files decide."""
     if not has_targets and pictures.has(whole := portable(_unquoted(line))):
         return whole, ""

@@ -10,11 +10,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from paddle_readers.errors import FormatError, StrPath
-from paddle_readers.formats.csv.cells import Table, filled_rows, table_of
+from paddle_readers.formats.csv.cells import CellTable, filled_rows, table_of
 from paddle_readers.formats.csv.header import name_key
 from paddle_readers.formats.csv.layout import Layout, Options, sniff
 from paddle_readers.formats.csv.rows import Row
-from paddle_readers.formats.picture_lists.ids import Pictures, Search, first_sample, is_image_name, portable, spread
+from paddle_readers.formats.picture_lists.ids import (
+    PictureFinder,
+    Search,
+    first_sample,
+    is_image_name,
+    portable,
+    spread,
+)
 from paddle_readers.formats.storage import Listing, Root, existing_file
 from paddle_readers.formats.text.lines import TextFile
 
@@ -29,7 +36,7 @@ _TRIAL_COLUMNS = 32
 class IdTable:
     """A table, the column of its pictures, and their names below ``root``."""
 
-    table: Table
+    table: CellTable
     column: int
     root: Root
     images: list[str]
@@ -112,7 +119,7 @@ def _image_column(layout: Layout, rows: Sequence[Row], search: Search) -> int:
     return best[0] if best else 0
 
 
-def _below_header(layout: Layout, rows: list[Row], column: int, pictures: Pictures) -> tuple[Layout, list[Row]]:
+def _below_header(layout: Layout, rows: list[Row], column: int, pictures: PictureFinder) -> tuple[Layout, list[Row]]:
     others = ["\t".join(row.cells[:column] + row.cells[column + 1 : row.extent]).strip() for row in rows]
     entries = list(zip(ids := _cells(rows, column), others, strict=True))
     first = first_sample(entries, pictures)

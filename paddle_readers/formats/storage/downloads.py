@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from paddle_readers.errors import StorageError
 from paddle_readers.formats.storage.locations import Location, Stamp, Url
-from paddle_readers.formats.storage.remote import fetch, in_background
+from paddle_readers.formats.storage.remote import fetch, start_call
 from paddle_readers.formats.storage.transfers import END, Transfer, changed
 from paddle_readers.formats.storage.windows import Seekable
 
@@ -89,7 +89,7 @@ class Download:
             if (span := self._holding(start)) is None:
                 later = [other for other, _ in self._pieces if other > start]
                 span = start, min(stop, start + _REQUEST_BYTES, *later)
-                self._pieces[span] = in_background(partial(fetch, self.url, *span, self._stamp))
+                self._pieces[span] = start_call(partial(fetch, self.url, *span, self._stamp))
                 while len(self._pieces) > _MOST_KEPT or sum(b - a for a, b in self._pieces) > _KEPT_BYTES:
                     del self._pieces[next(iter(self._pieces))]
             start = span[1]

@@ -127,14 +127,14 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> li
             _settle(result, partial(function, item))
 
     for _ in items[:_THREADS]:
-        in_background(work)
+        start_call(work)
     try:
         return [result.result() for result in results]
     finally:
         deque(waiting, maxlen=0)  # After an error, no more calls begin.
 
 
-def in_background(call: Callable[[], Result]) -> Future[Result]:
+def start_call(call: Callable[[], Result]) -> Future[Result]:
     """Start a call on a daemon thread. A pool's thread would keep the program from ending while a server is silent."""
     result: Future[Result] = Future()
     threading.Thread(target=_settle, args=(result, call), name="paddle_readers-request", daemon=True).start()

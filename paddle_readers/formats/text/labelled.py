@@ -25,7 +25,7 @@ _SAMPLE_LINES = 1000
 
 
 @dataclass
-class Entries:
+class LabelledLines:
     """Each sample's line number, text and label, and by row what is wrong with those lines that give no sample."""
 
     lines: list[int] = field(default_factory=list)
@@ -35,7 +35,7 @@ class Entries:
 
 
 @dataclass(frozen=True)
-class Columns:
+class TextColumns:
     """How many columns the lines have, and which hold what. Any further tabs belong to the text.
 
     ``start`` counts the lines above the first sample. ``is_quoted`` tells that a program put quotes round every word.
@@ -62,9 +62,9 @@ class Columns:
         return cells[self.text], "" if self.label is None else cells[self.label].strip()
 
 
-def read_entries(
+def read_labelled(
     file: TextFile, label: Place | None, text: Place | None, header: bool | Literal["auto"]
-) -> tuple[Columns, Entries]:
+) -> tuple[TextColumns, LabelledLines]:
     """Read a whole list, without its titles, header and blank lines."""
     # Lists that were joined have byte order marks in the middle.
     lines = [(number, line.lstrip("\ufeff")) for number, line in enumerate(file.lines(), 1) if line.strip()]
@@ -72,7 +72,7 @@ def read_entries(
         columns = columns_of([line for _, line in lines[:_SAMPLE_LINES]], label, text, header)
     except DataError as error:
         raise FormatError(str(error), file.path) from None
-    entries = Entries()
+    entries = LabelledLines()
     for row, (number, line) in enumerate(lines[columns.start :]):
         try:
             if not line.isascii() and UNDECODABLE.search(line):
@@ -88,7 +88,7 @@ def read_entries(
     return columns, entries
 
 
-def columns_of(lines: Sequence[str], label: Place | None, text: Place | None, header: bool | str) -> Columns:
+def columns_of(lines: Sequence[str], label: Place | None, text: Place | None, header: bool | str) -> TextColumns:
     """Return the columns that a list's first lines show."""
     rows = [[cell.strip() for cell in line.rstrip().split("\t")] for line in lines]
     if is_quoted := _are_quoted(rows):
@@ -110,10 +110,10 @@ def columns_of(lines: Sequence[str], label: Place | None, text: Place | None, he
     text_at = _text_column(rows, names, width, label_at) if text is None else _index("text", text, names, width)
     if text_at == label_at:
         raise DataError(f"label= and text= are both column {text_at}. Pass another column for one of them.")
-    return Columns(width, text_at, label_at, names, start, is_quoted)
+    return TextColumns(width, text_at, label_at, names, start, is_quoted)
 
 
-def require_labels(columns: Columns, labels: Sequence[str], texts: Sequence[str], are_classes_given: bool) -> None:
+def require_labels(columns: TextColumns, labels: Sequence[str], texts: Sequence[str], are_classes_given: bool) -> None:
     """Refuse a column of labels that plainly holds the texts or the ids, each of which would become a class."""
     assert columns.label is not None
     name = (columns.header or [])[columns.label : columns.label + 1]
@@ -134,7 +134,7 @@ def require_labels(columns: Columns, labels: Sequence[str], texts: Sequence[str]
         )
 
 
-def _fault_lone_labels(entries: Entries) -> None:
+def _fault_lone_labels(entries: LabelledLines) -> None:
     """Keep a title or a note, which a spreadsheet ends with a tab, from becoming a class."""
     classes = {label for label, text in zip(entries.labels, entries.texts, strict=True) if text.strip()}
     for row, label in enumerate(entries.labels):

@@ -59,7 +59,7 @@ class Plain(RowOrder):
         return np.arange(len(self.rows), dtype=np.int64)
 
 
-class Shuffled(RowOrder):
+class ShuffledOrder(RowOrder):
     def epoch(self, key: int, batch_size: int) -> Indices:
         return epoch_order(len(self.rows), key)
 

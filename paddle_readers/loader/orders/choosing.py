@@ -15,7 +15,7 @@ from paddle_readers.core.rows.base import Rows
 from paddle_readers.cost import Work
 from paddle_readers.errors import DataError, warn
 from paddle_readers.formats.columns import object_array
-from paddle_readers.loader.orders.base import Plain, RowOrder, Shuffled
+from paddle_readers.loader.orders.base import Plain, RowOrder, ShuffledOrder
 from paddle_readers.loader.orders.bucketed import Bucketed, length_of_value
 from paddle_readers.loader.orders.weighted import Weighted, balancing_weights, class_of
 from paddle_readers.randomness import Draws, checked_weights
@@ -43,7 +43,7 @@ class Sampling:
 
     def order(self, dataset: Any, rows: Rows, shuffle: bool, skips: bool) -> RowOrder:
         """Return the order. The fields that it goes by are read now; with ``skips``, bad samples are passed over."""
-        order: RowOrder = Shuffled(rows) if shuffle else Plain(rows)
+        order: RowOrder = ShuffledOrder(rows) if shuffle else Plain(rows)
         if self.weights is not None:
             order = Weighted(rows, checked_weights(self.weights, len(rows), "sample"))
         if self.balance is not None:
