@@ -158,3 +158,34 @@ def test_a_state_is_refused_by_a_stream_with_other_counts_or_another_order(other
     steps_of(loader, 2)
     with pytest.raises(pr.DataError, match="'offset' to 0"):
         steps_of(ranks(other(), 2, loader.state_dict())[0])
+
+
+def test_a_count_that_is_too_low_is_noticed_by_a_lane_that_ends_inside_the_part():
+    class Understated(Numbered):
+        def count(self, part):
+            return [2, 10][part]
+
+    with pytest.raises(pr.DataError, match="count gave 2 samples, but read gave more"):
+        steps_of(ranks(pr.IterableDataset(Understated([100, 10])), 2)[0])
+
+
+def test_a_file_that_grows_between_the_passes_of_an_epoch_stops_every_rank(tmp_path):
+    (path := tmp_path / "rows.txt").write_text("1\n2\n3\n4\n")
+    rows = pr.TextLineDataset(path, num_epochs=None).map(int, "line")
+    running = [iter(loader) for loader in ranks(rows, 2, batch_size=2)]
+    assert [steps_of(batches, 1) for batches in running] == [[[1, 2]], [[3, 4]]]
+    path.write_text("10\n20\n30\n40\n50\n")
+    for batches in running:
+        with pytest.raises(pr.DataError, match="files have changed"):
+            steps_of(batches, 50)
+
+
+@pytest.mark.parametrize(
+    "cut", [pr.TextLineDataset, pr.FixedLengthRecordDataset, lambda path, n: pr.CSVDataset(path, header=n == 1)]
+)
+def test_a_state_is_refused_by_the_same_file_cut_into_other_samples(tmp_path, cut):
+    (path := tmp_path / "rows.txt").write_bytes(b"1\n2\n3\n4\n")
+    (loader,) = ranks(cut(path, 1), 1)
+    next(iter(loader))
+    with pytest.raises(pr.DataError, match="'offset' to 0"):
+        list(ranks(cut(path, 2), 1, loader.state_dict())[0])

@@ -29,6 +29,8 @@ Every part has at least one, and the mark of its first is ``START``.
 
 START = Mark(-1, -1)
 
+_CHANGED = "The files have changed since this epoch counted their samples. Start the epoch anew."
+
 
 @dataclass(frozen=True, eq=False)
 class PartsFeed(Feed):
@@ -56,7 +58,7 @@ class PartsFeed(Feed):
                 yield chunk
 
     def counted(self) -> Feed:
-        return _Counted(self, self.parts(), self.stretches())
+        return _Counted(self, self.signature(), self.parts(), self.stretches())
 
     def unshuffled(self) -> Feed:
         return replace(self, shuffles=False)
@@ -69,6 +71,7 @@ class PartsFeed(Feed):
 @dataclass(frozen=True, eq=False)
 class _Counted(Stage):
     feed: PartsFeed
+    sizes: list[Any]
     parts: Sequence[Any]
     stretches: Stretches
 
@@ -81,6 +84,8 @@ class _Counted(Stage):
 
     def lane_chunks(self, run: Pass, lane: Lane, start: int) -> Iterator[Batch]:
         """A bad row belongs to the lane that has the samples around it in its stretch, or else the sample after it."""
+        if self.feed.signature() != self.sizes:  # In a later pass, the marks could lie in the middle of a row.
+            raise DataError(_CHANGED)
         turns = np.argsort(self.feed.order(len(self.parts), run))
         stretches = self.stretches[np.argsort(turns[self.stretches[:, 0]], kind="stable")]
         ends = np.cumsum(stretches[:, 1])
@@ -102,7 +107,7 @@ class _Counted(Stage):
                 if stop < end and place >= stop:
                     return
         if place != end:
-            raise DataError("The files have changed since this epoch counted their samples. Start the epoch anew.")
+            raise DataError(_CHANGED)
 
     def _read(self, stretches: Stretches, chosen: range, place: int, key: int) -> Read:
         """Read a run of stretches, which begins at the sample ``place``, as one piece for each part."""

@@ -14,7 +14,7 @@ from paddle_readers.core.batch import Batch, copy_of
 from paddle_readers.core.feeds.parts import START, PartsFeed, Read, Stretches
 from paddle_readers.cost import Cost, Costed, cost_of
 from paddle_readers.decoders.casting import NUMERIC_KINDS, describe, paddle_safe
-from paddle_readers.errors import DataError, blame
+from paddle_readers.errors import DataError, blame, whole_number
 from paddle_readers.formats.columns import Values
 from paddle_readers.formats.marks import Piece
 from paddle_readers.randomness import derive
@@ -103,12 +103,15 @@ class SourceFeed(PartsFeed):
             read = partial(self.source.read, part)
             origin, start = type(self.source).__name__ + ("" if part is None else f", part {part!s:.200}"), place
             try:
+                count = self._count(part)
                 for chunk in tracked(iterate_seeded(derive(key, "part", number), read) if is_lent() else read()):
                     if not isinstance(chunk, DataError):
                         chunk = _checked(chunk, names)
                         place += len(chunk)
+                    if count is not None and place - start > count:  # Now, since a lane may end before the part does.
+                        raise DataError(f"count gave {count} samples, but read gave more. Make them agree.")
                     yield chunk
-                if (count := self._count(part)) not in (None, place - start):
+                if count not in (None, place - start):
                     raise DataError(f"count gave {count} samples, but read gave {place - start}. Make them agree.")
             except Exception as cause:
                 error = blame(cause, place)
@@ -118,7 +121,7 @@ class SourceFeed(PartsFeed):
     def _count(self, part: Any) -> int | None:
         # A subclass that has an attribute `count` of its own has not meant the method.
         count = self.source.count(part) if callable(self.source.count) else None
-        return None if count is None else int(count)
+        return None if count is None else whole_number("What count gives", count, 0)
 
 
 def _checked(chunk: Any, names: list[str]) -> Batch:

@@ -99,6 +99,9 @@ class _Rows(FileFeed[TextFile]):
     def counting(self) -> object:
         return self.table.settings, [file.given_encoding for file in self.files]
 
+    def identity(self) -> list[Any]:
+        return [*super().identity(), *self.table.header]
+
     def read(self, pieces: Sequence[Piece[TextFile]], key: int) -> Read:
         threads = thread_count(_MOST_THREADS)
         spans = [(piece.part.path, _spans(piece)) for piece in pieces]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -100,6 +101,9 @@ class _Lines(FileFeed[TextFile]):
     def counting(self) -> object:
         return self.first_line, [file.given_encoding for file in self.files]
 
+    def identity(self) -> list[Any]:
+        return [*super().identity(), self.first_line]
+
     def read(self, pieces: Sequence[Piece[TextFile]], key: int) -> Read:
         yield from reading_ahead(self._lines(pieces), [(piece.part.path, [piece.span]) for piece in pieces])
 
@@ -128,6 +132,9 @@ class _Records(FileFeed[Location]):
     @property
     def counting(self) -> object:
         return self.sizes
+
+    def identity(self) -> list[Any]:
+        return [*super().identity(), *self.sizes]
 
     def scan(self, file: Location, spacing: int) -> Iterator[tuple[Mark, int]]:
         if (count := count_records(file, *self.sizes)) is None or count <= 0:

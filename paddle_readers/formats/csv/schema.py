@@ -62,7 +62,7 @@ class TypedColumns:
             )
             raise FormatError(reason, self._first.file.path, self._first.first_line - 1)
         self.names = unique_names(map(self._name, chosen or self._positions))
-        header = self._first.header or ()
+        header = self.header
         names = tuple(header[place] for place in self._positions if place < len(header) and header[place])
         self._options = replace(self._options, width=self._first.width, names=names)
         self._seen = {self._first.file: _Seen(stamp, self._first, rows[:1])}
@@ -75,6 +75,11 @@ class TypedColumns:
     def settings(self) -> object:
         """All that decides how a file is read, apart from the file, with a ``repr`` that is the same in every run."""
         return self._options, self._first.header, self._positions, self.types
+
+    @property
+    def header(self) -> Sequence[str]:
+        """The header of the first table, if it has one."""
+        return self._first.header or ()
 
     def locate(self, files: Sequence[TextFile]) -> Iterator[Located]:
         """Yield the layout of each file as it is now, and the position and type of each column in it."""
