@@ -10,6 +10,7 @@ import sys
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -37,7 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "No ccache found|When training, we now always track")
-            warnings.showwarning = lambda message, *where, **more: _complain(f"warning: {message}")
+            once = cache(_complain)  # Python forgets what it has shown whenever the filters change.
+            warnings.showwarning = lambda message, *where, **more: once(f"warning: {message}")
             return int(arguments.run(arguments))
     except (DataError, OSError, ModuleNotFoundError) as error:
         has_path = isinstance(error, OSError) and error.filename

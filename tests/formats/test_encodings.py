@@ -1,5 +1,6 @@
 import pytest
 
+import paddle_readers as pr
 from paddle_readers.formats.text.encodings import announced_encoding
 
 SIMPLIFIED = ["姓名,年龄", "张三,18\n李四,20", "苹果.jpg 0", "男\n女", "北京\n上海\n深圳", "这部电影很好看,1", "鸢尾花"]
@@ -55,3 +56,31 @@ def test_damage_among_the_first_words_is_flagged_with_the_cure():
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
 def test_a_byte_order_mark_needs_no_warning(encoding):
     assert announced_encoding("猫".encode(encoding), "a.csv") == encoding
+
+
+SENTENCE = "今天天气很好我们一起去公园散步"
+
+
+@pytest.mark.parametrize("text", ['{"t": "%s"}\n', '[{"t": "%s"}]'])
+def test_a_guess_is_announced_once_whatever_the_filters_are(tmp_path, text):
+    (path := tmp_path / "a.json").write_bytes((text % SENTENCE).encode("gbk"))
+    with pytest.warns(UserWarning, match="a guess") as caught:
+        assert list(pr.JSONLines(path, num_epochs=3)) == [{"t": SENTENCE}] * 3
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_that_is_saved_anew_after_the_warning_is_read_as_it_now_is(tmp_path, encoding):
+    (path := tmp_path / "a.txt").write_bytes(SENTENCE.encode("gbk"))
+    lines = pr.TextLineDataset(path)
+    with pytest.warns(UserWarning, match="save it as UTF-8"):
+        assert list(lines) == [(SENTENCE,)]
+    path.write_bytes(SENTENCE.encode(encoding))
+    assert list(lines) == [(SENTENCE,)]
+
+
+@pytest.mark.parametrize("before", range(33_777, 33_781))
+def test_a_json_array_stays_utf8_if_its_sample_ends_inside_a_character(tmp_path, before):
+    text = "a" * before + SENTENCE
+    (path := tmp_path / "a.json").write_bytes(f'[{{"t":"{text}"}}]'.encode())
+    assert list(pr.JSONLines(path)) == [{"t": text}]

@@ -9,7 +9,7 @@ from paddle_readers.formats.inflating import open_bytes
 from paddle_readers.formats.json_lines.arrays import array_records
 from paddle_readers.formats.json_lines.records import Records
 from paddle_readers.formats.marks import Piece
-from paddle_readers.formats.text.encodings import announced_encoding, encoding_of
+from paddle_readers.formats.text.encodings import encoding_of
 from paddle_readers.formats.text.lines import BLOCK_BYTES, TextFile
 
 SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -17,6 +17,7 @@ SUFFIXES = (".jsonl", ".ndjson", ".json")
 # A line such as [1, 2] at the top of JSON Lines is only a bad record.
 _ARRAY = re.compile(r"\ufeff?\s*\[[ \t]*[{\]\r\n]")
 _START_BYTES, _SAMPLE_BYTES = 1 << 10, 32 << 10
+_NOT_ASCII = bytes(range(128, 256))
 
 
 def records_of(piece: Piece[TextFile], size: int = BLOCK_BYTES) -> Generator[Records, None, None]:
@@ -36,4 +37,7 @@ def _encoding_of_array(file: TextFile) -> str | None:
         start = content.read(_START_BYTES)
         if not _ARRAY.match(start.decode(file.given_encoding or encoding_of(start), "replace")):
             return None
-        return file.given_encoding or announced_encoding(start + content.read(_SAMPLE_BYTES), file.path)
+        if file.given_encoding:
+            return file.given_encoding
+        sample = start + content.read(_SAMPLE_BYTES)
+    return file.encoding_by(sample.rstrip(_NOT_ASCII))  # Half a character would look like damage.

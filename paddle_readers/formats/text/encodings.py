@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 import chardet
 
-from paddle_readers.errors import DataError
+from paddle_readers.errors import DataError, printable
 
 _CERTAIN = ("utf-8", "utf-8-sig", "utf-16", "utf-32")  # The last three are told by a byte order mark.
 _GUESSED = ("gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1252")
@@ -52,7 +52,7 @@ def announced_encoding(data: bytes | bytearray, name: object) -> str:
     if encoding not in _CERTAIN:
         text = " ".join(_evidence(data)[:200].decode(encoding, "ignore").split())[:40]
         warnings.warn(
-            f"{name} is not UTF-8, and is read as {encoding}, which is a guess: {text!r}. "
+            f"{printable(str(name))} is not UTF-8, and is read as {encoding}, which is a guess: {text!r}. "
             f"If that reads right, pass encoding={encoding!r} or save it as UTF-8. If not, pass the real encoding=, "
             "which is 'utf-8' for a damaged file of that kind.",
             stacklevel=1,  # Python shows a warning once for each place that gives it.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -14,8 +14,8 @@ import numpy as np
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.inflating import is_packed, open_bytes, require_modest
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.storage import END, existing
-from paddle_readers.formats.text.encodings import checked_encoding
+from paddle_readers.formats.storage import END, Stamp, existing, stamps_of
+from paddle_readers.formats.text.encodings import announced_encoding, checked_encoding, encoding_of
 from paddle_readers.formats.text.file_encoding import declared_encoding, found_encoding
 
 MAX_LINE_BYTES = 16 << 20
@@ -93,11 +93,21 @@ class TextFile:
     def __init__(self, path: StrPath, encoding: str | None = None) -> None:
         self.path = existing(path)
         self.given_encoding = None if encoding is None else checked_encoding(encoding)
+        self._guessed_at: Sequence[Stamp | None] = ()
+        self._announced: set[str] = set()
 
     @cached_property
     def encoding(self) -> str:
         """The encoding given, else the one found."""
-        return self._declared or found_encoding(self.path)
+        encoding = self._declared or found_encoding(self.path)
+        self._guessed_at = () if self._declared or _is_utf8(encoding) else stamps_of([self.path])
+        return encoding
+
+    def encoding_by(self, sample: bytes) -> str:
+        """Return the encoding that a sample of the file shows. However often it is read, a guess is announced once."""
+        if (found := encoding_of(sample)) not in self._announced:
+            self._announced.add(announced_encoding(sample, self.path))
+        return found
 
     def blocks(self, size: int = BLOCK_BYTES, first_line: int = 1) -> Iterator[Block]:
         """Yield the file from ``first_line`` on, in blocks of about ``size`` bytes."""
@@ -108,6 +118,9 @@ class TextFile:
 
         A file that is gzipped, or in an encoding such as UTF-16, gives no marks.
         """
+        if self._guessed_at and self._guessed_at != stamps_of([self.path]):  # Its warning advises to save it anew.
+            self._guessed_at = ()
+            del self.encoding, self._declared
         last_offset = None
         for stored in self._stored_blocks(piece, size):
             if not (block := self._in_utf8(stored).from_line(first_line)).data:
