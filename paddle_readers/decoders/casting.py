@@ -120,7 +120,7 @@ def describe(value: Any) -> str:
 def advice_on_object(value: Any) -> str:
     """Say what to do about a value that is neither numbers nor text."""
     if value is None:
-        return "Is a `return` missing, or did a read fail?"
+        return "Is a `return` missing? If the data has gaps, fill them with map, or drop them with filter."
     if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
         return "Convert it with np.asarray."
     return "A sample holds numbers, arrays and text. Convert this field with map, or leave it out with select."

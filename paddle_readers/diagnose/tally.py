@@ -202,7 +202,7 @@ def _is_plain(value: Any) -> bool:
 
 def _unusable(index: int, name: FieldName, value: Any) -> Problem:
     if value is None:
-        return Problem(index, name, "it is None. Is a `return` missing, or did a read fail?", "None")
+        return Problem(index, name, f"it is None. {advice_on_object(value)}", "None")
     if isinstance(value, np.ndarray | list | tuple):
         message = f"it is {describe(value)}, not numbers of one shape. Convert it with astype, or pad ragged rows."
         return Problem(index, name, message, "object array")
