@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import warnings
 import zipfile
 
 import pandas as pd
@@ -275,3 +276,25 @@ def test_a_path_into_a_zip_is_checked_and_shown(tmp_path, capsys):
     assert main(["check", str(inside / "train")]) == 0 and "cat: 1, dog: 1" in capsys.readouterr().out
     assert main(["show", str(inside / "train"), "--out", str(tmp_path / "grid.png")]) == 0
     assert list(open_path(inside / "sizes.csv")) == [(1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("names", "kind"),
+    [
+        (["a.txt", "b.txt", "log.jsonl"], pr.TextLineDataset),
+        (["labels.txt", "train.jsonl"], pr.JSONLines),
+        (["a.csv", "a.json", "b.json"], pr.CSVDataset),
+    ],
+)
+def test_json_beside_the_data_does_not_take_its_place(tmp_path, names, kind):
+    for name in names:
+        (tmp_path / name).write_text('[{"a": 1}]\n' if "json" in name else "some words\n")
+    assert type(open_path(tmp_path)) is kind
+
+
+def test_check_gives_one_warning_of_a_guessed_encoding(tmp_path, capsys):
+    (path := tmp_path / "a.txt").write_bytes("今天天气很好我们一起去公园散步\n".encode("gbk"))
+    with warnings.catch_warnings():
+        warnings.simplefilter("default")
+        assert main(["check", str(path)]) == 0
+    assert capsys.readouterr().err.count("which is a guess") == 1

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from os import fspath
+from os.path import splitext
 
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.datasets.recognition.shards import open_shard_target
@@ -18,6 +20,7 @@ from paddle_readers.formats.storage import IMAGE_SUFFIXES, Location, plain_suffi
 
 _KINDS = {
     **dict.fromkeys((*IMAGE_SUFFIXES, ".csv", ".tsv"), "other"),
+    **dict.fromkeys((".txt", ".data", ".dat"), "text"),
     **dict.fromkeys((".tar", ".tgz"), "shards"),
     **dict.fromkeys(footers.SUFFIXES, "Parquet"),
     **dict.fromkeys(json_files.SUFFIXES, "JSON"),
@@ -25,8 +28,8 @@ _KINDS = {
 
 
 def open_record_target(target: StrPath) -> IterableDataset | None:
-    """Return the records in a file, or in a folder or pattern in which those outnumber pictures and CSV files."""
-    files: dict[str, list[Location]] = defaultdict(list, other=[])
+    """Return the records in a file, or in a folder or pattern in which those outnumber pictures, tables and texts."""
+    files: dict[str, list[Location]] = defaultdict(list, other=[], JSON=[])
     try:
         for file in find_shards(target, suffixes=_KINDS):
             if kind := _KINDS.get(plain_suffix(file)):
@@ -34,8 +37,10 @@ def open_record_target(target: StrPath) -> IterableDataset | None:
     except FileNotFoundError:
         return None
     if "Parquet" in files or "shards" in files:
-        files.pop("JSON", None)  # Those describe the data, as dataset_info.json does.
-    kind, found = max(files.items(), key=lambda item: len(item[1]))
+        files["JSON"] = files["text"] = []  # Those describe the data, as dataset_info.json does.
+    described = {splitext(file)[0] for file in files["other"]}  # So does 1.json beside 1.jpg.
+    files["JSON"] = [file for file in files["JSON"] if fspath(file).removesuffix(".json") not in described]
+    kind, found = max(files.items(), key=lambda item: len(item[1]))  # The first wins a tie.
     if kind == "Parquet":
         return Parquet(found, decoders=dict.fromkeys(footers.Footer.read(found[0]).pictures, Image()))
     if kind == "JSON":
