@@ -52,6 +52,7 @@ def test_an_error_in_a_run_names_the_line_that_built_the_layer_and_changes_no_pa
         (lambda x: L.fc(X, 2), TypeError, "takes a variable.*not ndarray"),
         (lambda x: L.conv2d(paddle.ones([1, 1, 3, 3]), 2, 2), TypeError, "takes a variable.*fluid.dygraph"),
         (lambda x: L.conv2d(L.data("small", [1, 3, 3]), 2, 5), ValueError, r"\[5, 5\] does not fit"),
+        (lambda x: x.astype("int64") * 2.5, TypeError, "2.5 would be cut to an integer"),
         (lambda x: x.numpy(), TypeError, "fetch it with Executor.run"),
         (lambda x: list(x), TypeError, "no fixed number of rows"),
         (lambda x: fluid.data("nested", [None, 1], lod_level=2), ValueError, "sequences of sequences"),
@@ -115,6 +116,13 @@ def test_names_that_repeat_under_a_guard_stay_apart(x):
         with fluid.unique_name.guard():
             results.append(x * factor)
     assert [value[0, 0] for value in run(*results, x=np.ones((1, 3)))] == [2, 3]
+
+
+def test_a_changed_model_is_not_given_the_old_ones_parameters(x):
+    with fluid.unique_name.guard():
+        L.fc(x, 2)
+    with fluid.program_guard(fluid.Program()), pytest.raises(ValueError, match=r"'fc_0.w_0' has shape \[3, 2\]"):
+        L.fc(fluid.data("x", [None, 3]), 5)
 
 
 def test_each_scope_has_parameters_of_its_own(x):

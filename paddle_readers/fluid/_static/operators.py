@@ -37,6 +37,8 @@ def _binary(layer: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
 @operation("operator")
 def _operator(layer: str, x: Tensor, y: Any, reflected: bool, **axis: int) -> Tensor:
     """Apply a layer of two operands, after casting the second to the dtype of the first as Paddle 1.8 does."""
+    if isinstance(y, float) and not x.is_floating_point() and not y.is_integer():
+        raise TypeError(f"{y} would be cut to an integer; cast the variable first, with .astype('float32').")
     other = paddle.full([1], y, x.dtype) if isinstance(y, int | float) else y
     other = other if other.dtype == x.dtype else other.astype(x.dtype)
     return find(layer).function(*((other, x) if reflected else (x, other)), **axis)

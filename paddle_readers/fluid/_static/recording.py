@@ -160,15 +160,18 @@ def _as_attr(attr: Any) -> Any:
 def _declared(variable: Variable, initializer: Any) -> Variable:
     startup = startup_program().global_block()
     known = variable.block.vars.get(variable.name)
-    if known is not None and known.shape != variable.shape:
+    other = startup.vars.get(variable.name) if known is None else known
+    if other is not None and other.shape != variable.shape:
         raise ValueError(
-            f"{variable.name!r} has shape {list(known.shape)}, and another layer wants it with shape "
-            f"{list(variable.shape)}: give one of them another name."
+            f"{variable.name!r} has shape {list(other.shape)}, and another layer wants it with shape "
+            f"{list(variable.shape)}: give one of them another name, or build a changed model in new main and "
+            "startup programs."
         )
     if not startup.has_var(variable.name):
         arguments = {"initializer": initializer, "shape": variable.shape, "dtype": variable.numpy_dtype.name}
         startup.ops.append(Node("initialize", arguments, [startup.add(variable)], _users_line()))
-    return variable.block.add(variable) if known is None else known
+    # As in Paddle 1.8, a shared parameter has its first initializer, and the other settings of its last `ParamAttr`.
+    return variable.block.add(variable) if known is None or isinstance(variable, Parameter) else known
 
 
 @operation("initialize")

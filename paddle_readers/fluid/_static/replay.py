@@ -10,6 +10,7 @@ import paddle
 from paddle import Tensor
 
 from paddle_readers.errors import DataError
+from paddle_readers.fluid._static.backward import prepared
 from paddle_readers.fluid._static.graph import Block, Node, Variable, needed
 from paddle_readers.fluid._static.operations import find
 from paddle_readers.fluid._static.recording import describe, explained
@@ -20,9 +21,10 @@ from paddle_readers.fluid._static.values import Sequences, Value, changed, leave
 class _Step:
     """A node, with all that can be settled before the first run."""
 
-    def __init__(self, node: Node, records_gradients: bool) -> None:
+    def __init__(self, node: Node, precedes_gradients: bool) -> None:
         self.node, self.operation = node, find(node.type)
-        self.records_gradients = records_gradients
+        self.precedes_gradients = precedes_gradients
+        self.records_gradients = precedes_gradients and node.role != "optimize"
         arguments = mapped(node.arguments, lambda v: paddle.to_tensor(v) if isinstance(v, np.ndarray) else v)
         self._single = [(key, v.name) for key, v in arguments.items() if isinstance(v, Variable)]
         self._constants = {key: v for key, v in arguments.items() if not isinstance(v, Variable)}
@@ -48,11 +50,12 @@ class Plan:
 
     def __init__(self, block: Block, feeds: set[str], fetches: Sequence[str], prune: bool = False) -> None:
         persistables = {name for name, variable in block.vars.items() if variable.persistable}
-        always = [n for n in block.ops if find(n.type).has_effect or persistables.intersection(n.output_arg_names)]
-        nodes = needed(block.ops, feeds, set(fetches), () if prune else always)
+        nodes = prepared(block, fetches)
+        always = [n for n in nodes if find(n.type).has_effect or persistables.intersection(n.output_arg_names)]
+        nodes = needed(nodes, feeds, set(fetches), () if prune else always)
         backward = [node for node in nodes if node.type == "gradients"]
         last = nodes.index(backward[-1]) if backward else -1
-        self._steps = [_Step(node, at <= last and node.role != "optimize") for at, node in enumerate(nodes)]
+        self._steps = [_Step(node, at <= last) for at, node in enumerate(nodes)]
         self._watched = {source.name for node in backward for source in node.arguments["sources"]}
         self._stopped = {name for node in backward for name in node.arguments["stopped"]} - self._watched
         self._block, self._fetches = block, fetches
@@ -67,20 +70,25 @@ class Plan:
         values = {name: self._stored(name, scope) for name in self._read} | dict(feeds)
         for name, value in values.items():
             rows_of(value).stop_gradient = name not in self._watched
+        replaced: dict[str, list[Value]] = {}  # What parameters were before an optimizer's step in this run.
         has_sequences = any(isinstance(value, Sequences) for value in feeds.values())
         with paddle.set_grad_enabled(recording := False):
             for step in self._steps:
                 if step.records_gradients != recording:
                     paddle.set_grad_enabled(recording := step.records_gradients)
                 has_sequences = has_sequences or step.makes_sequences
-                self._take(step, values, has_sequences and step.node.role == "forward")
+                self._take(step, values, replaced, has_sequences and step.node.role == "forward")
         for name in self._written:
             tensor = rows_of(values[name])
             scope.tensors[name] = tensor if tensor.is_leaf else tensor.detach()
         return [values[name] for name in self._fetches]
 
-    def _take(self, step: _Step, values: dict[str, Value], has_sequences: bool) -> None:
+    def _take(
+        self, step: _Step, values: dict[str, Value], replaced: dict[str, list[Value]], has_sequences: bool
+    ) -> None:
         arguments = step.arguments(values)
+        if step.node.role == "backward":
+            arguments["earlier"] = [replaced.get(source.name, []) for source in step.node.arguments["sources"]]
         try:
             results = step.operation(arguments) if has_sequences else step.operation.function(**arguments)
         except Exception as error:
@@ -92,7 +100,9 @@ class Plan:
         for name, value in zip(step.outputs, results, strict=True):
             if step.records_gradients and name in self._stopped:
                 value = changed(value, Tensor.detach)
-            elif step.records_gradients and name in self._watched and rows_of(value).stop_gradient:
+            elif step.precedes_gradients and name in self._watched and rows_of(value).stop_gradient:
+                if step.node.role == "optimize" and name in values:
+                    replaced.setdefault(name, []).append(values[name])
                 value = changed(value, Tensor.detach)
                 rows_of(value).stop_gradient = False
             values[name] = value
