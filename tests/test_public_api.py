@@ -30,7 +30,7 @@ def objects(tmp_path, monkeypatch):
         "pets/regions.txt": "cat/1.jpg\t[]",
         "boxes/1.xml": f"<annotation><object><name>cat</name>{box}</object></annotation>",
         "boxes/1.txt": "0 0.5 0.5 0.5 0.5",
-        "pets/coco.json": '{"images": [{"id": 1, "file_name": "cat/1.jpg"}], "annotations": [], "categories": []}',
+        "boxes/coco.json": '{"images": [{"id": 1, "file_name": "1.jpg"}], "annotations": [], "categories": []}',
         "table.csv": "size,label\n1.5,cat",
     }
     for name, text in texts.items():
@@ -44,7 +44,7 @@ def objects(tmp_path, monkeypatch):
         "OCRRecognition": pr.OCRRecognition("pets/list.txt", charset=["0"]),
         "OCRDetection": pr.OCRDetection("pets/regions.txt"),
         "WeightDataset": pr.WeightDataset(people / "Train.csv", people / "images"),
-        "COCO": pr.COCO("pets/coco.json"),
+        "COCO": pr.COCO("boxes/coco.json"),
         "VOC": pr.VOC("boxes"),
         "YOLO": pr.YOLO("boxes"),
         "LabelMe": pr.LabelMe(shapes),
