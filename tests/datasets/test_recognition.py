@@ -172,6 +172,14 @@ def test_check_and_show_take_records_as_a_file_a_folder_and_a_glob(tmp_path, cap
     assert main(["show", str(folder), "-n", "2", "--out", str(tmp_path / "grid.png")]) == 0
 
 
+def test_a_tar_of_class_folders_with_a_note_beside_each_picture_keeps_its_labels(tmp_path):
+    names = [f"{kind}/{number}" for kind in ("cat", "dog") for number in range(3)]
+    root = paint(tmp_path / "pets", {f"{name}.png": 1 for name in names})
+    for name in names:
+        put(root / f"{name}.json", '{"camera": "x"}')
+    assert open_path(packed(root, "tar")).classes == ["cat", "dog"]
+
+
 def test_check_lists_every_bad_record(tmp_path, capsys):
     assert main(["check", str(put(tmp_path / "a.jsonl", '{"a": 1}\n{"a" 2}\n{"a": 3}\n[4]\n'))]) == 1
     printed = capsys.readouterr().out

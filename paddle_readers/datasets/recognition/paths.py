@@ -17,7 +17,7 @@ from paddle_readers.datasets.annotated.yolo import YOLO
 from paddle_readers.datasets.arrays.hdf5 import HDF5Dataset
 from paddle_readers.datasets.arrays.mnist import MNIST
 from paddle_readers.datasets.arrays.ntu import NTUDataset
-from paddle_readers.datasets.images import SegmentationList, open_image_target
+from paddle_readers.datasets.images import ImageFolder, SegmentationList, open_image_target
 from paddle_readers.datasets.recognition.records import open_record_target
 from paddle_readers.datasets.streams.csv import open_text_target
 from paddle_readers.datasets.streams.json_lines import JSONLines
@@ -97,9 +97,19 @@ def open_path(path: StrPath, *, masks: bool = False, say: Callable[[str], None] 
         return NTUDataset(full, aug=False)
     if full.suffix.lower() in (".h5", ".hdf5"):
         return _open_hdf5(existing(full))
-    for opener in (open_record_target, open_image_target):
-        if (found := opener(full)) is not None:
-            return found
+    return _open_by_suffixes(full, say)
+
+
+def _open_by_suffixes(full: Location, say: Callable[[str], None]) -> Any:
+    if (records := open_record_target(full)) is not None:
+        if is_folder(full):
+            say(f"Reading only the files that pr.{type(records).__name__} takes.")
+        elif is_archive(full) and "cls" not in records.field_names:
+            # Class folders with a note beside each picture look like a shard, which would have no labels.
+            return found if isinstance(found := open_image_target(full), ImageFolder) else records
+        return records
+    if (images := open_image_target(full)) is not None:
+        return images
     is_list = is_plain_file(full) and plain_suffix(full) != ".csv"
     return (open_text_list(full) if is_list else None) or open_text_target(full)
 
