@@ -101,7 +101,7 @@ class Dataset(paddle.io.Dataset):
         return batch.columns if batch.form == "dict" else tuple(batch.columns.values())
 
     def reader(self, shuffle: bool = False, seed: int | None = None) -> Callable[[], Iterator[Any]]:
-        """Return a reader of the samples. With a seed, its k-th pass is the loader's epoch k."""
+        """Return a reader of the samples. With a seed, its passes match the epochs of a loader with that seed."""
         rows = rows_of(self)
         return EpochReader(partial(_read_epoch, rows, shuffle), seed, shuffle or rows.cost.draws_keyed)
 
@@ -142,7 +142,7 @@ class Dataset(paddle.io.Dataset):
         return with_view(self, self._rows.then(map_op(fn, field, batched, self._rows)))
 
     def filter(self, fn: Callable[..., Any], field: str | None = None) -> Dataset:
-        """Return a view of the samples for which ``fn``, which gets what ``map``'s would, is true. It runs now."""
+        """Return the samples for which ``fn`` is true. It gets its arguments as in ``map``, and runs on all now."""
         dataset = as_indexable(self)
         view = view_of(dataset)
         judge = Judge.checked(fn, field, view)
@@ -183,7 +183,7 @@ class Dataset(paddle.io.Dataset):
 
 
 def view_of(dataset: Dataset) -> View:
-    """Return what one of our datasets is made of, beneath any ``__getitem__`` of a subclass."""
+    """Return the ``View`` inside one of our datasets, ignoring any ``__getitem__`` of a subclass."""
     return dataset._rows
 
 
@@ -209,7 +209,7 @@ def declared_rows(dataset: Dataset) -> Indices | slice:
 
 
 def is_ours(dataset: Any) -> bool:
-    """Tell whether a dataset can be loaded a whole batch at a time: a subclass may have its own idea of a sample."""
+    """Tell whether a dataset can be loaded a whole batch at a time. One that overrides ``__getitem__`` cannot."""
     return isinstance(dataset, Dataset) and type(dataset).__getitem__ is Dataset.__getitem__
 
 

@@ -100,12 +100,12 @@ def spec_of(decoder: Decoder, column: Column | None = None, role: str | None = N
 
 
 def compacting(decoder: Any) -> Compacting | None:
-    """Return a decoder that leaves pictures compact, for one of ours; a user's may have its own idea of decoding."""
+    """Return a decoder that leaves pictures compact, if this is one of ours; a subclass may decode differently."""
     return Compacting(decoder) if isinstance(decoder, PixelDecoder) and not cost_of(decoder).draws_globally else None
 
 
 def is_measured(decoder: Decoder) -> TypeGuard[PixelDecoder]:
-    """Tell whether a decoder gives the extent of its source. A subclass may have its own idea of decoding."""
+    """Tell whether a decoder reports the size of its source. A subclass may decode differently, so it does not."""
     return type(decoder) in (Image, Mask, Joints)
 
 

@@ -69,7 +69,7 @@ def uncast(schema: Schema, name: str) -> Schema:
 
 def _merged(name: str, specs: dict[int, Spec]) -> Spec:
     role = _agreed(name, "role", specs)
-    # What a map has changed may have been changed to agree.
+    # A map may have changed the values so that they agree.
     certain = {number: spec for number, spec in specs.items() if not spec.history.is_mapped}
     settings = {setting: _agreed(name, setting, certain) for setting in ("layout", "one_hot", "classes")}
     if len(certain) < len(specs):
@@ -79,7 +79,7 @@ def _merged(name: str, specs: dict[int, Spec]) -> Spec:
                 f"Unless the map has renumbered them, mend that. {_CURES['classes']}"
             )
         settings = {key: _unanimous([getattr(spec, key) for spec in specs.values()]) for key in settings}
-    if role is not None:  # Pixels of 0 to 255 and of 0 to 1 must not meet.
+    if role is not None:  # Pixels of 0 to 255 must not be mixed with those of 0 to 1.
         _agreed(name, "dtype", specs)
     dtypes = [spec.dtype for spec in specs.values() if spec.dtype is not None]
     transforms = {label: transform for spec in specs.values() for label, transform in spec.history.transforms}

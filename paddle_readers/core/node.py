@@ -26,7 +26,7 @@ Sifted = tuple[Batch, Indices, list[SampleError]]
 
 
 class Node:
-    """An unchanging piece of a dataset. What it does not say of itself follows from its ``parents``."""
+    """An immutable piece of a dataset. By default, its properties are derived from its ``parents``, its inputs."""
 
     @property
     def parents(self) -> tuple[Node, ...]:
@@ -57,7 +57,7 @@ class Node:
         return schema
 
     def discover(self) -> Schema:
-        """Find an open schema by trying a sample."""
+        """Find the fields by loading a sample, where users' code decides them (an open schema)."""
         return self.parents[0].schema
 
     @property
@@ -113,7 +113,7 @@ class Loadable(ABC):
 
 
 def without(error: SampleError, ids: Any, places: Indices) -> Indices:
-    """Return the places whose sample is not the one that an error blames; raise the error if it blames none."""
+    """Return ``places`` without the sample that ``error`` names; raise the error if it names none of them."""
     rest: Indices = places[np.array([sample_id(ids, place) != error.index for place in places.tolist()], bool)]
     if len(rest) == len(places):
         raise error

@@ -98,7 +98,7 @@ class IterableDataset(paddle.io.IterableDataset):
         return self._source.schema.names
 
     def reader(self, shuffle: bool = False, seed: int | None = None) -> Callable[[], Iterator[Any]]:
-        """Return a reader of the samples. With a seed, its k-th pass is the loader's epoch k."""
+        """Return a reader of the samples. With a seed, its passes match the epochs of a loader with that seed."""
         if shuffle:
             raise DataError("A stream cannot be shuffled as a whole. Call .shuffle(buffer_size) on it first.")
         if not is_our_stream(self):
@@ -137,11 +137,11 @@ class IterableDataset(paddle.io.IterableDataset):
         return _changed(self, lambda flow: flow.then(*augment_ops(transforms, flow.schema)))
 
     def filter(self, fn: Callable[..., Any], field: str | None = None) -> IterableDataset:
-        """Return the samples for which ``fn``, which gets what ``map``'s would, is true. It runs as they are read."""
+        """Return the samples for which ``fn`` is true. It gets its arguments as in ``map``, as they are read."""
         return _changed(self, lambda flow: Flow(Filtered(flow.then(Judge.checked(fn, field, flow)))))
 
     def flat_map(self, fn: Callable[..., Any]) -> IterableDataset:
-        """Return all the samples that ``fn`` returns or yields for each sample, which it gets as ``map``'s would."""
+        """Return all the samples that ``fn`` returns or yields for each sample. It gets its arguments as in ``map``."""
         return _changed(self, lambda flow: Flow(FlatMapped(flow, Call.checked("flat_map", fn))))
 
     def batch(self, batch_size: int, drop_last: bool = False) -> IterableDataset:
@@ -176,12 +176,12 @@ class IterableDataset(paddle.io.IterableDataset):
 
 
 def is_our_stream(dataset: Any) -> bool:
-    """Tell whether a stream can be taken apart: a subclass may have its own idea of which samples it gives."""
+    """Tell whether the loader may use a stream's feed and ops directly. If it overrides ``__iter__``, it may not."""
     return isinstance(dataset, IterableDataset) and type(dataset).__iter__ is IterableDataset.__iter__
 
 
 def own_flow(stream: IterableDataset) -> Flow:
-    """Return what one of our streams is made of, beneath any ``__iter__`` of a subclass."""
+    """Return the ``Flow`` inside one of our streams, ignoring any ``__iter__`` of a subclass."""
     return stream._source
 
 

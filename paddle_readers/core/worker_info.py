@@ -51,7 +51,7 @@ def set_worker_info(info: WorkerInfo, *, whole_process: bool) -> None:
 
 @contextmanager
 def answers_by_thread() -> Iterator[None]:
-    """Let Paddle's one global speak for several worker threads."""
+    """Make Paddle's single global record give each worker thread its own answer."""
     if _paddles._worker_info is None:
         _paddles._worker_info = _BY_THREAD
     _thread_users.append(None)
@@ -64,7 +64,7 @@ def answers_by_thread() -> Iterator[None]:
 
 
 def as_only_worker(make: Callable[[], Iterable[T]]) -> Iterator[T]:
-    """Iterate with ``num_workers=1`` on show, so that a source which splits itself gives everything."""
+    """Iterate while ``get_worker_info()`` reports one worker, so that a source which splits itself gives everything."""
     real = get_worker_info()
     alone = WorkerInfo(0, 1, real.dataset, real.seed)
     whole_process = real is _paddles._worker_info

@@ -66,7 +66,7 @@ def collate_with(collate_fn: Callable[[Any], Any], samples: list[Any], ids: Samp
 
 
 def detach(batch: Any) -> Any:
-    """Return a batch of users' making with arrays of its own, since theirs may be the dataset's or be reused."""
+    """Copy the arrays of a batch that users' code made, since they may be the dataset's own, or be reused."""
     return map_arrays(_own_array, batch)
 
 

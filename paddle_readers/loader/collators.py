@@ -22,7 +22,7 @@ from paddle_readers.loader.collate import collate, collate_with, detach
 
 
 class Collator(ABC):
-    """Gets the unstacked columns, and what to call each sample in an error."""
+    """Makes a step's arrays from unstacked columns. It also gets the samples' indices, to name them in an error."""
 
     @property
     def cost(self) -> Cost:

@@ -32,7 +32,7 @@ class Crew:
 
     @staticmethod
     def choose(loading: Cost, reading: Cost, count: int | None, worker_type: str, timeout: float) -> tuple[int, bool]:
-        """Return the number of workers, and whether they are processes, for loading tasks and reading a stream."""
+        """Return the number of workers, and whether they are processes, from the costs of loading and of reading."""
         is_python = (loading | reading).work is Work.PYTHON
         if count is None:
             gains = worker_type != "auto" or (loading.work is Work.RELEASES_GIL and not is_python)
@@ -90,7 +90,10 @@ class _Worker:
         self.key = key
 
     def _reseed_copies(self, key: int) -> None:
-        """Or they would give the same numbers in each worker and epoch. A stream's are left, as it must repeat."""
+        """Reseed the generators that the user's dataset holds, or each worker and epoch would get the same numbers.
+
+        Those of a stream's feed are left alone, since every rank and every resume must read the same samples.
+        """
         if isinstance(self.job, Job) and self.job.seeding is Seeding.OWN:
             for generator in held_generators([self.job.source, self.job.collator]):
                 reseed(generator, derive(key, "held", self.info.id, self.job.rank))

@@ -53,7 +53,8 @@ def on_callers_device() -> Callable[[], None]:
 def converted_ahead(steps: Iterable[Step], convert: Callable[[Any], Any], depth: int) -> Generator[Step, None, None]:
     """Convert each step's batch on a thread, ``depth`` steps ahead.
 
-    ``steps`` is iterated by the caller, whose global generators the loading may borrow.
+    ``steps`` is still iterated in the caller's thread, since loading may seed ``random`` and ``np.random``, which is
+    safe only there.
     """
     prepare_once = cache(on_callers_device())
 

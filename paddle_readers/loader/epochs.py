@@ -1,4 +1,4 @@
-"""What the loader asks of either kind of dataset, and the choices that both are made from."""
+"""The interface that runs epochs of an indexable dataset or of a stream, and the settings that both use."""
 
 from __future__ import annotations
 

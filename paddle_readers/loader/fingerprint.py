@@ -1,4 +1,4 @@
-"""A running checksum of a stream or a sampler, by which a restore and the other ranks tell that it is the same one."""
+"""A running checksum of a stream or a sampler, which shows whether a resume, or another rank, reads the same data."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _NUMPY, _NESTED = (np.ndarray, np.generic), (tuple, list)
 
 
 class Fingerprint:
-    """It depends on the samples and their order, and not on how they are cut into chunks or batches."""
+    """A checksum of samples and their order, which does not depend on how they are cut into chunks or batches."""
 
     def __init__(self, signature: list[Any]) -> None:
         self._value = zlib.crc32(repr(signature).encode())
@@ -33,7 +33,7 @@ class Fingerprint:
         self._waiting: list[bytes] = []
 
     def watching(self, chunks: Iterable[Batch]) -> Iterator[Batch]:
-        """Pass chunks on, noting the samples that count before anything can write to them."""
+        """Pass chunks on, after noting their samples, since later steps may overwrite them."""
         for chunk in chunks:
             self.note(chunk)
             yield chunk
@@ -47,7 +47,7 @@ class Fingerprint:
                 self._waiting += _rows_as_bytes(chunk[rows])
 
     def up_to(self, end: int) -> int:
-        """Return the fingerprint of the samples before ``end``, which never goes back."""
+        """Return the fingerprint of the samples before ``end``. ``end`` must not decrease from call to call."""
         due = min(end, _HEAD) + -(-max(end - _HEAD, 0) // _STRIDE) - self._counted
         self._value = zlib.crc32(b"".join(self._waiting[:due]), self._value)
         self._counted += due
@@ -98,5 +98,5 @@ def _checksum(value: Any, running: int) -> int:
         return _checksum([getattr(value, field.name, None) for field in fields(value)], running)
     if isinstance(value, paddle.Tensor):
         return _checksum(value.numpy(), running)
-    # Nothing about another object is sure to be the same in another process, and looking may load it, as with Pillow.
+    # Other objects are left out: they may differ between processes, and reading one may load it, as with Pillow.
     return running

@@ -34,7 +34,7 @@ class IndexedEpochs(Epochs):
         collator = settings.collator(rows)
         self._cost = rows.cost | collator.cost
         self.crew = settings.crew(self._cost, LIGHT)
-        # The generators cannot be lent to a thread, so users' code is either seeded or loaded ahead.
+        # All threads share random and np.random, so users' code can be seeded or loaded ahead, but not both.
         may_look_ahead = settings.ahead > 0 and not settings.has_seed
         self.is_seeded = self.crew.count > 0 or not (self._cost.draws_globally and may_look_ahead)
         seeding = self.crew.seeding(self._cost) if self.is_seeded else Seeding.NONE
@@ -69,7 +69,7 @@ class IndexedEpochs(Epochs):
 
 
 def _from_same_sampler(tasks: Iterator[Task], start: Start) -> Iterator[Task]:
-    """Pass tasks on, but for the empty one by which a resumed sampler shows what it gave before."""
+    """Pass tasks on, after checking by a resumed epoch's empty first task that the sampler has repeated itself."""
     for task in tasks:
         if task.span:
             yield task

@@ -18,15 +18,15 @@ from paddle_readers.loader.plan import Task
 from paddle_readers.randomness import Indices, derive
 from paddle_readers.seeding import call_seeded, seed_globals
 
-_WITNESSES = 8  # A smaller batch cannot tell by itself which shape is the usual one.
+_WITNESSES = 8  # How many samples it takes to tell the usual shape. A smaller batch loads its neighbours to compare.
 
 
 class Seeding(Enum):
-    """What a step does about the global generators."""
+    """How ``random`` and ``np.random`` are seeded while a step loads."""
 
     NONE = auto()
-    BORROW = auto()  # They are seeded for the step, and put back.
-    OWN = auto()  # They are seeded for the step, in a process that has no other use for them.
+    BORROW = auto()  # Seeded for the step; the program's own state is restored afterwards.
+    OWN = auto()  # Seeded for the step, in a worker process, where nothing needs restoring.
 
 
 @dataclass(slots=True)
@@ -113,7 +113,7 @@ class Job:
         raise error
 
     def _neighbours(self, task: Task, most: int) -> Indices:
-        """Return the rows after a task's last one, where there are rows and it is a number."""
+        """Return up to ``most`` rows after a task's last one; none for a stream, or if its keys are not numbers."""
         last = task.draws.indices[-1]
         if not isinstance(self.source, Rows) or not isinstance(last, int | np.integer):
             return np.zeros(0, np.int64)

@@ -17,10 +17,11 @@ from paddle_readers.randomness import Draws
 
 
 class LaneShare:
-    """The ranks form as many groups as divide both their number and that of the lanes.
+    """Decides which lanes this rank reads, and which of their samples it keeps.
 
-    Each group reads its own lanes, which give every ``groups``-th sample of the epoch, and its ranks share those as
-    they would a whole stream. So with as many ranks as lanes, each reads one lane and keeps all of it.
+    Usually there is one lane for each rank, and a rank keeps all of its lane. After a resume on another world size, the
+    ranks form ``gcd(lanes, world_size)`` groups. All ranks of a group read the same lanes, which together give every
+    ``groups``-th sample of the epoch, and each keeps its own slice of every step.
     """
 
     def __init__(self, feed: Feed, plan: Plan, lanes: int, run: Pass) -> None:
@@ -46,7 +47,7 @@ class LaneShare:
             if end - begin == plan.global_size:
                 mine = slice(self._member * size, (self._member + 1) * size)
                 batch, draws = batch[mine], draws[mine]
-                if length is not None and length - end <= self._group:  # The last step will have nothing for it.
+                if length is not None and length - end <= self._group:  # The last step will need a repeat.
                     spare = batch.take(np.zeros(1, np.int64)).copied(), draws[:1]
             elif not pieces and plan.even and not plan.drop_last:
                 batch, draws = spare or self._sample_at(begin)
@@ -58,7 +59,7 @@ class LaneShare:
             pass
 
     def _from(self, place: int, offset: int) -> Iterator[Batch]:
-        """Yield what is left after ``offset`` of the lane that a place of the epoch belongs to."""
+        """Yield the rest, after the epoch's ``offset``, of the lane that gives the epoch's sample number ``place``."""
         lane = Lane(place % self._lanes, self._lanes)
         return self._feed.lane_chunks(self._run, lane, lane.share(offset))
 

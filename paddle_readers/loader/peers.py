@@ -58,7 +58,7 @@ class Peers:
         return paddle.base.core.create_or_get_global_tcp_store()
 
     def _agree(self, store: Any, votes: list[tuple[str, int]], end: int, seconds: float) -> bool:
-        """Cast the last vote, and look again at the one before, which slower ranks have had time to answer."""
+        """Report this rank's last fingerprint, and check the previous one again, which slower ranks had missed."""
         if os.getpid() != _importer or threading.current_thread() is not threading.main_thread():
             return False  # The store has one socket, on which two threads or processes would mix up their answers.
         deadline = time.monotonic() + seconds

@@ -20,11 +20,12 @@ from paddle_readers.workers.prefetch import in_lists
 
 @dataclass(slots=True)
 class Task:
-    """One step of one rank.
+    """The work of one step of one rank.
 
-    ``items`` are rows, or a stream's raw samples, and ``draws.indices`` is what errors call them. The step moves the
-    epoch's offset by ``span`` to ``end``. ``errors`` are those of samples that were skipped on the way, and
-    ``fingerprint`` is that of a stream or a sampler up to ``end``.
+    ``items`` are row numbers, or a stream's raw samples. ``draws.indices`` are the numbers by which errors name them.
+    The step covers ``span`` samples of all ranks together, and leaves the epoch's offset at ``end``. ``errors`` are
+    those of samples that were skipped while reading, and ``fingerprint`` is the checksum of a stream or a sampler up to
+    ``end``.
     """
 
     draws: Draws
@@ -62,7 +63,7 @@ class Plan:
         return whole + bool(len(self.last_rows(rest, rest)))
 
     def count_rounds(self, batches: int) -> int:
-        """Return the number of steps when ready batches are dealt."""
+        """Return this rank's number of steps when a batch sampler's batches go to the ranks in turn."""
         return -(-(batches - (0 if self.even else self.rank)) // self.world_size)
 
     def indexed(self, order: Draws, offset: int) -> Iterator[Task]:
@@ -78,10 +79,11 @@ class Plan:
             yield Task(draws, draws.indices, length - end, length)
 
     def dealt(self, batches: Iterable[Draws], offset: int) -> Iterator[Task]:
-        """Yield the tasks of ready batches, which go to the ranks in turn; with ``even``, the last may be repeats.
+        """Yield this rank's tasks from a batch sampler's batches, which go to the ranks in turn.
 
-        Each has the fingerprint of the indices up to its end. After an offset, an empty one comes first with that of
-        the indices that were passed over.
+        With ``even``, a rank that gets none in the last round repeats another's. Each task has the fingerprint of the
+        indices up to its end. A resumed epoch begins with an empty task, which has the fingerprint of the indices
+        before ``offset``.
         """
         fingerprint = Fingerprint([])
         rounds = in_lists(_after(batches, offset, fingerprint), self.world_size)
@@ -111,9 +113,10 @@ class Plan:
             offset += count
 
     def last_rows(self, count: int, held: int, groups: int = 1) -> Indices:
-        """Return this rank's rows of the ``held`` samples that its group of ranks has, of a last batch of ``count``.
+        """Return which rows this rank takes of an epoch's last global batch, which has only ``count`` samples.
 
-        With ``even``, those from ``held`` on stand for repeats.
+        The rank's group (see ``LaneShare``) has ``held`` of them; without lanes, that is all. With ``even``, rows from
+        ``held`` on may be returned, and the caller replaces them with repeats.
         """
         ranks = self.world_size // groups
         rows = 0 if self.drop_last else -(-count // self.world_size) * ranks if self.even else held

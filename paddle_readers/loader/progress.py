@@ -10,17 +10,18 @@ from paddle_readers.loader.state import Position
 
 
 class Progress:
-    """``position`` is what a state records: within the running or abandoned epoch, or at the start of the next.
+    """Tracks the loader's epoch and offset, and calls ``set_epoch`` on the user's sampler or streams, the listeners.
 
-    Listeners, which have a ``set_epoch``, are told the next epoch when one ends, and not when it begins. So a program
-    that calls their ``set_epoch`` itself has the last word.
+    ``position`` is what a state records: a place in the running or abandoned epoch, or the start of the next. Listeners
+    get the next epoch's number when an epoch ends, and not when the next begins. Otherwise the loader would overwrite a
+    number that the program has set between the two.
     """
 
     def __init__(self) -> None:
         self.position = self._upcoming = Position(0)
         self.passes = 0
         self.has_given = False
-        self._still_at: list[tuple[Any, int | None]] = []  # The listeners of an epoch that is not over, and theirs.
+        self._still_at: list[tuple[Any, int | None]] = []  # Each listener's epoch at the latest step, until it ends.
 
     def set_epoch(self, epoch: int, listeners: Sequence[Any]) -> None:
         is_restored = epoch == self._upcoming.epoch and self._upcoming.offset > 0
@@ -29,20 +30,20 @@ class Progress:
     def go_to(self, position: Position, listeners: Sequence[Any]) -> None:
         self.position = self._upcoming = position
         self._still_at = []
-        is_rewound = self.passes and position.epoch == 0 and position.told is None  # They have been moved on since.
+        is_rewound = self.passes and position.epoch == 0 and position.told is None  # Listeners must return to 0.
         _tell(listeners, 0 if is_rewound else position.told)
 
     def prepare(self) -> None:
-        """Note that an iterator has been made, which has not given anything yet.
+        """Note that a new iterator has been made, before it gives its first batch.
 
-        The one before may still be held, as by a loop that counts its steps. Its epoch ends here, for each listener
-        that the program has not moved since the last step.
+        The previous iterator may never have ended, as when a loop calls ``next`` a fixed number of times. Its epoch
+        ends here: each listener is moved on, unless the program has set that listener's epoch since the last step.
         """
         _tell([listener for listener, epoch in self._still_at if _epoch_of(listener) == epoch], self._upcoming.told)
         self.position, self._still_at = self._upcoming, []
 
     def begin(self, batch_size: int, lanes: int | None, listeners: Sequence[Any]) -> Position:
-        """Start the next epoch, and return the position that its steps are to move."""
+        """Start the next epoch, and return its position, which ``advance`` updates after each step."""
         position = self.position = self._upcoming
         position.batch_size = position.batch_size or batch_size
         position.lanes = position.lanes if position.offset else lanes

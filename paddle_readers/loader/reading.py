@@ -30,10 +30,11 @@ Tasks = Generator[Task, None, None]
 
 @dataclass(frozen=True)
 class StreamReader:
-    """Each rank reads its lanes, or else the whole feed, so that the steps of all are equal.
+    """Reads a feed and cuts it into this rank's tasks: only the rank's lanes if it has lanes, or else all of it.
 
-    With ``borrows`` the feed runs on seeded generators, and with ``reads_ahead`` on a thread. ``is_copy`` says that it
-    is a lasting copy in a worker, which has to be told the epoch apart from the original.
+    With ``borrows``, ``random`` and ``np.random`` are seeded while the feed runs. With ``reads_ahead`` it runs on a
+    thread. ``is_copy`` says that the feed is a persistent worker's copy, which the loader's calls of ``set_epoch`` on
+    the original do not reach.
     """
 
     feed: Feed
@@ -87,7 +88,7 @@ class StreamReader:
                 yield task
 
     def _in_lanes(self, start: Start, run: Pass) -> Tasks:
-        """Read this rank's lanes. No rank sees all samples, so the fingerprint is that of what decides them."""
+        """Read this rank's lanes. No rank sees all samples, so the fingerprint covers the files and their order."""
         feed, plan, offset = self.feed, self.plan, start.offset
         if not feed.has_lanes:
             raise DataError(f"The state is for a stream with counts, and this one has none. Resume on it, {RESTART}.")
@@ -114,7 +115,7 @@ def _marked(tasks: Iterator[Task], fingerprint: int) -> Iterator[Task]:
 
 
 def require_same_stream(start: Start, passed: int, fingerprint: int | None) -> None:
-    """Refuse to go on from a state, if the samples that were passed over are not those that it had seen."""
+    """Refuse to resume if the stream is shorter than the saved offset, or its fingerprint is not the saved one."""
     if passed < start.offset:
         raise DataError(
             f"The state is at sample {start.offset} of its epoch, but the stream now ends after {passed}. "

@@ -19,7 +19,7 @@ from paddle_readers.seeding import Sharer, is_lent
 from paddle_readers.workers.pool import Pool
 from paddle_readers.workers.prefetch import ahead
 
-_GROUP_BYTES = 3 << 20  # More gains nothing, and a batch that is kept keeps its whole group alive.
+_GROUP_BYTES = 3 << 20  # More is no faster, and a batch that the user keeps holds its whole group's memory.
 _GROUP_STEPS = 32
 _SLOW_SECONDS = 0.002  # Handing a step from one thread to another takes a few hundredths of this.
 
@@ -42,15 +42,16 @@ def on_a_thread(job: Job, tasks: Iterator[Task], depth: int) -> Loading:
 
     with Pool([load]) as pool, closing(sharer):
         for ticket in ahead(pool.submit_all(tasks), depth):
-            if is_lent():  # The caller would wait for the thread, and the thread for the caller's loan to end.
+            if is_lent():  # The caller has seeded the generators, and the thread waits for them: a deadlock.
                 sharer.close()
             yield pool.result(ticket)
 
 
 def while_quick(job: Job, tasks: Iterator[Task], depth: int, *, in_groups: bool) -> Loading:
-    """Load light work in the caller's thread, and go over to a thread if steps turn out to be slow after all.
+    """Load light work in the caller's thread, and move to a background thread if two rounds in a row are slow.
 
-    With ``in_groups``, several small steps are loaded as one and cut up. Their draws are keyed, so it is all the same.
+    With ``in_groups``, several small steps are loaded as one batch and then cut up. The result is the same, since a
+    sample's random numbers do not depend on its batch.
     """
     count, slow = 1, 0
     while slow < 2 and (group := list(islice(tasks, count))):
@@ -69,7 +70,7 @@ def _load_group(job: Job, group: list[Task]) -> tuple[Iterator[Loaded], int]:
     repeats = [task.draws.repeats for task in group if task.draws.repeats is not None]
     try:
         batch = job.source.load(rows, Draws(group[0].key, rows, np.concatenate(repeats) if repeats else None))
-    except SampleError:  # The steps before the bad one are still due.
+    except SampleError:  # Load them one by one, to deliver the steps before the bad one.
         return map(job, group), _GROUP_BYTES + 1
     results = job.collator.each(batch, [task.items for task in group])
     steps = (Loaded(result, len(task.items), task.span, task.end) for task, result in zip(group, results, strict=True))

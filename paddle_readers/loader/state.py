@@ -63,7 +63,7 @@ class Start(NamedTuple):
 
 @dataclass(frozen=True)
 class Identity:
-    """What a loader must have in common with the one that saved a state. A stream has no ``length``."""
+    """What a loader must have in common with the one that saved a state. A stream's ``length`` is ``None``."""
 
     shuffle: bool
     length: int | None
@@ -72,7 +72,7 @@ class Identity:
 
 @dataclass(frozen=True)
 class State:
-    """``seeded`` says that users' code ran on seeded generators, as it then must again."""
+    """A saved loader. ``seeded`` says that users' code ran on seeded generators, so a resume must seed them too."""
 
     seed: int
     position: Position
@@ -97,7 +97,7 @@ class State:
         if not offset:
             batch_size = fingerprint = lanes = None
         if record["rank"] != _own_rank(is_sharded) and None not in (record["rank"], _own_rank(is_sharded)):
-            fingerprint = None  # A stream or sampler that splits itself by rank is another one on each.
+            fingerprint = None  # Another rank saved it, and a stream or sampler may give each rank other samples.
         return cls(seed, Position(epoch, offset, told, batch_size, fingerprint, lanes), bool(record["seeded"]))
 
 

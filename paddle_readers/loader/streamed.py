@@ -26,7 +26,10 @@ from paddle_readers.workers.prefetch import in_background
 
 
 class StreamedEpochs(Epochs):
-    """One worker reads the stream, or each reads its part if it is ``self_sharding``; costly ops go to all of them."""
+    """Epochs of a stream. One worker reads it, or each reads its part if it is ``self_sharding``.
+
+    Costly ops, such as decoding, are shared among all the workers.
+    """
 
     identity = Identity(shuffle=False, length=None)
 

@@ -63,7 +63,7 @@ def _watch(parent_id: int) -> None:
 
 
 def _let_go() -> None:
-    """A forked child's copies would keep the pipes open after the parent has ended."""
+    """Close a forked child's copies of the pipes, which would keep them open after the parent has ended."""
     for end in list(_held):
         with contextlib.suppress(OSError):
             end.close()

@@ -66,7 +66,7 @@ class Pool:
         return self._owner == os.getpid() and self.close.alive
 
     def submit_all(self, tasks: Iterable[Any]) -> Iterator[Ticket]:
-        """Hand out one task for each ticket that is taken; take tickets ahead to prefetch."""
+        """Yield a ticket for each task. A task is submitted when its ticket is taken, so taking several prefetches."""
         for worker, task in zip(itertools.cycle(self._workers), tasks):
             yield worker, worker.submit(task)
 

@@ -56,7 +56,8 @@ def in_lists(items: Iterable[T], size: int) -> Iterator[list[T]]:
 def in_background(make: Callable[[], Iterable[T]], depth: int) -> Generator[T, None, None]:
     """Stay up to ``depth`` items ahead (any number if 0) on a thread, which ends with this generator.
 
-    On lent generators there is no thread, since it would go on drawing from them after they were given back.
+    While the loader has seeded ``random`` and ``np.random``, no thread is started, since it would go on using them
+    after the program's own state is restored.
     """
     if is_lent():
         yield from make()

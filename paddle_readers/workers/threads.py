@@ -71,5 +71,5 @@ class ThreadWorker:
                 future.set_exception(WorkerError(f"Worker {self.number} called sys.exit({request.code!r})."))
             except BaseException as error:
                 future.set_exception(error)
-            del entry, future  # A delivered batch should not outlive its user's interest.
+            del entry, future  # Or this thread would keep the batch in memory.
         del self._job

@@ -1,1 +1,1 @@
-"""What a stream is made of: things that give chunks of samples in an order, and the verbs that change it."""
+"""Feeds, of which a stream is made: they yield chunks of samples, or choose and reorder those of another feed."""

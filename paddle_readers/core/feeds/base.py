@@ -47,7 +47,10 @@ class Pass:
 
 
 class Feed(Node, ABC):
-    """Yields chunks of any size, each of arrays that it never touches again. It must be picklable."""
+    """Anything that is read in order. It yields chunks of samples, of any size, and must be picklable.
+
+    It never touches a chunk's arrays again, so the consumer may overwrite them.
+    """
 
     @abstractmethod
     def chunks(self, run: Pass) -> Iterator[Batch]: ...
@@ -76,7 +79,7 @@ class Feed(Node, ABC):
 
     @property
     def batch_size(self) -> int | None:
-        """How many samples each one holds, if it is a whole batch already."""
+        """The batch size, if each of its items is a whole batch already, as after ``batch``."""
         return next((size for parent in self.parents if (size := parent.batch_size)), None)
 
     @property
@@ -99,7 +102,7 @@ class Feed(Node, ABC):
         return False
 
     def counted(self) -> Feed:
-        """Return a feed that ``has_lanes`` with its ``length`` known, for one epoch. This may scan the files."""
+        """Count the samples of a feed that ``has_lanes``, and return it with a ``length``. This may read every file."""
         return self.with_parents(lambda parent: parent.counted())
 
     def lane_chunks(self, run: Pass, lane: Lane, start: int) -> Iterator[Batch]:
@@ -107,7 +110,7 @@ class Feed(Node, ABC):
         raise NotImplementedError
 
     def identity(self) -> list[Any]:
-        """Return what tells the samples of a feed that ``has_lanes``, and their order, from others. It reads little."""
+        """Return values that change when the data or its order does, for a feed that ``has_lanes``. It reads little."""
         raise NotImplementedError
 
     def with_parents(self, change: Callable[[Feed], Feed]) -> Feed:
@@ -119,11 +122,15 @@ class Feed(Node, ABC):
         return self.with_parents(lambda parent: parent.unshuffled())
 
     def once(self) -> Feed:
-        """Return one pass of what is repeated without end."""
+        """Return the feed with any endless ``repeat`` reduced to one pass."""
         return self.with_parents(lambda parent: parent.once()) if self.is_endless else self
 
     def repeatable(self, run: Pass) -> Pass:
-        """Return the pass for a feed that others follow, whose draws must not depend on how far this one read ahead."""
+        """Return the pass to use when other feeds are read after this one.
+
+        A feed that stops early has read ahead by up to a chunk. If that takes numbers from the global generators, the
+        chunk size is fixed, so that later feeds get the same numbers at any batch size.
+        """
         return run.sized(STEADY_SIZE) if self.stops_early and self.cost.draws_globally else run
 
     def first_samples(self) -> Iterator[Batch]:
@@ -161,7 +168,10 @@ class Stage(Feed):
 
 
 class Reordering(Stage):
-    """A stage that does not look at the samples, so that it has lanes if its feed has. Its other fields are numbers."""
+    """A stage that goes by position alone, such as ``shuffle`` or ``skip``, so that it has lanes if its feed has.
+
+    Its fields other than ``feed`` must be numbers, since they become part of ``identity``.
+    """
 
     verb: ClassVar[str]  # Saved states depend on it.
 

@@ -9,7 +9,7 @@ from paddle_readers.core.batch import Batch
 
 
 class Cursor:
-    """A place in some chunks. It reads no chunk before it needs one."""
+    """A reading position in an iterator of chunks. It reads a chunk only when it needs one."""
 
     def __init__(self, chunks: Iterable[Batch]) -> None:
         self._chunks = iter(chunks)
@@ -31,7 +31,7 @@ class Cursor:
         deque(self.pieces(count), maxlen=0)
 
     def batches(self, size: int) -> Iterator[Batch]:
-        """Yield the rest in batches of ``size``; the last may be short. An error takes its whole batch along."""
+        """Yield the rest in batches of ``size``; the last may be short. An error drops the unfinished batch."""
         while pieces := list(self.pieces(size)):
             yield Batch.join(pieces)
 

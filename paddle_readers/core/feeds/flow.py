@@ -22,10 +22,10 @@ _LIGHT_SIZE = 1024
 
 @dataclass(frozen=True, eq=False)
 class Flow(Stage):
-    """The raw samples of ``feed``, after the ops of ``pipeline``.
+    """The raw samples of ``feed``, with the ops of ``pipeline`` applied.
 
-    The loader takes the two apart: it orders, shards and resumes the feed, and gives the ops to its workers. Behind
-    a verb that needs the ops' results, such as ``filter``, the flow is itself the feed, and runs them as it is read.
+    The loader orders, shards and resumes the feed, and runs the ops on its workers. A method that needs the ops'
+    results, such as ``filter``, instead uses the whole flow as its feed, and the ops then run as that is read.
     """
 
     pipeline: Pipeline = field(default_factory=Pipeline)
@@ -51,7 +51,7 @@ class Flow(Stage):
         return replace(self, pipeline=self.pipeline.then(*ops))
 
     def reordered(self, change: Callable[[Feed], Feed]) -> Flow:
-        """Return the flow with its raw samples chosen or ordered anew, which ops that keep each sample allow."""
+        """Return the flow with its feed shuffled, repeated or cut. The ops stay last, since they keep every sample."""
         return replace(self, feed=change(self.feed))
 
     def select(self, names: Sequence[str]) -> Flow:

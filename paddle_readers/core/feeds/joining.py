@@ -51,7 +51,7 @@ def joined(flows: Sequence[Flow], junction: Callable[[tuple[Feed, ...]], Feed]) 
 
 @dataclass(frozen=True, eq=False)
 class _Packed(Stage):
-    """Each raw sample as one value that says which flow it is from, since those of different flows are not alike."""
+    """Packs each raw sample into one value, tagged with its flow, since the flows' raw columns may differ."""
 
     number: int
 

@@ -1,4 +1,4 @@
-"""Lanes: equal shares of a stream that can be read apart."""
+"""Lanes: equal, consecutive parts of a stream, usually one for each rank, that can be read independently."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ class Lane(NamedTuple):
         return len(range(self.number, samples, self.total))
 
     def rows(self, samples: int) -> range:
-        """Return the run of rows that this lane reads, of a stream that has so many."""
+        """Return the consecutive rows that this lane reads, of a stream of ``samples`` rows."""
         first = self.number * (samples // self.total) + min(self.number, samples % self.total)
         return range(first, first + self.share(samples))
 
     def after(self, samples: int) -> Lane:
-        """Return the lane whose turns this one has in a stream that follows so many samples."""
+        """Return which lane of a later pass this one reads, when ``samples`` samples come before that pass."""
         return Lane((self.number - samples) % self.total, self.total)
 
 

@@ -83,7 +83,10 @@ class _Counted(Stage):
         return self.feed.chunks(run)
 
     def lane_chunks(self, run: Pass, lane: Lane, start: int) -> Iterator[Batch]:
-        """A bad row belongs to the lane that has the samples around it in its stretch, or else the sample after it."""
+        """Yield a lane's samples, and report the bad rows that belong to it.
+
+        A bad row belongs to the lane of its neighbours in its stretch, or else to the lane of the sample after it.
+        """
         if self.feed.signature() != self.sizes:  # In a later pass, the marks could lie in the middle of a row.
             raise DataError(_CHANGED)
         turns = np.argsort(self.feed.order(len(self.parts), run))

@@ -1,1 +1,1 @@
-"""The verbs that keep one sample for each that they get, so that any worker can run them on any rows."""
+"""Ops: steps such as ``map`` and ``transform`` that give one sample for each they get, so any worker can run them."""

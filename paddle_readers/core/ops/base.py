@@ -53,7 +53,7 @@ class Op(ABC):
         """Return the part of the op that these fields depend on, if any, and the other fields which that reads."""
         return self if not self.touches or set(self.touches) & set(names) else None, ()
 
-    # By the following, neighbours agree on less work for the same result.
+    # The methods below let neighbouring ops skip work, without changing the result.
 
     def joined(self, following: Op) -> Op | None:
         """Return one op that does the work of this one and the next, if that saves any."""
@@ -65,7 +65,7 @@ class Op(ABC):
         return ()
 
     def given_compact(self, name: str) -> Op:
-        """Return the op for the case that one of those does come so."""
+        """Return the op adjusted for getting one of the ``takes_compact`` fields in compact form."""
         return self
 
     def leaving_compact(self, name: str) -> Op | None:
@@ -170,6 +170,6 @@ def left_compact(base: Maker, ops: tuple[Op, ...], name: str) -> tuple[Maker, tu
 
 
 def retry_plainly(error: SampleError, draws: Draws, load: Callable[[Indices], Any]) -> None:
-    """Load a damaged picture once more, alone and at once: only its own decoder's error says where it is listed."""
+    """Decode a damaged picture again without shortcuts, since only its decoder's error says where it is listed."""
     if isinstance(error.__cause__, FormatError) and error.origin is None:
         load(np.flatnonzero(draws.indices == error.index)[:1])

@@ -52,7 +52,7 @@ class Step:
         return [name for name, spec in self.specs.items() if spec.role in OBJECT_ROLES]
 
     def needs(self, names: Iterable[str]) -> list[str]:
-        """Return the fields by which some of these are moved: the picture, and the shapes that may leave it."""
+        """Return the fields needed to move these: the picture, and the shapes that decide which objects are dropped."""
         guides = first_with_role(self.specs, PICTURE_ROLES), leading_field(self.specs)
         return [name for name in guides if name is not None] if set(self.objects) & set(names) else []
 
@@ -82,7 +82,7 @@ class Step:
 
 
 def _require_results(transform: Transform, results: Any, operands: int, samples: int) -> None:
-    """Refuse what a user's transform gave, if it would part the fields of a sample."""
+    """Refuse the results of a user's transform if they no longer match the batch's fields and samples."""
     sizes = [len(values) for values in results] if isinstance(results, list | tuple) else describe(results)
     if sizes != [samples] * operands:
         raise DataError(

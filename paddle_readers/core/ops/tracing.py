@@ -1,4 +1,4 @@
-"""Which field became which in a user's function, going by one sample, so that roles follow their values."""
+"""Tracing one sample through a user's function, to see which result is which field, so that roles follow values."""
 
 from __future__ import annotations
 

@@ -24,7 +24,7 @@ def concat_rows(views: Sequence[View]) -> View:
 
 
 def _parts_of(view: View) -> Sequence[View]:
-    """A sum that is built up one dataset at a time stays flat."""
+    """Return the parts of an earlier ``concat``, so that ``a + b + c + ...`` does not nest ever deeper."""
     is_plain = view.index is None and not view.pipeline.ops
     return view.base.parts if is_plain and isinstance(view.base, Concatenated) else [view]
 

@@ -12,7 +12,7 @@ from paddle_readers.randomness import Draws, Indices
 
 @dataclass(frozen=True, eq=False)
 class Shortened(Rows):
-    """As many of the first rows as ``dataset`` says that it has, whenever it is asked."""
+    """The first ``len(dataset)`` rows. The length is asked for each time, since the subclass may change it."""
 
     rows: Rows
     dataset: Sized

@@ -22,10 +22,11 @@ from paddle_readers.schema import Schema, lacks_picture
 
 @dataclass(frozen=True, eq=False)
 class View(Rows):
-    """The rows of ``base`` that are in ``index`` (``None`` is all), after the ops of ``pipeline``.
+    """The rows of ``base`` that are in ``index`` (``None`` is all), with the ops of ``pipeline`` applied.
 
-    ``witness`` is the row that showed the fields before a subset was taken, so that the parts of a split agree on them.
-    ``unselected`` still has the picture that ``select`` took from some shapes, since moving them takes its size.
+    ``witness`` is the row from which the fields were learnt before a subset was taken, so that the parts of a split
+    agree on them. ``unselected`` is the view before ``select`` dropped a picture and kept its boxes or points: a later
+    transform needs the picture's size to move them.
     """
 
     base: Rows

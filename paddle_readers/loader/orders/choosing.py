@@ -84,5 +84,5 @@ def _measured(dataset: Any, key: str | int, measure: Callable[[Any], Any], skips
 
 
 def _unless_a_gap(measure: Callable[[Any], Any], value: Any) -> Any:
-    """A gap makes its sample bad, which the epoch reports. Any other wrong value means the wrong field."""
+    """Treat a missing value as a bad sample, for the epoch to report. Other wrong values mean a wrong field."""
     return None if value is None else measure(value)

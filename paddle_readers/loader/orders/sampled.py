@@ -21,9 +21,10 @@ from paddle_readers.workers.prefetch import in_lists
 
 @dataclass(frozen=True, eq=False)
 class Sampled(Order):
-    """The sampler is seeded, so that it repeats itself on each rank and on resume.
+    """The order of a user's batch sampler, which is seeded so that it repeats itself on each rank and on resume.
 
-    Lending it the generators costs as much as loading a small batch, so ``lookahead`` batches are taken at a time.
+    Seeding and restoring the global generators costs as much as loading a small batch, so ``lookahead`` batches are
+    taken at a time.
     """
 
     rows: Rows

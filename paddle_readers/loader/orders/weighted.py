@@ -45,7 +45,7 @@ def class_of(label: Any) -> Any:
 
 
 def balancing_weights(classes: list[Any]) -> NDArray[np.float64]:
-    """Return the weights that make classes equally frequent. A bad sample, ``None``, is as likely as without them."""
+    """Return the weights that make classes equally frequent. A bad sample, ``None``, keeps its unweighted chance."""
     counts = Counter(classes)
     good = len(classes) - counts.pop(None, 0)
     weights = {name: good / (len(counts) * count) for name, count in counts.items()}
