@@ -95,13 +95,14 @@ _TABLE = {
         ExponentialMovingAverage Momentum MomentumOptimizer RMSProp RMSPropOptimizer SGD SGDOptimizer""",
     "parallel_executor": "BuildStrategy ExecutionStrategy ParallelExecutor",
     "param_attr": "ParamAttr",
+    "profiler": "cuda_profiler profiler reset_profiler start_profiler stop_profiler",
     "reader": "DataLoader PyReader",
     "regularizer": "L1Decay L1DecayRegularizer L2Decay L2DecayRegularizer",
     "unique_name": "generate guard switch",
 }
 
 # The modules that `from paddle.fluid import *` binds as well.
-_EXPORTED_MODULES = "clip contrib dygraph initializer io layers optimizer regularizer unique_name"
+_EXPORTED_MODULES = "clip contrib dygraph initializer io layers optimizer profiler regularizer unique_name"
 
 # Members that a name of the table lacks. These, and the old names below, are shell patterns.
 _MISSING_MEMBERS = """*DataLoader.from_dataset *DataFeeder.feed_parallel *LayerHelper.append_*op *LayerHelper.create_*
@@ -164,7 +165,6 @@ _RENAMED = {
     "load_persistables": "paddle.load",
     "lstm": "paddle.nn.LSTM",
     "multiclass_nms": "paddle.vision.ops.nms",
-    "profiler": "paddle.profiler",
     "resize_trilinear": "paddle.nn.functional.interpolate",
     "save_persistables": "paddle.save",
 }
@@ -221,7 +221,7 @@ def advice(name: str) -> str:
     """Say what to use in place of a name that the layer lacks, as a clause without a full stop.
 
     >>> advice("layers.roll")
-    'use paddle.roll'
+    'use paddle.roll, which works only in dygraph mode'
     """
     found = (
         new
@@ -233,7 +233,8 @@ def advice(name: str) -> str:
     if cure:
         return cure
     if counterpart:
-        return f"use {counterpart}"
+        limit = ", which works only in dygraph mode" if name.startswith("layers.") else ""
+        return f"use {counterpart}{limit}"
     return "it has no counterpart here; look for one in the API mapping table of the Paddle documentation"
 
 
@@ -241,7 +242,7 @@ def explain(name: str) -> str:
     """Give the message of the error for a name that the layer lacks.
 
     >>> explain("layers.flip")
-    'fluid.layers.flip is not in paddle_readers.fluid: use paddle.flip.'
+    'fluid.layers.flip is not in paddle_readers.fluid: use paddle.flip, which works only in dygraph mode.'
     """
     return f"fluid.{name} is not in paddle_readers.fluid: {advice(name)}."
 

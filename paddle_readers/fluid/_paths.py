@@ -26,6 +26,7 @@ SOURCES = {
         """,
     "nets": "._static.nets ._static.sequences.layers",
     "io": "._static.files.variables ._static.files.states ._static.files.deployment ..reader ._readers",
+    "profiler": "._profiler",
     "unique_name": "paddle.utils.unique_name",
     "": """._static.lod_tensor ._static.dispatch:TOP_LEVEL
         ..reader ._framework ._parameters ._optimizers ._metrics ._feeder ._readers ._dygraph.base

@@ -64,7 +64,7 @@ def test_all_paths_to_a_name_give_one_object():
         ("DatasetFactory", "from_generator"),
         ("dygraph.FC", ": use fluid.dygraph.Linear"),
         ("dygraph.TracedLayer.trace", ": use paddle.jit.save"),
-        ("layers.roi_align", ": use paddle.vision.ops.roi_align"),
+        ("layers.roi_align", ": use paddle.vision.ops.roi_align, which works only in dygraph mode"),
         ("layers.no_such_op", "no counterpart"),
     ],
 )

@@ -260,6 +260,26 @@ def test_a_script_trains_in_the_default_programs():
     assert done.stdout.split() == ["-2.5", "2.0", "2.0"], done.stderr
 
 
+@pytest.mark.parametrize(
+    ("make", "function"),
+    [
+        (lambda: L.uniform_random([3]) * 2, "uniform_random"),
+        (lambda: L.create_global_var([1], 1, "float32") * 2, "create_global_var"),
+        (lambda: L.increment(L.create_global_var([1], 1, "float32")), "increment"),
+    ],
+)
+def test_what_ran_once_before_the_graph_began_is_named(make, function):
+    tensor = make()
+    with fresh(fluid), pytest.warns(UserWarning, match=rf"{function} \(.*test_static.py.*keep its first values"):
+        fluid.data("x", [None, 3]) + tensor
+
+
+def test_a_profiled_block_runs_and_is_told_that_nothing_is_measured(x):
+    with pytest.warns(UserWarning, match="measures nothing"), fluid.profiler.profiler("All", "total"):
+        fluid.profiler.reset_profiler()
+        assert np.array_equal(run(x, x=X)[0], X)
+
+
 def test_a_graph_also_runs_in_the_static_mode_of_paddle_whose_programs_are_refused(static_mode):
     with pytest.raises(TypeError, match=r"paddle.enable_static\(\).*remove that call"):
         fluid.Executor().run(fluid.default_startup_program())

@@ -14,10 +14,11 @@ from paddle_readers import fluid_names
 from paddle_readers.fluid import _framework
 from paddle_readers.fluid._dygraph.base import is_switched_on
 from paddle_readers.fluid._layers import activations, arithmetic, creation, decays, images, losses, shapes
+from paddle_readers.fluid._static import early
 from paddle_readers.fluid._static.graph import Variable, is_building, main_program
 from paddle_readers.fluid._static.norms import instance_norm
 from paddle_readers.fluid._static.operations import operation
-from paddle_readers.fluid._static.recording import append, layer_name, parameter, persistable, plain, record
+from paddle_readers.fluid._static.recording import append, layer_name, parameter, persistable, plain, record, users_line
 from paddle_readers.fluid._static.schedules import scheduled
 from paddle_readers.fluid._static.values import leaves
 
@@ -33,11 +34,13 @@ def _is_static(operands: list[Any]) -> bool:
 
 def either(eager: Callable[..., Any], static: Callable[..., Any]) -> Callable[..., Any]:
     """Make a function that calls `static`, with every argument by name, when it is part of a static graph."""
-    signature = inspect.signature(eager)
+    signature, is_changing = inspect.signature(eager), eager.__name__ in early.CHANGING.split()
 
     @functools.wraps(eager, updated=())
     def function(*args: Any, **kwargs: Any) -> Any:
         if not _is_static([value for value in leaves([args, kwargs]) if isinstance(value, Variable | Tensor)]):
+            if is_changing and not is_switched_on():
+                early.note(eager.__name__, users_line())
             return eager(*args, **kwargs)
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()

@@ -12,6 +12,7 @@ from paddle import Tensor
 from paddle_readers.errors import DataError
 from paddle_readers.fluid._common import refuse
 from paddle_readers.fluid._dygraph.base import on_place
+from paddle_readers.fluid._static.early import warn_if_frozen
 from paddle_readers.fluid._static.exchange import fed, fetched
 from paddle_readers.fluid._static.graph import Program, Variable, main_program, require_program
 from paddle_readers.fluid._static.replay import Plan
@@ -84,6 +85,8 @@ class Executor:
         wanted = [] if fetch_list is None else list(leaves(fetch_list))
         wanted = [item.name if isinstance(item, Tensor) and block.has_var(item.name) else item for item in wanted]
         names = tuple(_name(item) for item in wanted if not isinstance(item, Tensor))
+        for tensor in (item for item in wanted if isinstance(item, Tensor)):
+            warn_if_frozen(tensor)
         given = _one_feed(feed)
         if unused := [name for name in given if not block.has_var(name)]:
             warnings.warn(f"The program has no variable named {unused[0]!r}, so that feed is not used.", stacklevel=2)
@@ -106,7 +109,10 @@ class Executor:
 
 def _name(item: Any) -> str:
     if not isinstance(item, Variable | str):
-        raise TypeError(f"fetch_list takes variables or their names, not {type(item).__name__}.")
+        raise TypeError(
+            f"fetch_list takes variables or their names, not {type(item).__name__}. A function of fluid.layers gives "
+            "a variable after the first fluid.data, or inside fluid.program_guard."
+        )
     return item if isinstance(item, str) else item.name
 
 

@@ -15,6 +15,7 @@ from paddle.utils import unique_name
 from paddle_readers.decoders.casting import as_dtype
 from paddle_readers.fluid._common import ints, is_parameter
 from paddle_readers.fluid._parameters import Constant, NumpyArrayInitializer, Xavier
+from paddle_readers.fluid._static.early import warn_if_frozen
 from paddle_readers.fluid._static.graph import Node, Parameter, Role, Variable, main_program, startup_program
 from paddle_readers.fluid._static.inference import Result, infer
 from paddle_readers.fluid._static.operations import find, operation
@@ -49,7 +50,7 @@ def tried(type: str, arguments: Mapping[str, Any], **cheaper: Any) -> Any:
 def append(type: str, arguments: Mapping[str, Any], outputs: Sequence[Variable], role: Role = "forward") -> None:
     """Record a call whose results are written to variables that exist already."""
     block = main_program().global_block()
-    node = Node(type, mapped(dict(arguments), plain), list(outputs), _users_line(), role)
+    node = Node(type, mapped(dict(arguments), plain), list(outputs), users_line(), role)
     for value in leaves([node.arguments, node.outputs]):
         if isinstance(value, Variable) and value.name not in block.vars:
             block.add(value)
@@ -100,6 +101,7 @@ def _adopted(tensor: Tensor) -> Any:
                 "A tensor computed from parameters cannot join a static graph, which could not train them. "
                 "Build it after the first fluid.data, or inside fluid.program_guard."
             )
+        warn_if_frozen(tensor)
         array = np.atleast_1d(tensor.numpy())
         return persistable(tensor.name, array.shape, array.dtype, array.flat[0]) if tensor.persistable else array
     attr = paddle.ParamAttr(
@@ -112,7 +114,7 @@ def _adopted(tensor: Tensor) -> Any:
     return parameter(tensor.name, attr, tensor.shape, tensor.dtype)
 
 
-def _users_line() -> str:
+def users_line() -> str:
     frame = inspect.currentframe()
     while frame and frame.f_code.co_filename.startswith(_PACKAGE):
         frame = frame.f_back
@@ -169,7 +171,7 @@ def _declared(variable: Variable, initializer: Any) -> Variable:
         )
     if not startup.has_var(variable.name):
         arguments = {"initializer": initializer, "shape": variable.shape, "dtype": variable.numpy_dtype.name}
-        startup.ops.append(Node("initialize", arguments, [startup.add(variable)], _users_line()))
+        startup.ops.append(Node("initialize", arguments, [startup.add(variable)], users_line()))
     # As in Paddle 1.8, a shared parameter has its first initializer, and the other settings of its last `ParamAttr`.
     return variable.block.add(variable) if known is None or isinstance(variable, Parameter) else known
 
