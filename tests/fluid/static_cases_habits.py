@@ -2,10 +2,20 @@
 
 from functools import partial
 
-from tests.fluid.cases import noise
+from tests.fluid.cases import lines, noise
+from tests.fluid.static_cases import model
 from tests.fluid.static_programs import start, stored, train
 
 FEED = {"x": noise(4, 3)}
+
+# Labels and weights that a model computes, as in distillation.
+TEACHERS = """
+L.cross_entropy(L.fc(x, 3, act="softmax"), L.fc(x, 3, act="softmax"), soft_label=True)
+L.softmax_with_cross_entropy(L.fc(x, 3), L.fc(x, 3, act="softmax"), soft_label=True)
+L.sigmoid_cross_entropy_with_logits(L.fc(x, 3), L.fc(x, 3, act="sigmoid"))
+L.smooth_l1(L.fc(x, 3), L.fc(x, 3), L.fc(x, 3), L.fc(x, 3))
+L.margin_rank_loss(L.fc(x, 1), L.fc(x, 1), L.fc(x, 1))
+"""
 
 
 def squares(fluid, x):
@@ -55,3 +65,4 @@ def shared_with(settings, fluid):
 PROGRAMS = {run.__name__: run for run in (two_tasks, gradient_penalty, gradients_by_name)}
 PROGRAMS.update({f"cell run twice, weight {name}": partial(cell_run_twice, name) for name in (None, "w")})
 PROGRAMS.update({f"shared with {s}": partial(shared_with, s) for s in ({"trainable": False}, {"learning_rate": 0.5})})
+PROGRAMS.update({text: partial(model, text) for text in lines(TEACHERS)})

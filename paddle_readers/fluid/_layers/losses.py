@@ -1,4 +1,7 @@
-"""Losses and accuracy. Unless its name says otherwise, a loss gives one value a sample and does not average."""
+"""Losses and accuracy. Unless its name says otherwise, a loss gives one value a sample and does not average.
+
+As in Paddle 1.8, no gradient flows into soft labels or weights, so a student does not train its teacher.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +29,7 @@ def cross_entropy(input: Tensor, label: Tensor, soft_label: bool = False, ignore
     """Take probabilities, not logits, and give each sample's loss."""
     logs = paddle.log(input + _TINY)
     if soft_label:
-        return -(label * logs).sum(-1, keepdim=True)
+        return -(label.detach() * logs).sum(-1, keepdim=True)
     _check_classes("cross_entropy", input, label)
     rows, classes = logs.reshape([-1, input.shape[-1]]), label.reshape([-1]).astype("int64")
     losses = F.nll_loss(rows, classes, ignore_index=ignore_index, reduction="none")
@@ -43,7 +46,7 @@ def softmax_with_cross_entropy(
     axis: int = -1,
 ) -> Tensor | tuple[Tensor, Tensor]:
     if soft_label:
-        loss = -(label * F.log_softmax(logits, axis)).sum(axis, keepdim=True)
+        loss = -(label.detach() * F.log_softmax(logits, axis)).sum(axis, keepdim=True)
     else:
         _check_classes("softmax_with_cross_entropy", logits, label, axis)
         classes = label if label.ndim == logits.ndim else label.unsqueeze(axis)
@@ -86,9 +89,9 @@ def smooth_l1(
 ) -> Tensor:
     sharpness = 1.0 if sigma is None else sigma**2
     difference = x - _like(x, y, "smooth_l1")
-    difference = difference if inside_weight is None else difference * inside_weight
+    difference = difference if inside_weight is None else difference * inside_weight.detach()
     losses = huber_loss(difference, paddle.zeros_like(x), 1 / sharpness) * sharpness
-    losses = losses if outside_weight is None else losses * outside_weight
+    losses = losses if outside_weight is None else losses * outside_weight.detach()
     return losses.reshape([x.shape[0], -1]).sum(1, keepdim=True)
 
 
@@ -99,7 +102,7 @@ def kldiv_loss(x: Tensor, target: Tensor, reduction: str = "mean", name: str | N
 def margin_rank_loss(
     label: Tensor, left: Tensor, right: Tensor, margin: float = 0.1, name: str | None = None
 ) -> Tensor:
-    return F.relu(margin - label * (left - right))
+    return F.relu(margin - label.detach() * (left - right))
 
 
 def rank_loss(label: Tensor, left: Tensor, right: Tensor, name: str | None = None) -> Tensor:
