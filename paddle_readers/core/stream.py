@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from paddle_readers._paddle import paddle
 from paddle_readers.core.batch import Batch
@@ -47,6 +47,7 @@ from paddle_readers.transforms.base import Transform
 Self = TypeVar("Self", bound="IterableDataset")
 
 _READ_SIZE = 1024
+_MATERIALIZE = "Call materialize() to read it into memory first; for a CSV table, use pr.TableDataset."
 
 
 class IterableDataset(paddle.io.IterableDataset):
@@ -79,6 +80,16 @@ class IterableDataset(paddle.io.IterableDataset):
     def __len__(self) -> int:
         # Paddle's raises RuntimeError, which breaks list(stream) and tqdm(stream).
         raise TypeError("A stream has no length. materialize() reads it into a Dataset, which has.")
+
+    def __getitem__(self, index: Any) -> NoReturn:
+        raise RuntimeError(f"A stream can only be read in order, so it has no [{index!r}]. {_MATERIALIZE}")
+
+    if not TYPE_CHECKING:  # It would make every name look valid to a type checker.
+
+        def __getattr__(self, name: str) -> Any:
+            if name in ("split", "subset", "fetch", "cache"):
+                raise AttributeError(f"A stream can only be read in order, so it has no {name}(). {_MATERIALIZE}")
+            return super().__getattribute__(name)
 
     def __bool__(self) -> bool:
         return True

@@ -117,3 +117,13 @@ def test_to_reader_reads_anything_again_and_again(source):
 
 def test_to_reader_of_a_loader_gives_its_batches():
     assert firsts(pr.to_reader(pr.DataLoader(Made(3), batch_size=2))()) == [[0, 1], [2]]
+
+
+def test_what_needs_random_access_points_to_materialize():
+    stream = pr.from_reader(lambda: range(3))
+    with pytest.raises(AttributeError, match=r"no split\(\). Call materialize"):
+        stream.split([0.5, 0.5])
+    with pytest.raises(RuntimeError, match=r"no \[0\]. Call materialize"):
+        stream[0]
+    with pytest.raises(AttributeError, match="has no attribute 'spilt'"):
+        _ = stream.spilt

@@ -166,7 +166,7 @@ def test_check_and_show_take_records_as_a_file_a_folder_and_a_glob(tmp_path, cap
     put(paint(folder, {"banner.png": 1}) / "README.md", "# Reviews")
     targets = {first: 6, folder: 12, folder / "part-*": 12}
     for target, samples in (targets | ({folder / f"part-{{0..1}}.{suffix}": 12} if "tar" in suffix else {})).items():
-        assert type(open_path(target)) is kind, target
+        assert type(open_path(target, say=len)) is kind, target
         assert main(["check", str(target), "--json"]) == 0
         assert json.loads(capsys.readouterr().out)["samples"] == samples
     assert main(["show", str(folder), "-n", "2", "--out", str(tmp_path / "grid.png")]) == 0
@@ -178,6 +178,11 @@ def test_a_tar_of_class_folders_with_a_note_beside_each_picture_keeps_its_labels
     for name in names:
         put(root / f"{name}.json", '{"camera": "x"}')
     assert open_path(packed(root, "tar")).classes == ["cat", "dog"]
+
+
+def test_check_says_so_when_it_takes_a_column_for_names_of_pictures(tmp_path, capsys):
+    table = put(paint(tmp_path, {"photos/1.png": 1, "photos/3.png": 2}) / "train.csv", "a,b\n1,2\n3,4\n")
+    assert main(["check", str(table)]) == 0 and "Reading it as pr.ImageTable" in capsys.readouterr().err
 
 
 def test_check_lists_every_bad_record(tmp_path, capsys):

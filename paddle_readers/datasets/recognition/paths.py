@@ -17,7 +17,7 @@ from paddle_readers.datasets.annotated.yolo import YOLO
 from paddle_readers.datasets.arrays.hdf5 import HDF5Dataset
 from paddle_readers.datasets.arrays.mnist import MNIST
 from paddle_readers.datasets.arrays.ntu import NTUDataset
-from paddle_readers.datasets.images import ImageFolder, SegmentationList, open_image_target
+from paddle_readers.datasets.images import ImageFolder, ImageTable, SegmentationList, open_image_target
 from paddle_readers.datasets.recognition.records import open_record_target
 from paddle_readers.datasets.streams.csv import open_text_target
 from paddle_readers.datasets.streams.json_lines import JSONLines
@@ -109,6 +109,8 @@ def _open_by_suffixes(full: Location, say: Callable[[str], None]) -> Any:
             return found if isinstance(found := open_image_target(full), ImageFolder) else records
         return records
     if (images := open_image_target(full)) is not None:
+        if isinstance(images, ImageTable):  # Numbers in any table may happen to be the names of pictures nearby.
+            say("Reading it as pr.ImageTable, since one of its columns names pictures.")
         return images
     is_list = is_plain_file(full) and plain_suffix(full) != ".csv"
     return (open_text_list(full) if is_list else None) or open_text_target(full)
