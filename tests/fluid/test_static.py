@@ -203,6 +203,11 @@ def test_a_detection_loss_is_built_without_boxes_outside_the_picture(x):
     assert {L.yolov3_loss(head, boxes, labels, [10, 13], [0], 2, 0.7, 32).shape for _ in range(20)} == {(-1,)}
 
 
+def test_a_sampling_grid_is_built_for_a_fed_shape(x):
+    grid = L.affine_grid(fluid.data("theta", [None, 2, 3]), fluid.data("size", [4], "int32"))
+    assert run(grid, theta=np.ones((2, 2, 3)), size=[2, 1, 4, 5])[0].shape == (2, 4, 5, 2)
+
+
 def test_a_batch_of_one_may_be_reshaped_as_such(x):
     assert L.reshape(x, [3]).shape == (3,)
 

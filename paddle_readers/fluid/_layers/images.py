@@ -189,7 +189,10 @@ def affine_channel(
 
 
 def affine_grid(theta: Tensor, out_shape: Any, name: str | None = None) -> Tensor:
-    return F.affine_grid(theta, ints(out_shape))
+    sizes = ints(out_shape)
+    if min(sizes[2:], default=0) < 1:  # Paddle's kernel would divide by zero, which ends the process.
+        raise ValueError(f"affine_grid needs out_shape=[N, C, H, W] with a height and a width, not {sizes}.")
+    return F.affine_grid(theta, sizes)
 
 
 def grid_sampler(x: Tensor, grid: Tensor, name: str | None = None) -> Tensor:
