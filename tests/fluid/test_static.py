@@ -205,6 +205,7 @@ def test_a_detection_loss_is_built_without_boxes_outside_the_picture(x):
 
 def test_a_sampling_grid_is_built_for_a_fed_shape(x):
     grid = L.affine_grid(fluid.data("theta", [None, 2, 3]), fluid.data("size", [4], "int32"))
+    assert grid.shape == (-1, -1, -1, 2)
     assert run(grid, theta=np.ones((2, 2, 3)), size=[2, 1, 4, 5])[0].shape == (2, 4, 5, 2)
 
 

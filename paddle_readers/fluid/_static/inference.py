@@ -116,8 +116,9 @@ def _stand_in(sizing: _Sizing, trial: int, integer: int, value: Any) -> Any:
     if value.examples and (known := value.examples[trial % len(value.examples)].values) is not None:
         rows = paddle.to_tensor(known)
     else:
-        # Floats are valid as probabilities and as coordinates in a picture.
-        rows = paddle.full(sizing(value), 0.5 if value.numpy_dtype.kind == "f" else integer, value.numpy_dtype.name)
+        # Floats are valid as probabilities and as coordinates in a picture. A fed size must differ between trials.
+        filling = 0.5 if value.numpy_dtype.kind == "f" else integer * (trial + 1)
+        rows = paddle.full(sizing(value), filling, value.numpy_dtype.name)
     return Sequences(rows, (1,) * rows.shape[0]) if value.lod_level else rows
 
 
