@@ -93,7 +93,8 @@ def noisy(count):
 def nothing_left_running():
     threads = set(threading.enumerate())
     yield
-    assert [thread for thread in threading.enumerate() if thread not in threads] == []
+    # On Windows, multiprocessing starts one lasting thread to hand sockets to all its children.
+    assert [one for one in threading.enumerate() if one not in threads and not one.name.endswith("(_serve)")] == []
     assert active_children() == []
 
 

@@ -1,5 +1,7 @@
 """Code that reaches into Paddle's loader finds the same in ours."""
 
+import sys
+
 import paddle
 import paddle.distributed as dist
 import pytest
@@ -78,6 +80,7 @@ def test_the_profiler_leaves_out_an_evaluation_within_training():
 
 
 @pytest.mark.skipif(not hasattr(dist, "shard_dataloader"), reason="this Paddle has no shard_dataloader")
+@pytest.mark.skipif(sys.platform == "win32", reason="Paddle's Windows wheel is built without ProcessMesh")
 @pytest.mark.parametrize("shard_dims", [None, "dp"])
 @pytest.mark.parametrize("dataset", [Made(6, lambda i: (i / 2, i)), pr.Dataset({"x": [0.5] * 6, "y": range(6)})])
 def test_shard_dataloader_takes_it(dataset, shard_dims, monkeypatch):
