@@ -101,6 +101,8 @@ class _CloudPickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if (paddle := sys.modules.get("paddle")) and isinstance(value, paddle.Tensor):  # 2.6 cannot pickle one.
             return _revive_tensor, (value.numpy(),)
+        if paddle and isinstance(value, paddle.CPUPlace | paddle.CUDAPlace | paddle.base.core.Place):
+            return _workers_place, ()
         if isinstance(value, BaseException):
             return reduce_exception(value, _dumps_by_value)
         return super().reducer_override(value)
@@ -110,3 +112,10 @@ def _revive_tensor(array: Any) -> Any:
     from paddle_readers._paddle import paddle
 
     return paddle.to_tensor(array, place=paddle.CPUPlace())
+
+
+def _workers_place() -> Any:
+    """Paddle cannot pickle a place, such as that of a loader inside a stream. A worker's tensors are on the CPU."""
+    from paddle_readers.convert.tensors import CPU
+
+    return CPU

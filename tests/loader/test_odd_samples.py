@@ -81,7 +81,7 @@ ROUTES = {
 @pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize("name", OBJECTS)
 def test_an_object_in_a_sample_is_named(name, route):
-    with pytest.raises(pr.DataError, match=f"{name}.*a label is a number"):
+    with pytest.raises(pr.DataError, match=f"{name}.*A sample holds numbers"):
         ROUTES[route](lambda index: (np.zeros(2), OBJECTS[name]()))
 
 

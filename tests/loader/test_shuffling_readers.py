@@ -9,6 +9,7 @@ import pytest
 import paddle_readers as pr
 from paddle_readers import fluid
 from paddle_readers.reader import buffered, multiprocess_reader, shuffle, xmap_readers
+from paddle_readers.workers import wire
 from tests.support import Made, flat, plain, restored, stopped
 
 COUNT = 80
@@ -127,3 +128,8 @@ def test_a_reader_that_cannot_repeat_itself_is_not_resumed(options):
     state, _ = stopped(make("buffered", **options), 7)
     with pytest.raises(pr.DataError, match="only with seed=, and not on worker threads"):
         next(iter(restored(make("buffered", **options), state)))
+
+
+def test_a_loader_can_be_sent_to_a_spawned_worker():
+    loader = pr.DataLoader(Made(12), batch_size=2, shuffle=True, seed=5)
+    assert flat(wire.unpack(wire.pack_by_value(loader))) == flat(loader)
