@@ -31,11 +31,7 @@ def leftovers(editor: Editor, passed_on: Mapping[str, str]) -> Iterator[Remark]:
     stars = [program.imported(alias).removesuffix(".*") for alias in program.find(ast.alias) if alias.name == "*"]
     for node, dotted in program.references():
         if remark := _missing(program, node, _through_neighbours(dotted, stars, passed_on)):
-            is_in_graph = editor.has_graph and remark.name.startswith("fluid.layers.")
-            needs_tensors = is_in_graph and fluid_names.advice(remark.name.removeprefix("fluid.")).startswith(
-                "use paddle."
-            )
-            yield remark._replace(message=f"{remark.message}, outside the static graph") if needs_tensors else remark
+            yield remark
     yield from _lost_to_star_imports(program, stars)
     yield from _missing_methods(editor)
     for node, dotted in graphs.foreign_uses(editor):

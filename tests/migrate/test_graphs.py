@@ -113,4 +113,4 @@ def test_noise_that_would_be_drawn_only_once_is_left(migrated):
 
 def test_a_counterpart_in_todays_paddle_is_not_advised_for_use_inside_a_graph(migrated):
     (finding,) = migrated(HEADER + NETWORK + "fluid.layers.multiclass_nms(x)").findings
-    assert finding.message.endswith("use paddle.vision.ops.nms, outside the static graph")
+    assert finding.message.endswith("use paddle.vision.ops.nms, which works only in dygraph mode")
