@@ -145,7 +145,7 @@ def write_records(folder, kind):
         elif kind == "tsv":
             frame.to_csv(path, sep="\t", index=False)
         elif kind in ("tar", "tar.gz"):
-            with webdataset.TarWriter(str(path)) as shard:
+            with webdataset.TarWriter(f"file:{path}") as shard:
                 for row in range(6):
                     shard.write({"__key__": f"{path.name[:6]}-{row}", "png": Image.new("RGB", (8, 8)), "cls": row % 2})
         else:

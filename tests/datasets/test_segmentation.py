@@ -40,7 +40,7 @@ def test_two_folders_are_matched_by_stem(tmp_path, picture, mask):
     folders = two_folders(tmp_path, *([form.format(number) for number in (1, 10, 2)] for form in (picture, mask)))
     dataset = pr.SegmentationList(*folders, (8, 12))
     assert sorted(pairs(dataset)) == [(10, 0), (11, 1), (12, 2)]
-    assert dataset.paths == sorted(str(folders[0] / picture.format(number)) for number in (1, 10, 2))
+    assert dataset.paths == [str(folders[0] / name) for name in sorted(map(picture.format, (1, 10, 2)))]
 
 
 def test_the_folders_may_be_zips_or_lie_in_one(tmp_path):

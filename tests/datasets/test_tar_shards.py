@@ -62,7 +62,8 @@ def skipping(stream):
 def written(tmp_path_factory):
     """Three shards of ten samples, by webdataset's own writer."""
     folder = tmp_path_factory.mktemp("shards")
-    with webdataset.ShardWriter(str(folder / "train-%03d.tar"), maxcount=10, verbose=0) as writer:
+    # Without "file:", webdataset takes a drive letter for a URL's scheme.
+    with webdataset.ShardWriter(f"file:{folder}/train-%03d.tar", maxcount=10, verbose=0) as writer:
         for n in range(30):
             members = {"jpg": picture(8 * n), "cls": n, "txt": f"猫 {n}", "json": {"n": n}, "npy": np.full(2, n / 2)}
             writer.write({"__key__": f"a.b/{'长' * 40 * (n % 3)}{n}", **members, "seg.png": picture(n, "PNG")})
@@ -71,7 +72,8 @@ def written(tmp_path_factory):
 
 def test_the_samples_are_those_that_webdataset_reads(written):
     pattern = str(written / "train-{000..002}.tar")
-    theirs = list(webdataset.WebDataset(pattern, shardshuffle=False))
+    urls = [f"file:{path}" for path in sorted(written.glob("train-*.tar"))]
+    theirs = [{**one, "__url__": one["__url__"][5:]} for one in webdataset.WebDataset(urls, shardshuffle=False)]
     expected = [
         {"key": f"{one['__url__']}:{one['__key__']}", **{k: v for k, v in one.items() if not k.startswith("__")}}
         for one in theirs
