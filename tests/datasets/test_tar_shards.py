@@ -20,7 +20,7 @@ from paddle_readers.datasets.recognition.shards import open_shard_target
 from paddle_readers.decoders import Array, Image, Label, Number, Text
 from paddle_readers.formats.marks import Mark, Piece
 from paddle_readers.formats.shards import tar
-from paddle_readers.formats.shards.webdataset import webdataset as shards
+from paddle_readers.formats.shards import webdataset as shards
 from paddle_readers.formats.storage import existing, location_of
 from tests.support import plain, restored, stopped
 
