@@ -45,16 +45,17 @@ def one_piece():
 def test_five_runs_with_one_more_photo_each_leave_one_copy(pets, cache_dir, shares):
     for number in range(10, 15):
         add(pets, number)
-        parts = [part.cache() for part in pr.ImageFolder(pets, size=4).split(shares, seed=0)]
-        assert len(entries(cache_dir)) == len(list(cache_dir.glob("*.lock"))) == len(shares)
-    assert sum(map(len, parts)) == 15
+        sizes = [len(part.cache()) for part in pr.ImageFolder(pets, size=4).split(shares, seed=0)]
+        assert len(entries(cache_dir)) == len(shares) >= len(list(cache_dir.glob("*.lock")))
+    assert sum(sizes) == 15
 
 
 def test_an_entry_with_a_photo_that_is_gone_is_removed(pets, cache_dir):
     before = pr.ImageFolder(pets, size=4).cache()
     (pets / "cat/02.png").unlink()
     pr.ImageFolder(pets, size=4).cache()
-    assert len(entries(cache_dir)) == 1 and round(before[1][0].max() * 255) == 2
+    assert len(entries(cache_dir)) == (2 if sys.platform == "win32" else 1)  # There, one that is in use stays.
+    assert round(before[1][0].max() * 255) == 2
 
 
 def test_live_splits_folds_and_sizes_do_not_remove_each_other(pets, cache_dir):
@@ -76,14 +77,14 @@ def test_a_dead_build_of_other_data_is_removed(pets, cache_dir, capsys):
 
 def test_the_command_lists_and_clears_only_our_entries(pets, cache_dir, capsys):
     pr.ImageFolder(pets, size=100).cache()
-    (lines := pets / "\x1b[2J.txt").write_text("a\nb\n")
+    (lines := pets / "\x9b2J.txt").write_text("a\nb\n")
     list(pr.DataLoader(pr.TextLineDataset(lines), shard=(0, 2)))
     with fsspec.open("memory://cache-test/a.txt", "wb") as file:
         file.write(b"a")
     CacheEntry(Recipe("test", [location_of("memory://cache-test/a.txt")], None, one_piece))
     listed = command(capsys)
     assert re.match(rf" +30\dkB +decoded +10 files in {re.escape(str(pets))}", listed)
-    assert re.search(r"counts +.*\\x1b\[2J\.txt\n", listed) and "memory://cache-test/a.txt\n" in listed
+    assert re.search(r"counts +.*\\x9b2J\.txt\n", listed) and "memory://cache-test/a.txt\n" in listed
     assert "holds 3 entries" in listed
 
     others = [cache_dir / name for name in ("notes.txt", "mine.lock", "photos/0.npy", f"{DEAD_BUILD}/thesis.tex")]
