@@ -81,8 +81,8 @@ class IterableDataset(paddle.io.IterableDataset):
         # Paddle's raises RuntimeError, which breaks list(stream) and tqdm(stream).
         raise TypeError("A stream has no length. materialize() reads it into a Dataset, which has.")
 
-    def __getitem__(self, index: Any) -> NoReturn:
-        raise RuntimeError(f"A stream can only be read in order, so it has no [{index!r}]. {_MATERIALIZE}")
+    def __getitem__(self, idx: Any) -> NoReturn:
+        raise RuntimeError(f"A stream can only be read in order, so it has no [{idx!r}]. {_MATERIALIZE}")
 
     if not TYPE_CHECKING:  # It would make every name look valid to a type checker.
 
