@@ -73,7 +73,7 @@ RACES = [
         [
             Contender("`paddle.io.DataLoader` with `json.loads`", stock_loader),
             Contender("The same, 2 workers", partial(stock_loader, workers=2)),
-            Contender("Hugging Face, streaming", hugging_face, THEIRS),
+            Contender("Hugging Face streaming Arrow tables", hugging_face, THEIRS),
             Contender("`pr.JSONLines`", our_loader, OURS, ours=True),
             Contender("`pr.JSONLines`, shuffled", partial(our_loader, shuffle=True), OURS, ours=True),
             Contender("Floor: Arrow's parser alone", arrow_alone, ("pyarrow.json",), partial=True),

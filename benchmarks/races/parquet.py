@@ -9,6 +9,15 @@ from benchmarks.races.lines import BATCH, THEIRS, WINDOW, files, hugging_face, n
 OURS = ("paddle_readers.datasets.streams.parquet", "paddle_readers.loader.dataloader")
 
 
+def hugging_face_dicts(folder: Path) -> Epoch:
+    """Its usual batches, which are dicts of lists."""
+    import datasets
+    import paddle
+
+    stream = datasets.load_dataset("parquet", data_files=files(folder, ".parquet"), split="train", streaming=True)
+    return lambda: ([paddle.to_tensor(batch[name]) for name in ("id", "label")] for batch in stream.iter(BATCH))
+
+
 def our_loader(source: Path | str, shuffle: bool = False) -> Epoch:
     import paddle_readers as pr
 
@@ -27,7 +36,10 @@ RACES = [
         "Parquet: one epoch of records",
         "parquet",
         [
-            Contender("Hugging Face, streaming", partial(hugging_face, kind="parquet", suffix=".parquet"), THEIRS),
+            Contender("Hugging Face streaming", hugging_face_dicts, THEIRS),
+            Contender(
+                "Hugging Face streaming Arrow tables", partial(hugging_face, kind="parquet", suffix=".parquet"), THEIRS
+            ),
             Contender("`pr.Parquet`", our_loader, OURS, ours=True),
             Contender("`pr.Parquet`, shuffled", partial(our_loader, shuffle=True), OURS, ours=True),
             Contender("Floor: Arrow's reader alone", arrow_alone, ("pyarrow.parquet",), partial=True),

@@ -97,7 +97,9 @@ def stack_field(values: Any, ids: SampleIds, field: FieldName, fill: float | Non
     """Return one field of a batch as an array, padded if it has a ``fill``; text stays a list."""
     if isinstance(values, np.ndarray) and values.dtype.kind != "O":
         return values
-    return stack(list(values), ids, field) if fill is None else Padding(fill).apply(values, ids, field)[0]
+    if fill is not None:
+        return Padding(fill).apply(values, ids, field)[0]
+    return stack(values if type(values) is list else list(values), ids, field)
 
 
 @dataclass(frozen=True)

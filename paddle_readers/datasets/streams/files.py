@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import add
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -17,7 +18,7 @@ from paddle_readers.cost import THREADED, Cost
 from paddle_readers.errors import whole_number
 from paddle_readers.formats.cache.entries import Arrays, CacheEntry, Recipe
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.storage import Location, open_raw, stamps_of
+from paddle_readers.formats.storage import Location, in_parallel, is_url, open_raw, stamps_of
 from paddle_readers.formats.text.lines import TextFile
 from paddle_readers.progress import progress_bar
 from paddle_readers.schema import Schema
@@ -87,7 +88,7 @@ class FileFeed(PartsFeed, Generic[File]):
     def identity(self) -> list[Any]:
         sizes = self.signature()
         step = -(-len(sizes) // _MOST_PROBES)
-        return [self.shuffles, *sizes, *map(_probe, self.locations[::step], sizes[::step])]
+        return [self.shuffles, *sizes, *_probes(self.locations[::step], sizes[::step])]
 
     def _scanned(self) -> Iterator[Arrays]:
         sizes = [size or 0 for size in self.signature()]
@@ -108,14 +109,20 @@ def _stretch(part: int, mark: Mark, count: int) -> tuple[int, ...]:
     return part, count, *mark
 
 
-def _probe(location: Location, size: int | None) -> bytes:
-    """Return some bytes from the start and the middle of a file."""
-    if size is None:
-        return b""
-    with open_raw(location) as file:
-        start = file.read(_PROBE_BYTES)
-        file.seek(size // 2)
-        return start + file.read(_PROBE_BYTES)
+def _probes(locations: Sequence[Location], sizes: Sequence[int | None]) -> list[bytes]:
+    """Return some bytes from the start and the middle of each file. Every epoch waits for them."""
+
+    def read(number: int) -> bytes:
+        place, is_middle = divmod(number, 2)
+        if (size := sizes[place]) is None:
+            return b""
+        with open_raw(locations[place]) as file:
+            file.seek(is_middle * (size // 2))
+            return file.read(_PROBE_BYTES)
+
+    numbers = range(2 * len(locations))
+    found = in_parallel(read, numbers) if any(map(is_url, locations)) else list(map(read, numbers))
+    return list(map(add, found[::2], found[1::2]))
 
 
 def keys(path: Location, numbers: Iterable[int]) -> list[str]:

@@ -24,7 +24,7 @@ from paddle_readers.formats.storage import Files, Location, StorageOptions, find
 from paddle_readers.schema import Schema, Spec, require_field
 from paddle_readers.workers.prefetch import ahead
 
-_GROUPS_AHEAD, _FOOTERS_AHEAD, _FOOTERS_KEPT = 3, 8, 32
+_GROUPS_AHEAD, _FOOTERS_AHEAD, _FOOTERS_KEPT = 4, 8, 32
 
 
 class Parquet(IterableDataset):
