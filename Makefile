@@ -47,6 +47,6 @@ $(OLDEST)/.oldest: pyproject.toml
 	$(OLDEST)/bin/python -m pip install --quiet uv
 	$(UV) compile pyproject.toml --extra cpu --no-deps --resolution lowest-direct --output-file $(OLDEST)/exact.txt
 	sed -e '/^opencv/d' -e 's/^numpy==/numpy~=/' $(OLDEST)/exact.txt > $(OLDEST)/near.txt
-	$(UV) install --editable ".[cpu,test]" "pyparsing<3.3" --constraint $(OLDEST)/near.txt
-	$(UV) install --no-deps --requirement $(OLDEST)/exact.txt
+	$(UV) install --compile-bytecode --editable ".[cpu,test]" "pyparsing<3.3" --constraint $(OLDEST)/near.txt
+	$(UV) install --compile-bytecode --no-deps --requirement $(OLDEST)/exact.txt
 	touch $@

@@ -85,9 +85,9 @@ def test_a_rank_fetches_little_more_than_its_share_and_a_late_resume_little_at_a
 RANK = """
 import json, os, signal, sys
 from pathlib import Path
+import paddle_readers as pr  # Before Paddle 2.6.2, which would crash on the S3 client's compressed files.
 import paddle
 import paddle.distributed as dist
-import paddle_readers as pr
 
 dist.init_parallel_env()
 rank, (url, run) = dist.get_rank(), sys.argv[1:]
