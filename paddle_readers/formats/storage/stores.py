@@ -9,6 +9,7 @@ from typing import Any
 
 import fsspec
 import fsspec.asyn
+import fsspec.utils
 
 from paddle_readers.errors import StorageError
 from paddle_readers.formats.storage.locations import Stamp, Url
@@ -20,7 +21,7 @@ TIMEOUT = 15.0
 _VERSIONS = ("ETag", "etag", "generation", "blob_id", "sha", "mtime", "modify", "last_modified", "created")
 
 # A forked process must keep what it inherits: closing a copy of a connection takes it out of the parent's event loop.
-_kept: dict[int, Any] = {}
+_kept: dict[object, Any] = {}
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=fsspec.asyn.reset_lock)
 
@@ -31,9 +32,11 @@ class Store:
     def __init__(self, url: Url) -> None:
         self.url = url
         options = self.with_defaults({**fsspec.config.conf.get(url.scheme, {}), **url.options})
-        self.fs, top = fsspec.core.url_to_fs((url / "/").written("" if url.is_web else url.user), **options)
+        fs, top = fsspec.core.url_to_fs((url / "/").written("" if url.is_web else url.user), **options)
         self.path = "/".join((top.rstrip("/"), *url.segments))
-        _kept[id(self.fs)] = self.fs
+        # Threads can share an asynchronous one. An older fsspec would give each its own, with a client of 13 MB for S3.
+        settings = fsspec.utils.tokenize(type(fs), fs.storage_args, fs.storage_options)
+        self.fs = _kept.setdefault((os.getpid(), settings) if fs.async_impl else id(fs), fs)
 
     def with_defaults(self, options: dict[str, Any]) -> dict[str, Any]:
         return options

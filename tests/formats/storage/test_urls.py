@@ -19,7 +19,9 @@ from paddle_readers.formats.storage import (
     open_raw,
     read_contents,
     reading_ahead,
+    remote,
     stamps_of,
+    stores,
 )
 from tests.servers import S3Server, WebServer
 
@@ -137,6 +139,15 @@ def test_many_objects_are_stamped_by_one_listing(folder):
         stamps = stamps_of(urls)
         assert ([stamp.size for stamp in stamps], len(server.requests)) == (list(range(40)), 2)
         assert stamps_of(urls[7:8]) == stamps[7:8]
+
+
+def test_threads_share_one_client_unless_their_keys_differ(folder):
+    with S3Server(folder) as server:
+        # fsspec then makes a new file system each time, as its older versions do for each thread.
+        urls = [location_of(server.url, {**server.options(key), "skip_instance_cache": True}) for key in "ab" * 8]
+        systems = remote.in_parallel(lambda url: stores.S3Store(url).fs, urls)
+    assert len(set(map(id, systems))) == 2
+    assert [system.key for system in systems] == list("ab" * 8)
 
 
 def test_other_kinds_of_url(tmp_path):
