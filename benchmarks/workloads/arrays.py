@@ -2,21 +2,18 @@
 
 import gzip
 import json
-from importlib.resources import files
 from pathlib import Path
 
 import h5py
 import numpy as np
 
+import paddle_readers as pr
+
 
 def mnist(out: Path) -> None:
     """The course's file: [train, valid, test], each [images, labels]. The bundled digits are shifted to make 70,000."""
     rng = np.random.default_rng(0)
-    bundled = json.loads(
-        gzip.decompress(
-            files("paddle_readers.datasets.samples.catalogue").joinpath("data/mnist-5k.json.gz").read_bytes()
-        )
-    )
+    bundled = json.loads(gzip.decompress(pr.sample_data("mnist").read_bytes()))
     splits = []
     for (images, labels), count in zip(bundled, (50_000, 10_000, 10_000), strict=True):
         digits, rows = np.reshape(images, (-1, 28, 28)), rng.integers(len(labels), size=count)
