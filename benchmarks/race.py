@@ -55,7 +55,8 @@ def measure(contender: Contender, folder: Path, is_timed: bool) -> dict[str, Any
         importlib.import_module(module)
     if not is_timed:
         with PeakMemory() as memory:
-            _time(contender.prepare(folder))
+            epoch = contender.prepare(folder)  # It outlives the block, so that its mapped files are known as such.
+            _time(epoch)
         return {"megabytes": memory.megabytes}
     epoch = contender.prepare(folder)
     if contender.once:

@@ -51,25 +51,6 @@ def make_tokenizer(texts: list[str]):
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # From 1.0 on, only that can encode.
 
 
-def hugging_face_map(folder: Path):
-    """Return a function that tokenises a Hugging Face dataset."""
-    import datasets
-
-    datasets.disable_caching()
-    datasets.disable_progress_bars()
-    texts, labels = read_lines(folder)
-    tokenizer = make_tokenizer(texts)
-    dataset = datasets.Dataset.from_dict({"text": texts, "label": labels})
-    return lambda: dataset.map(
-        lambda texts: {"input_ids": [e.ids for e in tokenizer.encode_batch(texts)]},
-        input_columns="text",
-        remove_columns="text",
-        batched=True,
-        keep_in_memory=True,
-        new_fingerprint="tokenised",  # Saves hashing the tokenizer.
-    )
-
-
 def pad_table(table):
     """Pad straight from Arrow's buffers, with no Python loop over rows."""
     rows = table["input_ids"].combine_chunks()
@@ -80,13 +61,32 @@ def pad_table(table):
 
 
 def hugging_face(folder: Path) -> Epoch:
-    tokenise = hugging_face_map(folder)
-    return lambda: map(pad_table, tokenise().with_format("arrow").iter(BATCH))
+    import datasets
+
+    datasets.disable_caching()
+    datasets.disable_progress_bars()
+    texts, labels = read_lines(folder)
+    tokenizer = make_tokenizer(texts)
+    dataset = datasets.Dataset.from_dict({"text": texts, "label": labels})
+
+    def epoch():
+        tokenised = dataset.map(
+            lambda texts: {"input_ids": [e.ids for e in tokenizer.encode_batch(texts)]},
+            input_columns="text",
+            remove_columns="text",
+            batched=True,
+            keep_in_memory=True,
+            new_fingerprint="tokenised",  # Saves hashing the tokenizer.
+        )
+        return map(pad_table, tokenised.with_format("arrow").iter(BATCH))
+
+    return epoch
 
 
-def hugging_face_map_alone(folder: Path) -> Epoch:
-    tokenise = hugging_face_map(folder)
-    return lambda: [[tokenise().data["label"].to_numpy()]]
+def tokenizer_alone(folder: Path) -> Epoch:
+    texts, _ = read_lines(folder)
+    tokenizer = make_tokenizer(texts)
+    return lambda: ([[len(tokenizer.encode_batch(texts[start : start + BATCH]))]] for start in range(0, LINES, BATCH))
 
 
 def ours(folder: Path) -> Epoch:
@@ -106,7 +106,7 @@ RACES = [
         [
             Contender("Hugging Face, batched `map` and padding", hugging_face, THEIRS),
             Contender("Batched `map`, `pr.pad_collate`", ours, ("paddle", "tokenizers"), ours=True),
-            Contender("Hugging Face, its `map` alone", hugging_face_map_alone, THEIRS, partial=True),
+            Contender("Floor: the tokenizer alone", tokenizer_alone, ("tokenizers",), partial=True),
         ],
     )
 ]
