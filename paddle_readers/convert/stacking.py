@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
+from operator import countOf
 from typing import Any, TypeVar
 
 import numpy as np
@@ -73,13 +74,15 @@ def stack(
 
     ``convert`` makes the array, in the place of ``to_array`` and its rules for Python's numbers.
     """
+    keeps_text = dtype is None and convert is None
+    if keeps_text and are_strings(values):
+        return list(values)
     first = next((value for value in values if _is_kept(value) or not _is_empty(value)), None)
-    if dtype is None and convert is None and _is_kept(first):
-        if not all(issubclass(found, str) for found in set(map(type, values))):
-            for_each(_require_value, values, ids, field)  # However many gaps there are, they are the bad ones.
-            kind = "a dict" if isinstance(first, Mapping) else "text"
-            traits = [kind if _is_kept(value) or _is_empty(value) else describe(value) for value in values]
-            require_alike(traits, ids, field, "Give every sample the same kind of value.")
+    if keeps_text and _is_kept(first):
+        for_each(_require_value, values, ids, field)  # However many gaps there are, they are the bad ones.
+        kind = "a dict" if isinstance(first, Mapping) else "text"
+        traits = [kind if _is_kept(value) or _is_empty(value) else describe(value) for value in values]
+        require_alike(traits, ids, field, "Give every sample the same kind of value.")
         return list(values)
     make = convert or partial(to_array, dtype=dtype)
     try:
@@ -91,6 +94,11 @@ def stack(
     advice = "Resize them to one shape, or pad them with collate_fn=pr.pad_collate."
     require_alike([f"shape {array.shape}" for array in arrays], ids, field, advice, may_be_ragged=True)
     return np.stack(arrays)
+
+
+def are_strings(values: Sequence[Any]) -> bool:
+    """Tell quickly whether there are values, and all of them are plain strings."""
+    return len(values) > 0 and type(values[0]) is str and countOf(map(type, values), str) == len(values)
 
 
 def _require_value(value: Any) -> None:

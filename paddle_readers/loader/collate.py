@@ -12,6 +12,7 @@ from paddle_readers._paddle import paddle
 from paddle_readers.convert.stacking import (
     FieldName,
     SampleIds,
+    are_strings,
     for_each,
     name_samples,
     require_alike,
@@ -74,7 +75,7 @@ def map_arrays(function: Callable[[Any], Any], value: Any) -> Any:
     """Apply a function to each array and tensor of a batch, in stock Paddle's containers."""
     if isinstance(value, np.ndarray):
         return function(value)
-    if isinstance(value, list) and value and type(value[0]) is str and set(map(type, value)) == {str}:
+    if isinstance(value, list) and are_strings(value):
         return value
     if isinstance(value, list | tuple):
         return [map_arrays(function, item) for item in value]

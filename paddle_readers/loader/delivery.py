@@ -24,8 +24,11 @@ def converter(place: Any, feed_list: Sequence[Any] | None, return_list: bool) ->
 
 
 def _shared(batch: Any) -> Any:
-    if type(batch) is list:  # The usual batch, without the cost of recursion.
+    """The usual batch, a flat list or dict, is spared the cost of recursion."""
+    if type(batch) is list:
         return [share(field) if type(field) is np.ndarray else map_arrays(_to_cpu, field) for field in batch]
+    if type(batch) is dict:
+        return dict(zip(batch, _shared(list(batch.values())), strict=True))
     return map_arrays(_to_cpu, batch)
 
 
