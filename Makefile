@@ -6,6 +6,7 @@ DATA ?= benchmarks/data
 PYTHON310 ?= python3.10
 OLDEST ?= .venv-oldest
 BIN := $(VENV)/bin
+PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 .PHONY: demo test test-oldest test-windows lint bench
 
@@ -13,10 +14,10 @@ demo: $(VENV)/.base
 	$(BIN)/paddle-readers train mnist
 
 test: $(VENV)/.test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python $(PYTEST) $(ARGS)
 
 test-oldest: $(OLDEST)/.oldest
-	$(OLDEST)/bin/python -m pytest $(ARGS)
+	$(OLDEST)/bin/python $(PYTEST) $(ARGS)
 
 test-windows:
 	.ci/windows -m pytest -m "not slow" $(ARGS)
