@@ -1,5 +1,6 @@
 """Random chains of verbs against a model made of plain lists."""
 
+import os
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -168,7 +169,8 @@ loaders = st.fixed_dictionaries(
     {
         "batch_size": st.integers(1, 9),
         "num_workers": st.sampled_from([0, 0, 1, 2]),
-        "worker_type": st.sampled_from(["thread", "process"]),
+        # Without fork, each of some hundred workers would import Paddle anew.
+        "worker_type": st.sampled_from(["thread", "process"] if hasattr(os, "fork") else ["thread"]),
     }
 )
 
