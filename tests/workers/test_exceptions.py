@@ -107,7 +107,7 @@ def cause_of(make):
         Slotted(3),
         Frozen(3),
         Unpicklable("u"),
-        local_class(),
+        pytest.param(local_class(), marks=pytest.mark.skipif(sys.platform != "linux", reason="only fork can share it")),
         with_bad_attributes(),
         ModuleNotFoundError("no x", name="x"),
         UnicodeDecodeError("utf-8", b"\xff", 0, 1, "bad"),
