@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -31,7 +32,7 @@ def replacing(path: Path, mode_of: Path | None = None) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(partial, target)
+        patiently(lambda: os.replace(partial, target))
     except OSError as error:
         if error.errno and error.filename in (None, os.fspath(partial)):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from error
@@ -40,6 +41,15 @@ def replacing(path: Path, mode_of: Path | None = None) -> Iterator[BinaryIO]:
         with suppress(OSError):
             partial.chmod(0o600)  # Windows does not delete a read-only file.
         partial.unlink(missing_ok=True)
+
+
+def patiently(move: Callable[[], None]) -> None:
+    """Try for a second to move files. Windows refuses while another program, such as another saver, has one open."""
+    for _ in range(20):
+        with suppress(PermissionError):
+            return move()
+        time.sleep(0.05)
+    return move()
 
 
 def _copy_owner(model: Path, path: Path) -> None:

@@ -1,10 +1,9 @@
 """A save replaces a model whole or not at all, and stays inside its folder."""
 
 import errno
+import itertools
 import os
-import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -12,6 +11,7 @@ import pytest
 from paddle_readers import fluid
 from paddle_readers.errors import DataError
 from paddle_readers.fluid._static.files.folders import PENDING
+from tests.support import room_for
 
 SIZES = {"a": 2, "block/b": 2, "c": 5000}
 
@@ -26,18 +26,6 @@ def program_of(value, sizes=SIZES):
 
 def saved(path):
     return {name: float(array[0]) for name, array in fluid.load_program_state(path).items()}
-
-
-@contextmanager
-def room_for(size):
-    resource = pytest.importorskip("resource")
-    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        signal.signal(signal.SIGXFSZ, handler)
 
 
 @pytest.mark.parametrize("save", [fluid.save, lambda program, path: fluid.io.save_params(None, path, program)])
@@ -83,11 +71,27 @@ def test_several_savers_may_share_a_folder(tmp_path):
     assert (saved(tmp_path), sorted(os.listdir(tmp_path))) == (dict.fromkeys(SIZES, 1), ["a", "block", "c"])
 
 
+@pytest.mark.parametrize("refused", range(6))
+def test_a_move_that_is_refused_once_as_on_windows_is_tried_again(refused, tmp_path, monkeypatch):
+    replace, moves = os.replace, itertools.count()
+
+    def busy(source, target):
+        if next(moves) == refused:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", busy)
+    fluid.io.save_params(None, tmp_path, program_of(1))
+    assert next(moves) == 7
+    assert (saved(tmp_path), sorted(os.listdir(tmp_path))) == (dict.fromkeys(SIZES, 1), ["a", "block", "c"])
+
+
 def test_other_files_and_permissions_stay(tmp_path):
     fluid.io.save_params(None, tmp_path, program_of(1, {"a": 1, "other": 1}))
     (tmp_path / "a").chmod(0o600)
+    mode = (tmp_path / "a").stat().st_mode  # Windows keeps only a part of it.
     fluid.io.save_params(None, tmp_path, program_of(2, {"a": 1}))
-    assert (saved(tmp_path), (tmp_path / "a").stat().st_mode & 0o777) == ({"a": 2, "other": 1}, 0o600)
+    assert (saved(tmp_path), (tmp_path / "a").stat().st_mode) == ({"a": 2, "other": 1}, mode)
 
 
 @pytest.mark.parametrize("name", ["../outside", "a/../../outside", "..\\outside", "{}/outside", ".", f"{PENDING}/a"])
@@ -100,13 +104,13 @@ def test_a_name_that_leaves_the_folder_needs_one_file(name, tmp_path):
     assert [path.name for path in tmp_path.rglob("*")] == ["model", "params"]
 
 
-@pytest.mark.parametrize("link", ["block", PENDING])
-def test_a_link_in_a_folder_leads_no_save_out_of_it(link, tmp_path):
+@pytest.mark.parametrize("name", ["block", PENDING])
+def test_a_link_in_a_folder_leads_no_save_out_of_it(name, link, tmp_path):
     outside, folder = tmp_path / "outside", tmp_path / "model"
     outside.mkdir(), folder.mkdir(), (outside / "b").write_text("mine")
-    (folder / link).symlink_to(outside)
-    (folder / "a").symlink_to(outside / "b")
-    if link == PENDING:
+    link(folder / name, outside)
+    link(folder / "a", outside / "b")
+    if name == PENDING:
         fluid.io.save_params(None, folder, program_of(1))
     else:
         with pytest.raises(DataError, match="a link leads out"):

@@ -16,7 +16,7 @@ from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
 from paddle_readers.errors import DataError
-from paddle_readers.formats.atomic import replacing
+from paddle_readers.formats.atomic import patiently, replacing
 
 MODEL = "__model__"
 PENDING = ".pending-save"
@@ -36,14 +36,14 @@ def write_files(folder: Path, writers: Mapping[str, Writer]) -> None:
             (partial / name).parent.mkdir(parents=True, exist_ok=True)
             with replacing(partial / name, mode_of=folder / name) as file:
                 write(file)
-        _commit(partial, folder)
+        patiently(lambda: _commit(partial, folder))
     except OSError as error:
         if not error.errno:
             raise
         raise OSError(error.errno, f"{error.strerror} while saving {name!r}", os.fspath(folder)) from error
     finally:
         shutil.rmtree(partial, ignore_errors=True)
-    _settle(folder)
+    patiently(lambda: _settle(folder))
 
 
 def file_in(folder: Path, name: str) -> Path:
