@@ -102,7 +102,7 @@ def test_a_graph_may_begin_with_tensors_that_are_fed_by_name(rewrite):
         total = fluid.layers.sum([a, b])
         print(fluid.Executor().run(feed={"a": [3, 2], "b": [1, 1]}, fetch_list=[total])[0])
     """
-    assert subprocess.check_output([sys.executable, "-c", rewrite(source)]) == b"[4 3]\n"
+    assert subprocess.check_output([sys.executable, "-c", rewrite(source)], text=True) == "[4 3]\n"
 
 
 def test_noise_that_would_be_drawn_only_once_is_left(migrated):

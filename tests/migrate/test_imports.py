@@ -130,7 +130,7 @@ def test_a_parameter_does_not_hide_a_new_import(rewrite, execute):
 def test_a_script_that_starts_with_paddle_can_read_compressed_files(rewrite, imports):
     """Paddle 2.6.2 crashes here unless zlib was loaded before it."""
     source = f"import {imports}\nimport gzip\nfluid.CPUPlace()\nprint(gzip.decompress({gzip.compress(b'read')}))"
-    assert subprocess.check_output([sys.executable, "-c", rewrite(source)]) == b"b'read'\n"
+    assert subprocess.check_output([sys.executable, "-c", rewrite(source)], text=True) == "b'read'\n"
 
 
 def test_a_seed_holds_although_paddle_loads_later_than_it_did(rewrite):
