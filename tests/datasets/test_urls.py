@@ -1,6 +1,7 @@
 """Datasets give at a URL, and in an archive, what they give on disk."""
 
 import gzip
+import itertools
 import json
 import multiprocessing
 import os
@@ -176,6 +177,24 @@ def test_collecting_garbage_does_not_hang_hdf5_at_a_url(web, data):
             assert dataset[3] == (3,)
     """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+
+@pytest.mark.parametrize(("name", "kind"), [("a.h5", "StorageError"), ("list.txt", "FormatError")])
+def test_python_ends_cleanly_with_the_errors_of_an_hdf5_file_still_held(web, name, kind):
+    moments = set(itertools.accumulate(range(1, 11)))  # Each attempt gets one request further.
+    web.fault = lambda request: 403 if name == "a.h5" and len(web.requests) in moments else None
+    script = f"""if True:
+        import threading, time, paddle_readers as pr
+        errors = []
+        for _ in range(10):
+            try:
+                list(pr.HDF5Dataset("{web.url}/data/{name}", "packed"))
+            except pr.{kind} as error:
+                errors.append(error)
+        assert errors
+        threading.Thread(target=lambda held: time.sleep(600), args=[errors], daemon=True).start()
+    """
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
 
 
 def test_a_list_needs_no_listing_but_a_folder_does(data):

@@ -7,6 +7,7 @@ import math
 import os
 import sys
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cached_property
@@ -45,7 +46,7 @@ def open_hdf5(path: Location) -> Iterator[h5py.File]:
     if on_disk is None and not is_plain_file(path) and is_folder(path):
         raise FormatError("this is a folder. Pass the HDF5 file in it.", path)
     try:
-        with nullcontext(on_disk) if on_disk else _opened(path) as source, h5py.File(source, "r") as file:
+        with nullcontext(on_disk) if on_disk else _opened(path) as source, _file_of(source) as file:
             yield file
     except FormatError as error:
         error.path = error.path if on_disk else str(path)  # HDF5 knows no name of what it did not open.
@@ -60,6 +61,15 @@ def open_hdf5(path: Location) -> Iterator[h5py.File]:
             "with a plug-in such as Blosc, import hdf5plugin first.",
             path,
         ) from error
+
+
+def _file_of(source: str | os.PathLike[str] | BinaryIO) -> h5py.File:
+    try:
+        return h5py.File(source, "r")
+    except BaseException as error:
+        # h5py's frames hold a handle of HDF5's on the source, which crashes the process if it outlives Python.
+        traceback.clear_frames(error.__traceback__)
+        raise
 
 
 @contextmanager
