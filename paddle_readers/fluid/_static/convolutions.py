@@ -136,9 +136,8 @@ def _convolution(modern: Any) -> Any:
     ) -> Tensor:
         result = modern(input, weight, groups=groups or 1, **settings)
         if bias is not None:  # Paddle would give the bias the result's rank, which takes five times as long on a CPU.
-            result = result + (
-                bias if settings.get("data_format") == "NHWC" else bias.reshape([-1, *[1] * (input.ndim - 2)])
-            )
+            is_channels_first = settings.get("data_format", "NC").startswith("NC")
+            result = result + (bias.reshape([-1, *[1] * (input.ndim - 2)]) if is_channels_first else bias)
         return activate(result, act)
 
     return convolve
