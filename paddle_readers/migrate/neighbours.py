@@ -38,7 +38,8 @@ def find_neighbours(sources: Mapping[Path, bytes]) -> dict[Path, Neighbours]:
     {'utils.L': 'paddle_readers.fluid.layers'}
     """
     passed_on, with_graph = {}, set()
-    imported = set().union(*map(_imported_words, sources.values()))
+    imports = {path: words(" ".join(_IMPORT.findall(_text(data)))) for path, data in sources.items()}
+    imported = set().union(*imports.values())
     for path, data in sources.items():
         module = path.absolute().with_suffix("")
         if path.suffix != ".py" or b"fluid" not in data or imported.isdisjoint(module.parts):
@@ -50,12 +51,8 @@ def find_neighbours(sources: Mapping[Path, bytes]) -> dict[Path, Neighbours]:
         if builds_graph(program):
             with_graph.update([module, *module.parents])
     return {
-        path: Neighbours(
-            names,
-            passed_on,
-            any(path.absolute().with_name(word) in with_graph for word in _imported_words(sources[path])),
-        )
-        for path, names in _names_used_elsewhere(sources).items()
+        path: Neighbours(names, passed_on, any(path.absolute().with_name(word) in with_graph for word in imports[path]))
+        for path, names in _names_used_elsewhere(sources, imports).items()
     }
 
 
@@ -64,14 +61,14 @@ def words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text))
 
 
-def _names_used_elsewhere(sources: Mapping[Path, bytes]) -> dict[Path, set[str]]:
+def _names_used_elsewhere(sources: Mapping[Path, bytes], imports: Mapping[Path, set[str]]) -> dict[Path, set[str]]:
     """Give, for each file, those of its words that are also in another file which seems to import it."""
     stems = {path.stem for path in sources if path.suffix == ".py"}
     # By the name of a module, how many of its importers have each word. Many files may share that name.
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     imports_own_name = set()
     for path, data in sources.items():
-        if modules := stems & _imported_words(data):
+        if modules := stems & imports[path]:
             used = words(_text(data))
             for module in modules:
                 counts[module].update(used)
@@ -81,10 +78,6 @@ def _names_used_elsewhere(sources: Mapping[Path, bytes]) -> dict[Path, set[str]]
         path: {word for word in words(_text(data)) if counts[path.stem][word] > (path in imports_own_name)}
         for path, data in sources.items()
     }
-
-
-def _imported_words(data: bytes) -> set[str]:
-    return words(" ".join(_IMPORT.findall(_text(data))))
 
 
 def _text(data: bytes) -> str:
