@@ -19,7 +19,7 @@ from paddle_readers.formats.csv.numbers import is_number
 from paddle_readers.formats.csv.reader import Chunk, Results, TypedReader
 from paddle_readers.formats.csv.schema import LAYOUT_BYTES, SUFFIXES, Selection, TypedColumns, unique_names
 from paddle_readers.formats.marks import Piece
-from paddle_readers.formats.storage import END, Files, Span, StorageOptions, find_files, plain_suffix, reading_ahead
+from paddle_readers.formats.storage import Files, Span, StorageOptions, find_files, plain_suffix, reading_ahead
 from paddle_readers.formats.text.lines import TextFile
 from paddle_readers.workers.cores import thread_count
 from paddle_readers.workers.prefetch import ahead
@@ -123,5 +123,5 @@ class _Rows(FileFeed[TextFile]):
 
 def _spans(piece: Piece[TextFile]) -> list[Span]:
     """Return the bytes of a piece, after those that show the layout of its file."""
-    start, stop = piece.start.offset if piece.start else 0, piece.stop.offset if piece.stop else END
+    start, stop = piece.span
     return [(0, LAYOUT_BYTES), (start, stop)] if start > LAYOUT_BYTES else [(0, stop)]

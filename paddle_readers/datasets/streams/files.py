@@ -95,7 +95,7 @@ class FileFeed(PartsFeed, Generic[File]):
         spacing = max(sum(sizes) // _STRETCHES, _LEAST_SPACING)
         with progress_bar("Counting samples", sum(sizes), "B", unit_scale=True, leave=False) as progress:
             for number, (file, size) in enumerate(zip(self.files, sizes, strict=True)):
-                stretches = [_stretch(number, *found) for found in self.scan(file, spacing)]
+                stretches = [(number, count, *mark) for mark, count in self.scan(file, spacing)]
                 yield {"stretches": np.array(stretches, np.int64)}
                 progress.update(size)
 
@@ -103,10 +103,6 @@ class FileFeed(PartsFeed, Generic[File]):
         """Return this many passes as one; ``None`` is endless."""
         count = None if num_epochs is None else whole_number("num_epochs", num_epochs, 1)
         return self if count == 1 else Repeated(self, count)
-
-
-def _stretch(part: int, mark: Mark, count: int) -> tuple[int, ...]:
-    return part, count, *mark
 
 
 def _probes(locations: Sequence[Location], sizes: Sequence[int | None]) -> list[bytes]:

@@ -11,7 +11,6 @@ from paddle_readers.core.feeds.parts import Read
 from paddle_readers.core.stream import IterableDataset
 from paddle_readers.datasets.streams.record_files import RecordFeed, asked_names
 from paddle_readers.errors import FormatError, warn
-from paddle_readers.formats.json_lines.arrays import span_of
 from paddle_readers.formats.json_lines.columns import GoodRecords, JSONColumns, LateKey
 from paddle_readers.formats.json_lines.files import SUFFIXES, records_of
 from paddle_readers.formats.marks import Piece
@@ -71,7 +70,7 @@ class _Records(RecordFeed[TextFile]):
     def read(self, pieces: Sequence[Piece[TextFile]], key: int) -> Read:
         threads = thread_count(_MOST_THREADS)
         late: set[str] = set()
-        spans = ((piece.part.path, [span_of(piece)]) for piece in pieces)
+        spans = ((piece.part.path, [piece.span]) for piece in pieces)
         blocks = reading_ahead(chain.from_iterable(map(records_of, pieces)), spans)
         with ThreadPoolExecutor(threads, "paddle-readers-json") as parsers:
             for records, parsing in ahead(((one, parsers.submit(self.columns.parse, one)) for one in blocks), threads):

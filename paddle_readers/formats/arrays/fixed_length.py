@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from paddle_readers.errors import FormatError
 from paddle_readers.formats.inflating import is_packed, open_bytes
 from paddle_readers.formats.marks import Piece
-from paddle_readers.formats.storage import END, Location
+from paddle_readers.formats.storage import Location
 
 BLOCK_BYTES = 4 << 20
 
@@ -24,7 +24,7 @@ def read_records(
     path, (offset, number) = piece.part, piece.start or (header_bytes, 1)
     count, last = number - 1, math.inf if piece.stop is None else piece.stop.number - 1
     footer_bytes = footer_bytes if piece.stop is None else 0
-    with open_bytes(path, [(offset if piece.start else 0, piece.stop.offset if piece.stop else END)]) as file:
+    with open_bytes(path, [piece.span]) as file:
         passed = file.seek(offset) if piece.start else len(file.read(offset))
         rest = np.empty(0, np.uint8)  # A gzipped file's length is unknown, so what may be its footer is held back.
         filled = wanted = 0

@@ -13,7 +13,6 @@ from paddle_readers.errors import FormatError
 from paddle_readers.formats.inflating import is_packed, open_bytes
 from paddle_readers.formats.json_lines.records import Records
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.storage import END, Span
 from paddle_readers.formats.text.lines import BLOCK_BYTES, MAX_LINE_BYTES, TextFile, count_line_ends
 from paddle_readers.randomness import Indices
 
@@ -33,16 +32,11 @@ class _Entries(NamedTuple):
     fault: str | None
 
 
-def span_of(piece: Piece[TextFile]) -> Span:
-    """Return the bytes that a piece covers."""
-    return piece.start.offset if piece.start else 0, piece.stop.offset if piece.stop else END
-
-
 def array_records(piece: Piece[TextFile], encoding: str, size: int) -> Iterator[Records]:
     """Yield the entries in a piece of a file that starts with ``[``, about ``size`` bytes at a time."""
     path, start = piece.part.path, piece.start or Mark(0, _LINE + 1)
     offset, (line, number) = start.offset, divmod(start.number, _LINE)
-    _, stop = span = span_of(piece)
+    _, stop = span = piece.span
     is_stored = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig", "ascii")
     text, is_open, is_closed, mark = b"", piece.start is not None, False, None
     with open_bytes(path, [span] if size >= BLOCK_BYTES else []) as file:

@@ -14,7 +14,7 @@ import numpy as np
 from paddle_readers.errors import FormatError, StrPath
 from paddle_readers.formats.inflating import is_packed, open_bytes, require_modest
 from paddle_readers.formats.marks import Mark, Piece
-from paddle_readers.formats.storage import END, Stamp, existing, stamps_of
+from paddle_readers.formats.storage import Stamp, existing, stamps_of
 from paddle_readers.formats.text.encodings import announced_encoding, checked_encoding, encoding_of
 from paddle_readers.formats.text.file_encoding import declared_encoding, found_encoding
 
@@ -152,7 +152,7 @@ class TextFile:
         offset, line = piece.start or (0, 1)
         is_cut_as_stored = _has_plain_line_ends(self._declared)
         # Small blocks are asked for by those who look at the first lines only.
-        spans = [(offset, piece.stop.offset if piece.stop else END)] if size >= BLOCK_BYTES else []
+        spans = [piece.span] if size >= BLOCK_BYTES else []
         size = min(size, piece.spacing or size)
         with open_bytes(self.path, spans) as file:
             if not is_cut_as_stored:
