@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import array
 import contextlib
+import gc
 import multiprocessing
 import os
 import signal
@@ -59,6 +60,7 @@ class ProcessWorker(ThreadWorker):
             arguments = (job if method == "fork" else None, theirs, self.status, self._lifeline.workers_end)
             self._process = context.Process(target=_serve, args=arguments, name=self.name, daemon=True)
             _started.add(self._process)
+            gc.collect(0)  # Then none is due in a forked child before `_serve` begins.
             self._process.start()
         self._lifeline.handed_over()
 
@@ -161,6 +163,7 @@ def _main_module_hidden() -> Iterator[None]:
 
 
 def _serve(job: Job | None, connection: socket.socket, status: Any, lifeline: Connection | None) -> None:
+    gc.freeze()  # The parent's garbage is not ours to collect: Paddle's executors crash without their threads.
     die_with_parent(lifeline)
     _settle_in()
     adopt(memoryview(status).cast("B").cast("q"))

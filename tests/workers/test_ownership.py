@@ -59,3 +59,33 @@ def test_waiting_on_a_closed_pool_is_an_error(processes):
         with pytest.raises(pr.WorkerError, match="closed"):
             pool.result(ticket)
     release.set()
+
+
+def test_a_worker_collects_its_own_garbage_but_not_its_parents(tmp_path):
+    script = """
+        import gc
+        import numpy as np, paddle_readers as pr, paddle
+
+        class Collecting(paddle.io.Dataset):
+            def __len__(self):
+                return 4
+
+            def __getitem__(self, index):
+                cycle = []
+                cycle.append(cycle)
+                del cycle
+                return gc.collect() > 0
+
+        paddle.enable_static()
+        doubled = paddle.static.data("x", [2]) * 2
+        executor = paddle.static.Executor(paddle.CPUPlace())
+        executor.run(feed={"x": np.ones(2, "float32")}, fetch_list=[doubled])
+        paddle.disable_static()
+        gc.collect()
+        gc.disable()
+        executor.cycle = executor
+        del executor
+        print(sum(int(batch[0]) for batch in pr.DataLoader(Collecting(), num_workers=2, worker_type="process")))
+    """
+    done = run(write_script(tmp_path, script))
+    assert done.stdout.split() == ["4"], done.stderr
